@@ -1,0 +1,114 @@
+"""Things that a reader of a plan should know, though the arithmetic is sound."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chinchilla_xl.core.dates import DAYS_A_YEAR
+from chinchilla_xl.core.display import Text, fill, fixed, short
+from chinchilla_xl.core.formula import Condition, Constant, Value, otherwise
+from chinchilla_xl.core.hardware import CHIPS, Chip
+from chinchilla_xl.core.money import Assumptions, Outcome, catalogue_price
+from chinchilla_xl.core.scaling import Data, extrapolation, marginal_worth
+from chinchilla_xl.core.schedule import Phases, Timing, build_hours, gpus_for_deadline
+
+HIGH_MFU = Constant(0.55, "high_mfu", "Alert above this training efficiency")
+MANY_EPOCHS = Constant(4, "many_epochs", "Alert above this many passes over the data")
+ODD_PRICE = Constant(3, "odd_price", "Alert at a price this many times above or below the catalogue's")
+LITTLE_WORTH = Constant(0.25, "little_worth", "Alert when more money buys this share of its usual gain")
+SMALL_BUDGET = Constant(1000, "small_budget", "Alert below this budget")
+SMALL_DEMAND = Constant(1e6, "small_demand", "Alert below this many served tokens")
+
+# Datasheets headline twice the dense BF16 peak, for sparsity.
+_SPARSE_PEAKS = sorted({2 * chip.bf16_tflops for chip in CHIPS.values() if chip.name[0] in "ABGHM"})
+
+
+class Alert(NamedTuple):
+    topic: str
+    raised: Condition
+    template: str
+    # One for each {} in the template.
+    figure: Any = None
+    show: Callable[[Any], Text] = short
+
+    def text(self) -> Text:
+        return self.template if self.figure is None else fill(self.template, self.show(self.figure))
+
+
+def epochs(tokens: Value, data: Data) -> Value:
+    passes: Value = np.maximum(tokens / data.unique_tokens, 1)
+    return passes
+
+
+def _as_it_is(text: Text) -> Text:
+    return text
+
+
+def _price_alerts(use: str, chip: Chip, price: Value, given: Any, currency: Any, applies: Any) -> list[Alert]:
+    times = otherwise(price / catalogue_price(chip, currency), 0.0)
+    listed = f"The {use} price is the catalogue's, dated {{}}: replace it with a quote."
+    high = f"The {use} price is {{}} times the catalogue's. Is it a whole node's, not one GPU's?"
+    low = f"The {use} price is far below the catalogue's. Is it for one GPU for one hour?"
+    topic = f"{use.capitalize()} price"
+    return [
+        Alert(f"{topic} is not a quote", applies & np.logical_not(given) & (times == 1), listed, chip.price_date, _as_it_is),
+        Alert(f"{topic} is high", applies & (times > ODD_PRICE), high, times),
+        Alert(f"{topic} is low", applies & (times > 0) & (times * ODD_PRICE < 1), low),
+    ]
+
+
+def _looks_sparse(chip: Chip) -> Any:
+    near = reduce(or_, (np.abs(chip.bf16_tflops - peak) < 3 for peak in _SPARSE_PEAKS))
+    return np.isnan(chip.memory_gb) & near
+
+
+def model_alerts(result: Outcome, a: Assumptions, data: Data) -> list[Alert]:
+    """Likely slips come first, then caveats."""
+    served, passes = a.served_tokens, epochs(result.tokens, data)
+    outside = otherwise(extrapolation(result.params, result.tokens, a.law), 0.0)
+    days = result.days * (1 + a.experiments)
+    serves_elsewhere = (served > 0) & (a.serve_price != a.price)
+    # fmt: off
+    return [
+        Alert("Small budget", otherwise(a.budget, SMALL_BUDGET) < SMALL_BUDGET,
+            "The budget is only {}. Was it meant in thousands or millions?", a.budget),
+        Alert("Small demand", (served > 0) & (served < SMALL_DEMAND),
+            "Only {} tokens are served. Was that meant in billions or trillions?", served),
+        Alert("Sparse peak", _looks_sparse(a.gpu),
+            "The chip's TFLOP/s look like a datasheet's sparse peak. Use the dense peak, which is half."),
+        Alert("High efficiency", a.mfu > HIGH_MFU,
+            "Few runs reach a training efficiency of {}% over billed hours.", a.mfu * 100, fixed),
+        *_price_alerts("training", a.gpu, a.price, a.price_given, a.currency, True),
+        *_price_alerts("serving", a.serve_gpu, a.serve_price, a.serve_price_given, a.currency, serves_elsewhere),
+        Alert("Data exhausted", (passes > 1) & (marginal_worth(result.params, a.law, data) < LITTLE_WORTH),
+            "More money buys almost nothing: the data is exhausted. Spend less, or find more data."),
+        Alert("Many epochs", passes > MANY_EPOCHS,
+            "The run passes over its data {} times, and each repeat is worth less.", passes),
+        Alert("Long build", days > DAYS_A_YEAR,
+            "Experiments and training take {} years on this cluster: add GPUs.", days / DAYS_A_YEAR),
+        Alert("Extrapolation", outside > 1,
+            "The design is {} times outside the runs behind the scaling law, so it is an extrapolation.", outside),
+        Alert("Unknown fitted range", outside == 0,
+            "The runs behind this law are not known, so the design may be an extrapolation."),
+        Alert("No serving", served == 0, "No serving is budgeted. With demand, a smaller model would be better."),
+        Alert("No experiments", a.experiments == 0, "No experiments or failed runs are budgeted."),
+    ]
+    # fmt: on
+
+
+def overspend_alert(what: str, total_cost: Value, a: Assumptions) -> Alert:
+    """Contingency is not there to be planned away. Rounding error is no overspend."""
+    over = otherwise(total_cost + a.reserve - a.budget, 0.0)
+    raised = over > otherwise(a.budget, 0.0) / 1e9
+    return Alert(f"Costly {what}", raised, f"The {what} is over budget by {{}}.", over)
+
+
+def deadline_alert(result: Outcome, a: Assumptions, timing: Timing, ends: Phases) -> Alert:
+    missed = np.isfinite(timing.deadline) & (timing.start_date + ends.training > timing.deadline)
+    needed = gpus_for_deadline(build_hours(result, a), timing)
+    return Alert("Deadline", missed, "The plan misses its deadline. Meeting it takes {} GPUs.", needed, fixed)

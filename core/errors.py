@@ -1,0 +1,76 @@
+"""The one exception for bad input, and a way to collect one for each cell of a range."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chinchilla_xl.core.formula import Condition
+
+UNREADABLE = "#VALUE!"
+IMPOSSIBLE = "#NUM!"
+
+
+class InputError(ValueError):
+    """Bad input. The message is one sentence that names the cause.
+
+    `code` is the Excel error that it becomes, and `name` the input at fault, if there is one.
+    """
+
+    def __init__(self, message: str, code: str = UNREADABLE, name: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+        self.name = name
+
+
+class Rule(NamedTuple):
+    """A condition on several inputs. It is traced too, so that a workbook applies the same rule."""
+
+    broken: Condition
+    message: str
+    name: str = ""
+    code: str = IMPOSSIBLE
+
+
+class Faults:
+    """The first cause of failure for each element. When `strict`, the first of all is raised."""
+
+    def __init__(self, strict: bool = False) -> None:
+        self.strict = strict
+        self.failed: Any = np.False_
+        self.causes: Any = None
+
+    def add(self, failed: Any, causes: InputError | NDArray[np.object_]) -> None:
+        if not (failed.any() if isinstance(failed, np.ndarray) else failed):
+            return
+        if self.strict:
+            raise causes[failed].flat[0] if isinstance(causes, np.ndarray) else causes
+        self.causes = np.where(failed & ~self.failed, np.asarray(causes, dtype=object), self.causes)
+        self.failed = self.failed | failed
+
+    def apply(self, rules: Iterable[Rule]) -> None:
+        for rule in rules:
+            if rule.broken is not False and rule.broken is not np.False_:
+                self.add(rule.broken, InputError(rule.message, rule.code, rule.name))
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a message."""
+    text = " ".join(str(value).split())
+    return f"'{text[:40]}…'" if len(text) > 40 else f"'{text}'"
+
+
+def nearest(text: str, names: Iterable[str]) -> str:
+    """The names most like `text`, or all of them, as a list in words."""
+    by_lower = {name.lower(): name for name in names}
+    close = difflib.get_close_matches(text.lower()[:40], by_lower, n=3, cutoff=0.4) or list(by_lower)
+    return listed([by_lower[name] for name in close], "or")
+
+
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
+    *first, last = words
+    return f"{', '.join(first)} {conjunction} {last}" if first else last

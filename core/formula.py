@@ -1,0 +1,276 @@
+"""The tracer: call a NumPy function with Formula objects, and get Excel text with its values.
+
+A Formula holds one Term for each case, such as each month of a timeline, and broadcasts as a
+one-dimensional array does. NaN stands for an Excel error and None for an empty cell.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial, wraps
+from typing import Any, NamedTuple, NoReturn, ParamSpec, Protocol, TypeAlias
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import NDArray
+
+# How tightly a piece of text binds, loosest first. A minus sign is always bracketed inside
+# another operation, because Excel reads -x^2 as (-x)^2.
+NEGATIVE, COMPARISON, JOIN, SUM, PRODUCT, POWER, ATOM = range(7)
+
+
+class Term(NamedTuple):
+    text: str
+    value: Any
+    binding: int = ATOM
+
+
+class Formula(NDArrayOperatorsMixin):
+    __slots__ = ("terms",)
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self.terms = tuple(terms)
+
+    @classmethod
+    def of(cls, text: str, value: object = math.nan) -> Formula:
+        """One case: a cell, a name or a call, and what it holds now."""
+        return cls([Term(text, value)])
+
+    @property
+    def text(self) -> str:
+        (term,) = self.terms
+        return term.text
+
+    @property
+    def value(self) -> Any:
+        (term,) = self.terms
+        return term.value
+
+    def __getitem__(self, cases: int | slice) -> Formula:
+        return Formula(self.terms[cases] if isinstance(cases, slice) else [self.terms[cases]])
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("A Formula has no truth value: use np.where, so that both branches are traced.")
+
+    def __array__(self, *_: object, **__: object) -> NDArray[Any]:
+        raise TypeError("A Formula is not an array: converting it would freeze its value.")
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        if method != "__call__" or options or ufunc not in _TRACED:
+            return NotImplemented
+        return _TRACED[ufunc](*operands)
+
+    def __array_function__(self, function: Any, _: object, operands: Any, options: Any) -> Any:
+        return _TRACED[function](*operands) if function in _TRACED and not options else NotImplemented
+
+
+Array: TypeAlias = NDArray[np.float64]
+Value: TypeAlias = float | Array | Formula
+Condition: TypeAlias = bool | np.bool_ | NDArray[np.bool_] | Formula
+
+
+class Constant(float):
+    """A number that NumPy uses as it is, and that a workbook shows in a named, editable cell."""
+
+    name: str
+    meaning: str
+
+    def __new__(cls, value: float, name: str, meaning: str) -> Constant:
+        constant = super().__new__(cls, value)
+        constant.name, constant.meaning = name, meaning
+        CONSTANTS[name] = constant
+        return constant
+
+
+CONSTANTS: dict[str, Constant] = {}
+
+
+def literal(value: Any) -> Term:
+    if isinstance(value, Constant):
+        return Term(value.name, float(value))
+    if isinstance(value, str):
+        return Term('"' + value.replace('"', '""') + '"', value)
+    if isinstance(value, bool | np.bool_):
+        return Term(str(value).upper(), bool(value))
+    if math.isnan(value):
+        # The model marks a missing number with NaN; a cell marks it with empty text.
+        return literal("")
+    text = repr(float(value)).removesuffix(".0").upper()
+    return Term(text, float(value), NEGATIVE if value < 0 else ATOM)
+
+
+def cases(*operands: Any) -> Iterator[tuple[Term, ...]]:
+    """The operands' terms side by side, with single ones repeated."""
+    columns = [each.terms if isinstance(each, Formula) else (literal(each),) for each in operands]
+    count = max(map(len, columns))
+    return zip(*(column * count if len(column) == 1 else column for column in columns), strict=True)
+
+
+def arithmetic(compute: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a function of numbers Excel's manners: a blank is zero, and text or an error spoils it."""
+
+    def evaluate(*values: Any) -> Any:
+        numbers = [0.0 if value is None else value for value in values]
+        try:
+            return math.nan if any(map(math.isnan, numbers)) else compute(*numbers)
+        except (ArithmeticError, TypeError, ValueError):
+            return math.nan
+
+    return evaluate
+
+
+def call(name: str, compute: Callable[..., Any], *operands: Any) -> Formula:
+    """The worksheet function `name`, whose value `compute` gives."""
+    return Formula(
+        Term(f"{name}({','.join([term.text for term in terms])})", compute(*[term.value for term in terms]))
+        for terms in cases(*operands)
+    )
+
+
+def infix(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left: Any, right: Any) -> Formula:
+    # Excel reads x^y^z as (x^y)^z, so powers are bracketed on both sides.
+    left_needs = binding + (binding in (POWER, COMPARISON))
+    return Formula(
+        Term(_within(a, left_needs) + symbol + _within(b, binding + 1), compute(a.value, b.value), binding)
+        for a, b in cases(left, right)
+    )
+
+
+def _within(term: Term, binding: int) -> str:
+    return term.text if term.binding >= binding else f"({term.text})"
+
+
+def _negative(operand: Formula) -> Formula:
+    negate = arithmetic(operator.neg)
+    return Formula(Term("-" + _within(term, ATOM), negate(term.value), NEGATIVE) for term in operand.terms)
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and value == value
+
+
+def _compare(symbol: str, test: Callable[[Any, Any], bool]) -> Callable[..., Formula]:
+    def order(value: Any, other: Any) -> tuple[bool, Any]:
+        if value is None:
+            value = "" if isinstance(other, str) else 0.0
+        # Excel sorts text after every number, and ignores its case.
+        return (True, value.lower()) if isinstance(value, str) else (False, value)
+
+    def compute(a: Any, b: Any) -> Any:
+        return math.nan if a != a or b != b else test(order(a, b), order(b, a))
+
+    return partial(infix, symbol, COMPARISON, compute)
+
+
+def _choose(condition: Any, yes: Any, no: Any) -> Any:
+    return math.nan if condition != condition else yes if condition else no
+
+
+def _numeric(name: str, compute: Callable[..., Any]) -> Callable[..., Formula]:
+    return partial(call, name, arithmetic(compute))
+
+
+_TRACED: dict[Any, Callable[..., Formula]] = {
+    np.add: partial(infix, "+", SUM, arithmetic(operator.add)),
+    np.subtract: partial(infix, "-", SUM, arithmetic(operator.sub)),
+    np.multiply: partial(infix, "*", PRODUCT, arithmetic(operator.mul)),
+    np.divide: partial(infix, "/", PRODUCT, arithmetic(operator.truediv)),
+    np.power: partial(infix, "^", POWER, arithmetic(math.pow)),
+    np.negative: _negative,
+    np.exp: _numeric("EXP", math.exp),
+    np.log: _numeric("LN", math.log),
+    np.log10: _numeric("LOG10", math.log10),
+    np.sqrt: _numeric("SQRT", math.sqrt),
+    np.arcsinh: _numeric("ASINH", math.asinh),
+    np.absolute: _numeric("ABS", abs),
+    np.floor: _numeric("INT", math.floor),
+    np.ceil: lambda x: _numeric("ROUNDUP", lambda x, _: math.ceil(x))(x, 0),
+    np.minimum: _numeric("MIN", min),
+    np.maximum: _numeric("MAX", max),
+    np.bitwise_and: _numeric("AND", lambda a, b: bool(a and b)),
+    np.bitwise_or: _numeric("OR", lambda a, b: bool(a or b)),
+    np.logical_not: _numeric("NOT", operator.not_),
+    np.isfinite: partial(call, "ISNUMBER", is_number),
+    np.isnan: lambda x: np.logical_not(np.isfinite(x)),
+    np.where: partial(call, "IF", _choose),
+    np.less: _compare("<", operator.lt),
+    np.less_equal: _compare("<=", operator.le),
+    np.greater: _compare(">", operator.gt),
+    np.greater_equal: _compare(">=", operator.ge),
+    np.equal: _compare("=", operator.eq),
+    np.not_equal: _compare("<>", operator.ne),
+}
+
+
+def where(condition: Any, yes: Any, no: Any) -> Any:
+    """np.where, but a single number stays a single number."""
+    if isinstance(condition, bool | np.bool_):
+        return yes if condition else no
+    return np.where(condition, yes, no)
+
+
+def otherwise(value: Value, default: Value) -> Value:
+    """`value`, or `default` where it is blank."""
+    if isinstance(value, float):
+        return value if value == value else default
+    chosen: Value = np.where(np.isfinite(value), value, default)
+    return chosen
+
+
+def choose(number: Any, *options: Any) -> Any:
+    """The option with this number, counting from 1."""
+    if any(isinstance(operand, Formula) for operand in (number, *options)):
+        return call("CHOOSE", lambda at, *held: held[int(at) - 1] if is_number(at) else math.nan, number, *options)
+    if isinstance(number, np.ndarray):
+        return np.choose(number.astype(int) - 1, options, mode="clip")
+    return options[int(number) - 1]
+
+
+def always(value: Value, neutral: float) -> bool:
+    """Whether work on `value` can be skipped. Never for a Formula, whose cell may change."""
+    if isinstance(value, np.ndarray):
+        return bool((value == neutral).all())
+    return not isinstance(value, Formula) and value == neutral
+
+
+class Recorder(Protocol):
+    """Decides what a step becomes: a labelled row, or a LET binding."""
+
+    def step(self, label: str, formula: Formula, unit: str) -> Formula: ...
+
+    def routine(self, function: Callable[..., Value], arguments: Sequence[Any]) -> Value: ...
+
+
+_recorder: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
+_Arguments = ParamSpec("_Arguments")
+
+
+@contextmanager
+def recording(recorder: Recorder | None) -> Iterator[None]:
+    token = _recorder.set(recorder)
+    try:
+        yield
+    finally:
+        _recorder.reset(token)
+
+
+def step(label: str, value: Value, unit: str = "") -> Value:
+    """Mark an intermediate result. It does nothing to numbers."""
+    if type(value) is Formula and (recorder := _recorder.get()):
+        return recorder.step(label, value, unit)
+    return value
+
+
+def routine(function: Callable[_Arguments, Value]) -> Callable[_Arguments, Value]:
+    """Mark a function, called by position, that is long enough to be a LAMBDA of its own."""
+
+    @wraps(function)
+    def marked(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Value:
+        recorder = _recorder.get()
+        return recorder.routine(function, arguments) if recorder else function(*arguments, **options)
+
+    return marked

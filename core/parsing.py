@@ -1,0 +1,222 @@
+"""Amounts as people type them: 70B, $20m, 20.000.000,00, 5.76×10^23, 3640 PF-days, 40 %."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from enum import Enum
+from typing import NamedTuple
+
+from chinchilla_xl.core.errors import InputError, quoted
+
+
+class Kind(Enum):
+    """What an input measures. The value is how messages and sheets name its unit."""
+
+    PARAMS = "parameters"
+    TOKENS = "tokens"
+    FLOPS = "FLOPs"
+    MONEY = "money"
+    PRICE = "a GPU-hour"
+    SHARE = "share"
+    MULTIPLE = "times"
+    COUNT = "count"
+    NUMBER = "number"
+    DATE = "date"
+    CHIP = "chip"
+    LAW = "law"
+    CURRENCY = "currency"
+    CHOICE = "choice"
+    RUNS = "runs"
+
+
+class Notation(NamedTuple):
+    """What a column's header and the rest of its file say about a cell."""
+
+    exponent: int = 0
+    factor: float = 1.0
+    percent: bool = False
+    currency: str = ""
+    # "." or ","; TYPED outside a file; UNKNOWN in a file that gives no evidence.
+    decimal: str = "typed"
+
+
+TYPED = Notation()
+UNKNOWN = "unknown"
+PF_DAY = 8.64e19
+MAX_LENGTH = 100
+
+# fmt: off
+SCALES = {
+    **dict.fromkeys(("k", "thousand", "thousands", "tsd"), 3),
+    **dict.fromkeys(("m", "mm", "mn", "mln", "mil", "mio", "million", "millions", "millionen"), 6),
+    **dict.fromkeys(("b", "bn", "bln", "billion", "billions", "mrd"), 9),
+    **dict.fromkeys(("t", "tn", "trn", "trillion", "trillions"), 12),
+    "quadrillion": 15,
+}
+CURRENCY_MARKS = {
+    "us$": "USD", "ca$": "CAD", "c$": "CAD", "au$": "AUD", "a$": "AUD", "s$": "SGD", "hk$": "HKD",
+    "r$": "BRL", "€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW",
+    "$": "$", "dollars": "$", "¥": "¥", "rmb": "CNY",
+    **{code.lower(): code for code in (
+        "USD", "EUR", "GBP", "JPY", "CNY", "CHF", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "INR", "KRW",
+        "SEK", "NOK", "DKK", "PLN", "CZK", "HUF", "ILS", "AED", "SAR", "BRL", "MXN", "ZAR", "TRY",
+    )},
+}
+# fmt: on
+# A sign that several currencies use means the first, unless the plan names another.
+SHARED_SIGNS = {"$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN"), "¥": ("JPY", "CNY")}
+
+CURRENCY_PATTERN = "|".join(map(re.escape, sorted(CURRENCY_MARKS, key=len, reverse=True)))
+PER_HOUR_PATTERN = r"(?:/|per|an?) ?(?:(?:gpu|chip)[ /-]?)?(?:hour|hr|h)"
+PF_DAYS_PATTERN = r"(?:pf|pflops?|petaflops?)(?:/s)?[ -]?days?"
+_UNITS = {
+    Kind.PARAMS: r"params?|parameters?",
+    Kind.TOKENS: r"tokens?|toks?",
+    Kind.FLOPS: rf"flops?|{PF_DAYS_PATTERN}",
+    Kind.PRICE: PER_HOUR_PATTERN,
+    Kind.SHARE: r"%|percent",
+    Kind.MULTIPLE: r"%|x|×|times",
+    Kind.COUNT: r"gpus?|chips?|months?",
+    Kind.CHIP: r"tflops?(?:/s)?",
+}
+_SCALED = (Kind.PARAMS, Kind.TOKENS, Kind.FLOPS, Kind.MONEY, Kind.COUNT)
+_MISTAKES = {
+    r"[x×*] ?\d.*": "is not one number: for a mixture of experts, give the active parameters",
+    r"[kmgtpe]flops?(?:/s)?|flops?/s": "is a rate, not an amount",
+    r"[kmgtp]i?b|bytes?": "is in bytes",
+}
+_AMOUNT = re.compile(
+    rf"(?P<minus>[-+])? ?(?P<before>{CURRENCY_PATTERN})? ?(?P<inner_minus>-)? ?"
+    r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?|[.,][0-9]+)"
+    r"(?: ?(?:e|[x×*·] ?10 ?(?:\^|\*\*) ?)(?P<power>[-+]?[0-9]{1,3}))?"
+    rf"(?: ?(?P<scale>{'|'.join(sorted(SCALES, key=len, reverse=True))})\.?(?=$| |{CURRENCY_PATTERN}))?"
+    rf"(?: ?(?P<after>{CURRENCY_PATTERN}))? ?(?P<unit>.*)"
+)
+# Most cells are like 70B or 2.95, and need none of the above.
+_PLAIN = re.compile(r"([0-9]{1,30}(?:\.(?:[0-9]{1,2}|[0-9]{4,30}))?)([KMBT]?)")
+_PLAIN_SCALES = {suffix: f"e{SCALES[suffix.lower()]}" for suffix in "KMBT"}
+_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,' ])(?:[0-9]{3}\1)*[0-9]{3}|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}")
+_RAISED = re.compile("([⁻⁰¹²³⁴-⁹]+)")
+_LOOKALIKES = str.maketrans("−–—’‘", "---''")
+
+
+def tidy(text: str) -> str:
+    """Lower case, with one kind of space, dash and digit."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _RAISED.sub(r"^\1", text)).translate(_LOOKALIKES)
+        text = text.replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(text.lower().split())
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and tidy(cell) in ("", "-"))
+
+
+def in_header_units(number: float, kind: Kind, notation: Notation) -> float:
+    """A bare number under a header such as `Budget ($M)` or `MFU %`."""
+    if notation.percent:
+        if 0 < number < 1 and kind is Kind.SHARE:
+            raise InputError(f"{number:g} under a % header could be {number:g}% or {number * 100:g}%: add the % sign")
+        return number / 100
+    return number * 10.0**notation.exponent * notation.factor
+
+
+def parse_amount(text: str, kind: Kind, notation: Notation = TYPED) -> tuple[float, str]:
+    """The number in `text`, and its currency mark if it has one."""
+    if plain := _PLAIN.fullmatch(text):
+        digits, suffix = plain.groups()
+        if not suffix:
+            return in_header_units(float(digits), kind, notation), ""
+        if kind in _SCALED:
+            return float(digits + _PLAIN_SCALES[suffix]) * notation.factor, ""
+    clean = tidy(text) if len(text) <= MAX_LENGTH else ""
+    clean = re.sub(rf"^({CURRENCY_PATTERN})? ?\((.*)\)$", r"-\1\2", clean) if "(" in clean else clean
+    parts = _AMOUNT.fullmatch(clean)
+    if not parts:
+        raise InputError(f"{quoted(text)} is not a number")
+    currency = _check_units(text, parts, kind)
+    digits = _plain_digits(text, parts, kind, notation)
+    exponent = int(parts["power"] or 0) + SCALES.get(parts["scale"], 0)
+    is_percent = parts["unit"] in ("%", "percent")
+    number = float(f"{digits}e{exponent - 2 * is_percent}")
+    if parts["minus"] == "-" or parts["inner_minus"]:
+        number = -number
+    if kind is Kind.FLOPS and parts["unit"]:
+        return number * (PF_DAY if "day" in parts["unit"] else 1), currency
+    # A cell's own scale replaces its header's: 20M under "Budget ($M)" is twenty million.
+    if is_percent or parts["scale"] or (kind is Kind.MULTIPLE and parts["unit"]):
+        return number * notation.factor, currency
+    return in_header_units(number, kind, notation), currency
+
+
+def _check_units(text: str, parts: re.Match[str], kind: Kind) -> str:
+    unit, marks = parts["unit"], {CURRENCY_MARKS[mark] for mark in parts.group("before", "after") if mark}
+    if unit and not re.fullmatch(_UNITS.get(kind, ""), unit):
+        reasons = (reason for pattern, reason in _MISTAKES.items() if re.fullmatch(pattern, unit))
+        raise InputError(f"{quoted(text)} {next(reasons, 'is not a number in a unit that fits')}")
+    if marks and kind not in (Kind.MONEY, Kind.PRICE):
+        raise InputError(money_in_place_of(kind, text))
+    if parts["scale"] and kind not in _SCALED:
+        raise InputError(f"{quoted(text)} has a scale that does not belong here")
+    if parts["scale"] == "t" and parts["after"]:
+        raise InputError(f"{quoted(text)} could be thousands or trillions: write the amount out")
+    currency = one_currency(*marks) if len(marks) > 1 else next(iter(marks), "")
+    return currency
+
+
+def money_in_place_of(kind: Kind, shown: object) -> str:
+    advice = ": BUDGET_OPT and BUDGET_FLOPS take money" if kind is Kind.FLOPS else ""
+    return f"{quoted(shown)} is money, which does not belong here{advice}"
+
+
+def one_currency(*marks: str) -> str:
+    """The currency that all these marks can mean, or "" if there are none."""
+    present = sorted({mark for mark in marks if mark})
+    meanings = [SHARED_SIGNS.get(mark, (mark,)) for mark in present]
+    for currency in meanings[0] if meanings else ("",):
+        if all(currency in each for each in meanings):
+            return currency
+    raise InputError(f"The amounts are in two currencies, {present[0]} and {present[-1]}: use one.", name="currency")
+
+
+def _plain_digits(text: str, parts: re.Match[str], kind: Kind, notation: Notation) -> str:
+    digits = parts["digits"]
+    mark = _decimal_mark(digits, bool(parts["power"]))
+    if mark is None:
+        decimal = _typed_decimal(digits, bool(parts["scale"]), kind) if notation is TYPED else notation.decimal
+        if decimal not in (".", ","):
+            whole, fraction = digits[:-4], digits[-3:]
+            advice = "write it without the mark" if notation is TYPED else "give --decimal . or --decimal ,"
+            readings = f"{whole}{fraction} or {float(f'{whole}.{fraction}'):g}"
+            raise InputError(f"the digits in {quoted(text)} could be {readings}: {advice}")
+        mark = decimal if decimal in digits else ""
+    whole, _, fraction = digits.rpartition(mark) if mark else (digits, "", "0")
+    if not fraction.isdigit() or not (whole == "" or whole.isdigit() or _GROUPED.fullmatch(whole)):
+        raise InputError(f"{quoted(text)} is not a number")
+    return f"{re.sub('[^0-9]', '', whole)}.{fraction}"
+
+
+def _decimal_mark(digits: str, scientific: bool) -> str | None:
+    """The decimal mark in `digits`: "" if it has none, and None if it could go either way."""
+    if not scientific and _EITHER_WAY.fullmatch(digits):
+        return None
+    last = digits[max(digits.rfind("."), digits.rfind(","))]
+    return last if last in ".," and digits.count(last) == 1 else ""
+
+
+def _typed_decimal(digits: str, scaled: bool, kind: Kind) -> str:
+    """Outside a file the point is decimal, unless the other reading is as likely: 1,250T or 500.000."""
+    if "," in digits:
+        return UNKNOWN if scaled or kind in (Kind.SHARE, Kind.MULTIPLE, Kind.NUMBER) else "."
+    return UNKNOWN if kind in _SCALED and not scaled else "."
+
+
+def decimal_shown(text: str) -> str:
+    """The decimal mark that this cell proves its file to use, or ""."""
+    parts = _AMOUNT.fullmatch(tidy(text)) if len(text) <= MAX_LENGTH else None
+    mark = _decimal_mark(parts["digits"], bool(parts["power"])) if parts else None
+    if parts and mark == "" and _GROUPED.fullmatch(parts["digits"]):
+        return "," if "." in parts["digits"] else "." if "," in parts["digits"] else ""
+    return mark or ""

@@ -1,0 +1,116 @@
+"""When the work is done and the cash goes. Experiments run first, then the final run, then service.
+
+Time is in days from the start, and dates are Excel's serial numbers.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chinchilla_xl.core.dates import DAYS_A_YEAR, HOURS_A_DAY, MONTHS_A_YEAR
+from chinchilla_xl.core.errors import Rule
+from chinchilla_xl.core.formula import Value, step, where
+from chinchilla_xl.core.money import Assumptions, Outcome
+
+
+class Timing(NamedTuple):
+    start_date: Value
+    deadline: Value
+    gpus_per_node: Value
+    service_months: Value
+    growth: Value
+    discount_rate: Value
+
+
+class Phases(NamedTuple):
+    """The day on which each phase ends."""
+
+    experiments: Value
+    training: Value
+    service: Value
+
+
+class Progress(NamedTuple):
+    """The share of each kind of spend that has gone by some day."""
+
+    fixed_costs: Value
+    experiments: Value
+    training: Value
+    service: Value
+
+
+def deadline_rule(timing: Timing) -> Rule:
+    early = np.isfinite(timing.deadline) & (timing.deadline <= timing.start_date)
+    return Rule(early, "deadline must be after start_date.", "deadline")
+
+
+def build_hours(result: Outcome, a: Assumptions) -> Value:
+    return result.gpu_hours * (1 + a.experiments)
+
+
+def months_in(days: Value) -> Value:
+    return days * MONTHS_A_YEAR / DAYS_A_YEAR
+
+
+def days_in(months: Value) -> Value:
+    return months * DAYS_A_YEAR / MONTHS_A_YEAR
+
+
+def phases(result: Outcome, a: Assumptions, timing: Timing) -> Phases:
+    experiments = step("Days of experiments", result.days * a.experiments, "days")
+    training = step("Days until the model is trained", experiments + result.days, "days")
+    return Phases(experiments, training, step("Days until service ends", training + days_in(timing.service_months), "days"))
+
+
+def gpus_for_deadline(hours: Value, timing: Timing) -> Value:
+    available = (timing.deadline - timing.start_date) * HOURS_A_DAY
+    gpus: Value = np.ceil(hours / available / timing.gpus_per_node) * timing.gpus_per_node
+    return gpus
+
+
+def share_served(months: Value, timing: Timing) -> Value:
+    """The share of lifetime demand served in the first `months` of service."""
+    rise = 1 + timing.growth
+    compounded = (rise**months - 1) / (rise**timing.service_months - 1)
+    share: Value = where(rise == 1, months / timing.service_months, compounded)
+    return share
+
+
+def months_to_serve(share: Value, timing: Timing) -> Value:
+    """The inverse of `share_served`."""
+    rise = 1 + timing.growth
+    compounded = np.log(1 + share * (rise**timing.service_months - 1)) / np.log(rise)
+    months: Value = where(rise == 1, share * timing.service_months, compounded)
+    return months
+
+
+def days_in_service(day: Value, ends: Phases) -> Value:
+    days: Value = np.maximum(np.minimum(day, ends.service) - ends.training, 0)
+    return days
+
+
+def progress(day: Value, ends: Phases, timing: Timing) -> Progress:
+    """Fixed costs go evenly until the model is trained."""
+
+    def through(begin: Value, end: Value) -> Value:
+        share: Value = where(day >= end, 1, np.maximum(day - begin, 0) / (end - begin))
+        return share
+
+    return Progress(
+        step("Fixed costs gone", through(0.0, ends.training), "share"),
+        step("Experiments done", through(0.0, ends.experiments), "share"),
+        step("Final run done", through(ends.experiments, ends.training), "share"),
+        step("Demand served", share_served(months_in(days_in_service(day, ends)), timing), "share"),
+    )
+
+
+def fleet_size(hours: Value, days: Value) -> Value:
+    """The GPUs that supply these billed hours in these days of service."""
+    gpus: Value = where(days > 0, np.ceil(hours / (days * HOURS_A_DAY)), 0)
+    return gpus
+
+
+def present_value(amount: Value, day: Value, timing: Timing) -> Value:
+    return amount / (1 + timing.discount_rate) ** (day / DAYS_A_YEAR)
