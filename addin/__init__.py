@@ -1,0 +1,1 @@
+"""The Excel functions, and the add-in that serves them through xlwings."""

@@ -1,0 +1,41 @@
+"""Tell xlwings about a function: its help, and that its cells pass through untouched."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import xlwings
+from xlwings.conversion import RawValueAccessor
+
+from chinchilla_xl.core.functions import CATEGORY, Function
+
+
+def _as_grid(context: Any) -> None:
+    if not isinstance(context.value, list):
+        context.value = [[context.value]]
+
+
+class _Cells:
+    """xlwings' own converters turn errors into blanks, and visit every cell. Its raw one cannot return a scalar."""
+
+    _read = RawValueAccessor.reader({})
+
+    @classmethod
+    def reader(cls, _: object) -> Any:
+        return cls._read
+
+    @classmethod
+    def router(cls, *_: object) -> type[_Cells]:
+        return cls
+
+    @staticmethod
+    def writer(_: object) -> Callable[[Any], None]:
+        return _as_grid
+
+
+def register(udf: Callable[..., Any], function: Function) -> None:
+    for spec in function.arguments:
+        xlwings.arg(spec.name, _Cells, doc=spec.wizard_help)(udf)
+    xlwings.ret(_Cells)(udf)
+    xlwings.func(category=CATEGORY)(udf)

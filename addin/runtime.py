@@ -1,0 +1,56 @@
+"""The Python and the xlwings DLL that an add-in is tied to."""
+
+from __future__ import annotations
+
+import sys
+from importlib.metadata import distribution
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+UDF_MODULE = "chinchilla_xl.addin.udfs"
+
+
+class Runtime(NamedTuple):
+    python: str
+    dll_folder: str
+    xlwings: str
+
+    def dll_name(self, bits: int) -> str:
+        return f"xlwings{bits}-{self.xlwings}.dll"
+
+    @property
+    def dlls(self) -> list[Path]:
+        """Excel loads the one of its own bitness."""
+        return [Path(self.dll_folder, self.dll_name(bits)) for bits in (32, 64)]
+
+    @property
+    def command(self) -> str:
+        # -E and -P keep the environment and the current folder out of the import path.
+        return f'"{self.python}" -E -P -m chinchilla_xl.addin.server $(CLSID)'
+
+    @classmethod
+    def at(cls, python: str) -> Runtime:
+        """For another machine. pip puts the DLLs beside python.exe, or above a virtual environment's Scripts."""
+        folder = PureWindowsPath(python).parent
+        home = folder.parent if folder.name.lower() == "scripts" else folder
+        return cls(python, str(home), distribution("xlwings").version)
+
+    @classmethod
+    def current(cls) -> Runtime:
+        xlwings = distribution("xlwings")
+        # pythonw opens no console window.
+        runtime = cls.at(_ansi(Path(sys.executable).with_name("pythonw.exe")))
+        # --user and --target installs put the DLLs elsewhere.
+        recorded = [Path(str(file.locate())).parent for file in xlwings.files or () if file.suffix == ".dll"]
+        folders = (*recorded, Path(str(xlwings.locate_file(""))))
+        found = (folder.resolve() for folder in folders if (folder / runtime.dll_name(64)).exists())
+        return runtime._replace(dll_folder=str(next(found, runtime.dll_folder)))
+
+
+def _ansi(path: Path) -> str:
+    """The DLL starts Python with an ANSI command line, so a path outside the code page goes by its short name."""
+    if sys.platform == "win32" and str(path).encode("mbcs", "replace").decode("mbcs") != str(path):
+        import win32api
+
+        return str(win32api.GetShortPathName(str(path)))
+    return str(path)

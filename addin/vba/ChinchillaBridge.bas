@@ -1,0 +1,52 @@
+' Calls Python through xlwings' DLL. The interpreter is fixed here, and never read from a workbook.
+' Built with: $record
+Option Explicit
+Option Private Module
+
+Private Declare PtrSafe Function LoadLibraryW Lib "kernel32" (ByVal path As LongPtr) As LongPtr
+#If Win64 Then
+Private Const DLL_NAME As String = "$dll64"
+Private Declare PtrSafe Function XLPyDLLActivateAuto Lib "$dll64" (ByRef server As Variant, ByVal commandLine As String, ByVal mode As Long) As Long
+#Else
+Private Const DLL_NAME As String = "$dll32"
+Private Declare PtrSafe Function XLPyDLLActivateAuto Lib "$dll32" (ByRef server As Variant, ByVal commandLine As String, ByVal mode As Long) As Long
+#End If
+
+Private Const RETRY_SECONDS As Long = 30
+Private server As Object
+Private startFailure As String
+Private failedAt As Date
+
+Public Function CallPython(ByVal functionName As String, ByVal arguments As Variant) As Variant
+    If Not server Is Nothing Then
+        On Error Resume Next
+        CallPython = server.CallUDF("$module", functionName, arguments)
+        If Err.Number = 0 Then Exit Function
+        ' Python may have been closed: connect again.
+        On Error GoTo 0
+    End If
+    Connect
+    CallPython = server.CallUDF("$module", functionName, arguments)
+End Function
+
+Private Sub Connect()
+    Set server = Nothing
+    ' Without the pause, each cell of a large sheet would wait for its own failure.
+    If startFailure = "" Or DateDiff("s", failedAt, Now) > RETRY_SECONDS Then
+        startFailure = StartPython()
+        failedAt = Now
+    End If
+    If startFailure <> "" Then Err.Raise 1000, , startFailure
+End Sub
+
+Private Function StartPython() As String
+    Dim dllPath As String, started As Variant
+    dllPath = $dll_folder & "\" & DLL_NAME
+    If LoadLibraryW(StrPtr(dllPath)) = 0 Then
+        StartPython = "Cannot load " & dllPath & "."
+    ElseIf XLPyDLLActivateAuto(started, $command, 1) <> 0 Then
+        StartPython = CStr(started)
+    Else
+        Set server = started
+    End If
+End Function

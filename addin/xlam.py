@@ -1,0 +1,103 @@
+"""Build the add-in file, without Excel."""
+
+from __future__ import annotations
+
+import json
+import re
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from pyopenvba import ExcelFile
+
+from chinchilla_xl.addin.runtime import UDF_MODULE, Runtime
+from chinchilla_xl.core.cells import MOST_CELLS, MOST_ROWS, TOO_LARGE, error_text
+from chinchilla_xl.core.files import whole_file
+from chinchilla_xl.core.functions import CATEGORY, FUNCTIONS, Function
+from chinchilla_xl.core.reading import EXCEL_ERRORS
+
+_BRIDGE = "ChinchillaBridge"
+_NEXT_LINE = " _\n        "
+
+
+def vba_text(text: str) -> str:
+    """A VBA expression for `text`, in ASCII, because a module is stored in one machine's code page."""
+    pieces = []
+    for run in re.findall(r"[ -~]{1,200}|[^ -~]", text):
+        if " " <= run[0] <= "~":
+            pieces.append('"' + run.replace('"', '""') + '"')
+        else:
+            pieces += [f"ChrW({unit})" for unit in memoryview(run.encode("utf-16-le")).cast("H")]
+    lines = (" & ".join(pieces[first : first + 30]) for first in range(0, len(pieces), 30))
+    return f" &{_NEXT_LINE}".join(lines) or '""'
+
+
+def _wrapper(function: Function) -> str:
+    declared = ", ".join(f"{'' if a.required else 'Optional '}{a.name} As Variant" for a in function.arguments)
+    reader = "CauseOf" if function.name == "CHINCHILLA_WHY" else "ValuesOf"
+    passed = ", ".join(f"{reader}({spec.name})" for spec in function.arguments)
+    return (
+        f"Public Function {function.name}({declared}) As Variant\n"
+        f'    {function.name} = Answer("{function.name}", Array({passed}))\n'
+        "End Function\n"
+    )
+
+
+def _help(function: Function) -> str:
+    arguments = f",{_NEXT_LINE}".join(vba_text(spec.wizard_help) for spec in function.arguments)
+    return (
+        f'    Application.MacroOptions Macro:=book & "{function.name}", Category:={vba_text(CATEGORY)},{_NEXT_LINE}'
+        f"Description:={vba_text(function.summary)},{_NEXT_LINE}ArgumentDescriptions:=Array({arguments})\n"
+    )
+
+
+def modules(runtime: Runtime) -> dict[str, str]:
+    """The source of each VBA module."""
+    blanks = {
+        "record": json.dumps(runtime._asdict()),
+        "dll32": runtime.dll_name(32),
+        "dll64": runtime.dll_name(64),
+        "dll_folder": vba_text(runtime.dll_folder),
+        "command": vba_text(runtime.command),
+        "module": UDF_MODULE,
+        "most_rows": MOST_ROWS,
+        "most_cells": MOST_CELLS,
+        "too_large": vba_text(error_text(TOO_LARGE)),
+        "error_cases": "\n".join(f'    Case "{code}": ErrorNumber = {n}' for code, n in EXCEL_ERRORS.items()),
+    }
+    sources = {
+        name: Template((files("chinchilla_xl.addin") / "vba" / f"{name}.bas").read_text("ascii")).substitute(blanks)
+        for name in ("ThisWorkbook", _BRIDGE, "ChinchillaCells")
+    }
+    sources["ChinchillaFunctions"] = "Option Explicit\n\n" + "\n".join(map(_wrapper, FUNCTIONS.values()))
+    sources["ChinchillaHelp"] = (
+        "Option Explicit\nOption Private Module\n\nPublic Sub RegisterHelp()\n    Dim book As String\n"
+        """    book = "'" & ThisWorkbook.Name & "'!"\n""" + "".join(map(_help, FUNCTIONS.values())) + "End Sub\n"
+    )
+    return {name: source.replace("\n", "\r\n") for name, source in sources.items()}
+
+
+def build(path: Path, runtime: Runtime) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, "draft.xlam")
+        with ExcelFile.create_new(draft) as book:
+            project = book.vba_project()
+            project.delete_module("Module1")
+            for name, source in modules(runtime).items():
+                if name in book.module_names():
+                    book.set_module(name, source)
+                else:
+                    project.add_module(name, source)
+            book.save()
+        with whole_file(path) as stream:
+            stream.write(draft.read_bytes())
+
+
+def inspect(path: Path) -> tuple[Runtime, bool]:
+    """What an add-in file is tied to, and whether this version would build it the same."""
+    with ExcelFile(path) as book:
+        sources = {name: book.get_module(name) for name in book.module_names()}
+    (record,) = re.findall(r"' Built with: (.*)", sources[_BRIDGE])
+    runtime = Runtime(**json.loads(record))
+    return runtime, all(source.strip() in sources.get(name, "") for name, source in modules(runtime).items())
