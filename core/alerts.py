@@ -13,8 +13,9 @@ from chinchilla_xl.core.dates import DAYS_A_YEAR
 from chinchilla_xl.core.display import Text, fill, fixed, short
 from chinchilla_xl.core.formula import Condition, Constant, Value, otherwise
 from chinchilla_xl.core.hardware import CHIPS, Chip
+from chinchilla_xl.core.laws import Law
 from chinchilla_xl.core.money import Assumptions, Outcome, catalogue_price
-from chinchilla_xl.core.scaling import Data, extrapolation, marginal_worth
+from chinchilla_xl.core.scaling import Data, Design, extrapolation, marginal_worth
 from chinchilla_xl.core.schedule import Phases, Timing, build_hours, gpus_for_deadline
 
 HIGH_MFU = Constant(0.55, "high_mfu", "Alert above this training efficiency")
@@ -23,6 +24,7 @@ ODD_PRICE = Constant(3, "odd_price", "Alert at a price this many times above or 
 LITTLE_WORTH = Constant(0.25, "little_worth", "Alert when more money buys this share of its usual gain")
 SMALL_BUDGET = Constant(1000, "small_budget", "Alert below this budget")
 SMALL_DEMAND = Constant(1e6, "small_demand", "Alert below this many served tokens")
+THRESHOLDS = (HIGH_MFU, MANY_EPOCHS, ODD_PRICE, LITTLE_WORTH, SMALL_BUDGET, SMALL_DEMAND)
 
 # Datasheets headline twice the dense BF16 peak, for sparsity.
 _SPARSE_PEAKS = sorted({2 * chip.bf16_tflops for chip in CHIPS.values() if chip.name[0] in "ABGHM"})
@@ -56,7 +58,13 @@ def _price_alerts(use: str, chip: Chip, price: Value, given: Any, currency: Any,
     low = f"The {use} price is far below the catalogue's. Is it for one GPU for one hour?"
     topic = f"{use.capitalize()} price"
     return [
-        Alert(f"{topic} is not a quote", applies & np.logical_not(given) & (times == 1), listed, chip.price_date, _as_it_is),
+        Alert(
+            f"{topic} is not a quote",
+            applies & np.logical_not(given) & (times == 1),
+            listed,
+            chip.price_date,
+            _as_it_is,
+        ),
         Alert(f"{topic} is high", applies & (times > ODD_PRICE), high, times),
         Alert(f"{topic} is low", applies & (times > 0) & (times * ODD_PRICE < 1), low),
     ]
@@ -67,10 +75,19 @@ def _looks_sparse(chip: Chip) -> Any:
     return np.isnan(chip.memory_gb) & near
 
 
+def extrapolation_alerts(design: Design, law: Law) -> list[Alert]:
+    outside = otherwise(extrapolation(*design, law), 0.0)
+    known = "The design is {} times outside the runs behind the scaling law, so it is an extrapolation."
+    unknown = "The runs behind this law are not known, so the design may be an extrapolation."
+    return [
+        Alert("Extrapolation", outside > 1, known, outside),
+        Alert("Unknown fitted range", outside == 0, unknown),
+    ]
+
+
 def model_alerts(result: Outcome, a: Assumptions, data: Data) -> list[Alert]:
     """Likely slips come first, then caveats."""
     served, passes = a.served_tokens, epochs(result.tokens, data)
-    outside = otherwise(extrapolation(result.params, result.tokens, a.law), 0.0)
     days = result.days * (1 + a.experiments)
     serves_elsewhere = (served > 0) & (a.serve_price != a.price)
     # fmt: off
@@ -81,6 +98,8 @@ def model_alerts(result: Outcome, a: Assumptions, data: Data) -> list[Alert]:
             "Only {} tokens are served. Was that meant in billions or trillions?", served),
         Alert("Sparse peak", _looks_sparse(a.gpu),
             "The chip's TFLOP/s look like a datasheet's sparse peak. Use the dense peak, which is half."),
+        Alert("Count as chip", np.isnan(a.gpu.memory_gb) & (np.floor(a.gpu.bf16_tflops / 64) * 64 == a.gpu.bf16_tflops),
+            "The chip is taken as {} TFLOP/s. If that is a count of GPUs, it belongs in gpus.", a.gpu.bf16_tflops, fixed),
         Alert("High efficiency", a.mfu > HIGH_MFU,
             "Few runs reach a training efficiency of {}% over billed hours.", a.mfu * 100, fixed),
         *_price_alerts("training", a.gpu, a.price, a.price_given, a.currency, True),
@@ -91,21 +110,18 @@ def model_alerts(result: Outcome, a: Assumptions, data: Data) -> list[Alert]:
             "The run passes over its data {} times, and each repeat is worth less.", passes),
         Alert("Long build", days > DAYS_A_YEAR,
             "Experiments and training take {} years on this cluster: add GPUs.", days / DAYS_A_YEAR),
-        Alert("Extrapolation", outside > 1,
-            "The design is {} times outside the runs behind the scaling law, so it is an extrapolation.", outside),
-        Alert("Unknown fitted range", outside == 0,
-            "The runs behind this law are not known, so the design may be an extrapolation."),
+        *extrapolation_alerts(result.design, a.law),
         Alert("No serving", served == 0, "No serving is budgeted. With demand, a smaller model would be better."),
         Alert("No experiments", a.experiments == 0, "No experiments or failed runs are budgeted."),
     ]
     # fmt: on
 
 
-def overspend_alert(what: str, total_cost: Value, a: Assumptions) -> Alert:
+def overspend_alert(what: str, total_cost: Value, a: Assumptions, show: Callable[[Any], Text] = short) -> Alert:
     """Contingency is not there to be planned away. Rounding error is no overspend."""
     over = otherwise(total_cost + a.reserve - a.budget, 0.0)
     raised = over > otherwise(a.budget, 0.0) / 1e9
-    return Alert(f"Costly {what}", raised, f"The {what} is over budget by {{}}.", over)
+    return Alert(f"Costly {what}", raised, f"The {what} is over budget by {{}}.", over, show)
 
 
 def deadline_alert(result: Outcome, a: Assumptions, timing: Timing, ends: Phases) -> Alert:

@@ -82,7 +82,9 @@ def loss(params: Any, tokens: Any, law: Any = None, unique_tokens: Any = None) -
 
 def optimal_split(flops: Any, law: Any = None, served_tokens: Any = None, unique_tokens: Any = None) -> Split:
     """The least loss for which training and serving together take `flops`."""
-    return Split(*_call("CHINCHILLA_OPT", flops=flops, law=law, served_tokens=served_tokens, unique_tokens=unique_tokens))
+    return Split(
+        *_call("CHINCHILLA_OPT", flops=flops, law=law, served_tokens=served_tokens, unique_tokens=unique_tokens)
+    )
 
 
 def kaplan_split(flops: Any, law: Any = None) -> Split:

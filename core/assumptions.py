@@ -10,7 +10,13 @@ import numpy as np
 from chinchilla_xl.core.errors import Faults
 from chinchilla_xl.core.formula import otherwise, where
 from chinchilla_xl.core.inputs import MODEL_INPUTS
-from chinchilla_xl.core.money import Assumptions, catalogue_price, default_serve_price, price_rules, proposal_rule
+from chinchilla_xl.core.money import (
+    Assumptions,
+    catalogue_price,
+    default_serve_price,
+    price_rules,
+    proposal_rule,
+)
 from chinchilla_xl.core.parsing import TYPED, Kind, Notation, is_blank
 from chinchilla_xl.core.reading import distinct, read_amounts, read_chips, read_currencies, read_laws
 
@@ -23,7 +29,10 @@ def blanks(cells: Any) -> Any:
 
 
 def read_assumptions(
-    cells: Mapping[str, Any], faults: Faults, notations: Mapping[str, Notation], more_marks: tuple[Any, ...] = ()
+    cells: Mapping[str, Any],
+    faults: Faults,
+    notations: Mapping[str, Notation],
+    more_marks: tuple[Any, ...] = (),
 ) -> Assumptions:
     """`cells` holds one cell or one column for each input that is given."""
     values: dict[str, Any] = {}
@@ -48,5 +57,7 @@ def read_assumptions(
     return a
 
 
-_DEFAULTS: dict[str, Any] = {name: np.nan if spec.default is None else spec.default for name, spec in MODEL_INPUTS.items()}
+_DEFAULTS: dict[str, Any] = {
+    name: np.nan if spec.default is None else spec.default for name, spec in MODEL_INPUTS.items()
+}
 DEFAULT_ASSUMPTIONS = Assumptions(**_DEFAULTS)

@@ -31,7 +31,8 @@ class Rule(NamedTuple):
     """A condition on several inputs. It is traced too, so that a workbook applies the same rule."""
 
     broken: Condition
-    message: str
+    # A Formula only in a workbook.
+    message: Any
     name: str = ""
     code: str = IMPOSSIBLE
 
@@ -64,11 +65,13 @@ def quoted(value: object) -> str:
     return f"'{text[:40]}…'" if len(text) > 40 else f"'{text}'"
 
 
-def nearest(text: str, names: Iterable[str]) -> str:
-    """The names most like `text`, or all of them, as a list in words."""
+def nearest(text: str, names: Iterable[str], only_close: bool = False) -> str:
+    """The names most like `text`, as a list in words. If none is, all of them, or with `only_close` none."""
     by_lower = {name.lower(): name for name in names}
-    close = difflib.get_close_matches(text.lower()[:40], by_lower, n=3, cutoff=0.4) or list(by_lower)
-    return listed([by_lower[name] for name in close], "or")
+    close = difflib.get_close_matches(text.lower()[:40], by_lower, n=3, cutoff=0.75 if only_close else 0.4)
+    if only_close:
+        return by_lower[close[0]] if close else ""
+    return listed([by_lower[name] for name in close or by_lower], "or")
 
 
 def listed(words: Iterable[str], conjunction: str = "and") -> str:

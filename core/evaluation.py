@@ -75,7 +75,11 @@ def _read(cells: Any, spec: Input, faults: Faults, marks: list[Any]) -> Any:
 
 @np.errstate(all="ignore")
 def evaluate(
-    function: Function, cells: Mapping[str, Any], shape: tuple[int, ...], wanted: tuple[str, ...], faults: Faults
+    function: Function,
+    cells: Mapping[str, Any],
+    shape: tuple[int, ...],
+    wanted: tuple[str, ...],
+    faults: Faults,
 ) -> list[Any]:
     """The `wanted` results, which broadcast to `shape`."""
     marks: list[Any] = []
@@ -92,7 +96,9 @@ def evaluate(
 def _plain_rows(values: Mapping[str, Any], shape: tuple[int, ...]) -> bool:
     """Whether each argument is one value or a full column of numbers."""
     return all(
-        not any(isinstance(part, np.ndarray) for part in value) if isinstance(value, tuple) else np.shape(value) in ((), shape)
+        not any(isinstance(part, np.ndarray) for part in value)
+        if isinstance(value, tuple)
+        else np.shape(value) in ((), shape)
         for value in values.values()
     )
 

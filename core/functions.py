@@ -85,9 +85,13 @@ def _declare(
     name, *words = re.findall(r"\[?\w+", signature)
     if fields:
         advice = "" if "field" in words else " Leave it out for all, side by side."
-        special["field"] = Input("field", "Field", Kind.CHOICE, f"One of {listed(fields, 'or')}.{advice}", choices=fields)
+        special["field"] = Input(
+            "field", "Field", Kind.CHOICE, f"One of {listed(fields, 'or')}.{advice}", choices=fields
+        )
     specs = INPUTS | special
-    arguments = tuple(replace(specs[word.lstrip("[")], name=word.lstrip("["), required=word[0] != "[") for word in words)
+    arguments = tuple(
+        replace(specs[word.lstrip("[")], name=word.lstrip("["), required=word[0] != "[") for word in words
+    )
     FUNCTIONS[name] = Function(name, summary, arguments, spill, fields, example, None)
 
     def attach(body: _Body) -> _Body:
@@ -107,7 +111,12 @@ def _data(unique_tokens: Value, law: Law) -> Data:
 
 def _described(design: Design, law: Law, data: Data = scaling.UNLIMITED) -> dict[str, Value]:
     params, tokens = design
-    return {"params": params, "tokens": tokens, "loss": scaling.loss(params, tokens, law, data), "ratio": tokens / params}
+    return {
+        "params": params,
+        "tokens": tokens,
+        "loss": scaling.loss(params, tokens, law, data),
+        "ratio": tokens / params,
+    }
 
 
 def _above_floor(loss: Value, law: Law) -> Rule:
@@ -216,7 +225,8 @@ def _interval(flops: Value, field: Any, confidence: Value, runs: Runs | None) ->
     law = DEFAULT_LAW
     design = scaling.training_optimum(flops, law)
     best = _described(design, law)
-    by_size = uncertainty.size_deviation(design, 0.0, law, scaling.UNLIMITED, REFIT_COVARIANCE)
+    balanced = solvers.imbalance(design, 0.0, law, scaling.UNLIMITED)
+    by_size = uncertainty.size_deviation(balanced, law, scaling.UNLIMITED, REFIT_COVARIANCE)
     by_loss = uncertainty.loss_deviation(design, law, REFIT_COVARIANCE) / best["loss"]
     # At fixed compute, ln tokens moves against ln params, and so their ratio moves twice as far.
     deviation = choose(field, by_size, by_size, by_loss, 2 * by_size)

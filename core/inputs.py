@@ -44,6 +44,9 @@ class Input:
                 return f"{scaled:.6g}{suffix}"
         return f"{value:,.6g}".replace("e+", "e")
 
+    def unbounded(self) -> Input:
+        return replace(self, low=-math.inf, high=math.inf)
+
     @property
     def bounds(self) -> str:
         whole = "a whole number " if self.kind is Kind.COUNT else ""
@@ -171,7 +174,8 @@ RISK_INPUTS = _by_name(*(
         low, high, default)
     for name, (label, down, up) in RISKS.items()
     for side, low, high, default in (("low", 0.01, 1, down), ("high", 1, 100, up))
-))
+), Input("case_reach", "Reach of the low and high cases", Kind.SHARE,
+    "How far every risk moves towards its end at once, on a log scale.", 0, 1, 1 / 3))
 
 PLAN_INPUTS = MODEL_INPUTS | TIMING_INPUTS | SOURCING_INPUTS | RISK_INPUTS
 

@@ -24,6 +24,12 @@ from chinchilla_xl.core.solvers import optimum
 
 SECONDS_AN_HOUR = 3600
 TERA = 1e12
+USES = {
+    "train_cost": "Final run",
+    "experiments_cost": "Experiments",
+    "serve_cost": "Serving",
+    "fixed_costs": "Fixed costs",
+}
 
 
 class Assumptions(NamedTuple):
@@ -167,7 +173,7 @@ def rates(a: Assumptions) -> Rates:
 
 
 def available_data(a: Assumptions) -> Data:
-    return data_limit(step("Unique tokens, or no limit", otherwise(a.unique_tokens, NO_LIMIT), "FLOPs"), a.law)
+    return data_limit(step("Unique tokens, or no limit", otherwise(a.unique_tokens, NO_LIMIT), "scientific"), a.law)
 
 
 def served_equivalent(unit: Rates) -> Value:
@@ -199,6 +205,12 @@ def costs(design: Design, a: Assumptions) -> tuple[Value, Value, Value, Value, V
     serve = step("Serving", serve_cost(design.params, a), "money")
     total = step("Total cost, with fixed costs", train + experiments + serve + a.fixed_costs, "money")
     return flops, hours, days, train, experiments, serve, total
+
+
+def uses(result: Outcome, a: Assumptions) -> dict[str, Value]:
+    """The parts of a budget, under the names that people read."""
+    spent = (result.train_cost, result.experiments_cost, result.serve_cost, a.fixed_costs)
+    return dict(zip(USES.values(), spent, strict=True)) | {"Contingency": a.reserve}
 
 
 def price_rules(a: Assumptions) -> list[Rule]:

@@ -80,7 +80,7 @@ _UNITS = {
     Kind.COUNT: r"gpus?|chips?|months?",
     Kind.CHIP: r"tflops?(?:/s)?",
 }
-_SCALED = (Kind.PARAMS, Kind.TOKENS, Kind.FLOPS, Kind.MONEY, Kind.COUNT)
+SCALED_KINDS = (Kind.PARAMS, Kind.TOKENS, Kind.FLOPS, Kind.MONEY, Kind.COUNT)
 _MISTAKES = {
     r"[x×*] ?\d.*": "is not one number: for a mixture of experts, give the active parameters",
     r"[kmgtpe]flops?(?:/s)?|flops?/s": "is a rate, not an amount",
@@ -129,7 +129,7 @@ def parse_amount(text: str, kind: Kind, notation: Notation = TYPED) -> tuple[flo
         digits, suffix = plain.groups()
         if not suffix:
             return in_header_units(float(digits), kind, notation), ""
-        if kind in _SCALED:
+        if kind in SCALED_KINDS:
             return float(digits + _PLAIN_SCALES[suffix]) * notation.factor, ""
     clean = tidy(text) if len(text) <= MAX_LENGTH else ""
     clean = re.sub(rf"^({CURRENCY_PATTERN})? ?\((.*)\)$", r"-\1\2", clean) if "(" in clean else clean
@@ -158,7 +158,7 @@ def _check_units(text: str, parts: re.Match[str], kind: Kind) -> str:
         raise InputError(f"{quoted(text)} {next(reasons, 'is not a number in a unit that fits')}")
     if marks and kind not in (Kind.MONEY, Kind.PRICE):
         raise InputError(money_in_place_of(kind, text))
-    if parts["scale"] and kind not in _SCALED:
+    if parts["scale"] and kind not in SCALED_KINDS:
         raise InputError(f"{quoted(text)} has a scale that does not belong here")
     if parts["scale"] == "t" and parts["after"]:
         raise InputError(f"{quoted(text)} could be thousands or trillions: write the amount out")
@@ -185,10 +185,16 @@ def _plain_digits(text: str, parts: re.Match[str], kind: Kind, notation: Notatio
     digits = parts["digits"]
     mark = _decimal_mark(digits, bool(parts["power"]))
     if mark is None:
-        decimal = _typed_decimal(digits, bool(parts["scale"]), kind) if notation is TYPED else notation.decimal
+        decimal = (
+            _typed_decimal(digits, bool(parts["scale"]), kind)
+            if notation.decimal == TYPED.decimal
+            else notation.decimal
+        )
         if decimal not in (".", ","):
             whole, fraction = digits[:-4], digits[-3:]
-            advice = "write it without the mark" if notation is TYPED else "give --decimal . or --decimal ,"
+            advice = (
+                "write it without the mark" if notation.decimal == TYPED.decimal else "give --decimal . or --decimal ,"
+            )
             readings = f"{whole}{fraction} or {float(f'{whole}.{fraction}'):g}"
             raise InputError(f"the digits in {quoted(text)} could be {readings}: {advice}")
         mark = decimal if decimal in digits else ""
@@ -210,7 +216,7 @@ def _typed_decimal(digits: str, scaled: bool, kind: Kind) -> str:
     """Outside a file the point is decimal, unless the other reading is as likely: 1,250T or 500.000."""
     if "," in digits:
         return UNKNOWN if scaled or kind in (Kind.SHARE, Kind.MULTIPLE, Kind.NUMBER) else "."
-    return UNKNOWN if kind in _SCALED and not scaled else "."
+    return UNKNOWN if kind in SCALED_KINDS and not scaled else "."
 
 
 def decimal_shown(text: str) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from chinchilla_xl.core.alerts import deadline_alert, epochs, model_alerts, overspend_alert
 from chinchilla_xl.core.assumptions import read_assumptions
 from chinchilla_xl.core.dates import LAST_DATE, calendar_date, month_start, serial
+from chinchilla_xl.core.display import currency_sign, money
 from chinchilla_xl.core.errors import Faults, InputError, nearest
 from chinchilla_xl.core.inputs import CONFIDENCE, MODEL_INPUTS, PLAN_INPUTS
 from chinchilla_xl.core.laws import COEFFICIENTS
@@ -29,6 +30,7 @@ from chinchilla_xl.core.parsing import Kind, is_blank
 from chinchilla_xl.core.reading import as_cells, read_amount, whole_law
 from chinchilla_xl.core.scaling import Design, extrapolation
 from chinchilla_xl.core.schedule import Timing, deadline_rule, phases
+from chinchilla_xl.core.solvers import imbalance
 from chinchilla_xl.core.uncertainty import interval, size_deviation
 
 
@@ -85,7 +87,9 @@ def _read(inputs: dict[str, Any]) -> tuple[Assumptions, dict[str, float]]:
             raise InputError(f"{name} must be one value; use batch for several plans.", name=name)
     if is_blank(cells.get("budget")):
         raise InputError("budget is needed, such as 20M.", name="budget")
-    further = {name: read_amount(cells.get(name), spec) for name, spec in PLAN_INPUTS.items() if name not in MODEL_INPUTS}
+    further = {
+        name: read_amount(cells.get(name), spec) for name, spec in PLAN_INPUTS.items() if name not in MODEL_INPUTS
+    }
     a = read_assumptions(cells, Faults(strict=True), {}, tuple(mark for _, mark in further.values()))
     terms = {name: value for name, (value, _) in further.items()}
     if math.isnan(terms["start_date"]):
@@ -107,14 +111,20 @@ def plan(**inputs: Any) -> Plan:
     ends = phases(result, a, timing)
     alerts = [
         deadline_alert(result, a, timing, ends),
-        overspend_alert("proposal", proposal.total_cost, a),
+        overspend_alert("proposal", proposal.total_cost, a, lambda amount: money(amount, currency_sign(a.currency))),
         *model_alerts(result, a, data),
     ]
     bounds: Any = None
     if a.law.covariance:
-        deviation = size_deviation(result.design, served_equivalent(unit), a.law, data, a.law.covariance)
+        deviation = size_deviation(
+            imbalance(result.design, served_equivalent(unit), a.law, data), a.law, data, a.law.covariance
+        )
         bounds = interval(result.params, deviation, CONFIDENCE)
-    figures = [timing.start_date + ends.training, epochs(result.tokens, data), extrapolation(*result.design, a.law)]
+    figures = [
+        timing.start_date + ends.training,
+        epochs(result.tokens, data),
+        extrapolation(*result.design, a.law),
+    ]
     finish, passes, outside = np.array(figures).tolist()
     return Plan(
         assumptions=a,

@@ -201,13 +201,13 @@ def _is_accounting_dash(cell: Any) -> bool:
 def read_amounts(cells: Any, spec: Input, faults: Faults, notation: Notation = TYPED) -> Amounts:
     if cells is None and not spec.required:
         return Amounts(_NAN if spec.default is None else np.float64(spec.default))
-    plain = notation is TYPED and spec.kind is not Kind.COUNT and spec.kind is not Kind.DATE
+    plain = notation[:-1] == TYPED[:-1] and spec.kind is not Kind.COUNT and spec.kind is not Kind.DATE
     if plain and isinstance(cells, float) and spec.low <= cells <= spec.high:
         return Amounts(np.float64(cells))
     floats = isinstance(cells, np.ndarray) and cells.dtype.kind == "f"
     if plain and floats and (not cells.size or (spec.low <= cells.min() and cells.max() <= spec.high)):
         return Amounts(cells)
-    read, places = _read_each(lambda cell: read_amount(cell, spec, notation), cells, faults, (_NAN, ""))
+    read, places = _read_each(lambda cell: read_amount(cell, spec, notation), cells, faults, (math.nan, ""))
     if not isinstance(cells, np.ndarray):
         return Amounts(np.float64(read[0][0]), read[0][1])
     marks = [mark for _, mark in read]

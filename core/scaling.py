@@ -32,7 +32,7 @@ KAPLAN_FLOPS = Constant(3.15e23, "kaplan_flops", "GPT-3's training FLOPs")
 KAPLAN_EXPONENT = Constant(0.73, "kaplan_exponent", "How Kaplan et al. 2020 grow size with compute")
 
 # Below this worth of a last token, rounding error would decide how many tokens a loss needs.
-_LEAST_WORTH = 1e-6
+_LEAST_WORTH = 1e-4
 
 
 class Design(NamedTuple):
@@ -87,7 +87,7 @@ def data_limit(unique_tokens: Value, law: Law) -> Data:
         return UNLIMITED
     G = balance(law)
     supported = where(unique_tokens < NO_LIMIT, G * (unique_tokens * G) ** (law.beta / law.alpha), NO_LIMIT)
-    return Data(unique_tokens, step("Size that the data supports", supported, "parameters"))
+    return Data(unique_tokens, step("Size that the data supports", supported, "scientific"))
 
 
 def effective(amount: Value, supply: Supply) -> Value:

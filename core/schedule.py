@@ -61,7 +61,11 @@ def days_in(months: Value) -> Value:
 def phases(result: Outcome, a: Assumptions, timing: Timing) -> Phases:
     experiments = step("Days of experiments", result.days * a.experiments, "days")
     training = step("Days until the model is trained", experiments + result.days, "days")
-    return Phases(experiments, training, step("Days until service ends", training + days_in(timing.service_months), "days"))
+    return Phases(
+        experiments,
+        training,
+        step("Days until service ends", training + days_in(timing.service_months), "days"),
+    )
 
 
 def gpus_for_deadline(hours: Value, timing: Timing) -> Value:

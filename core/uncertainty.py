@@ -12,7 +12,7 @@ import numpy as np
 from chinchilla_xl.core.formula import Formula, Value, arithmetic, call, step
 from chinchilla_xl.core.laws import Law
 from chinchilla_xl.core.scaling import Data, Design, data_loss, size_loss
-from chinchilla_xl.core.solvers import imbalance
+from chinchilla_xl.core.solvers import Imbalance
 
 Covariance = Sequence[Sequence[Value]]
 _normal_quantile = arithmetic(NormalDist().inv_cdf)
@@ -36,14 +36,19 @@ def _deviation(gradient: Sequence[Value], covariance: Covariance) -> Value:
     return deviation
 
 
-def size_deviation(design: Design, served_tokens: Value, law: Law, data: Data, covariance: Covariance) -> Value:
+def size_deviation(off: Imbalance, law: Law, data: Data, covariance: Covariance) -> Value:
     """The standard deviation of ln params at an optimum, found by differentiating its condition."""
-    off = imbalance(design, served_tokens, law, data)
     # The supported size moves with the coefficients too; this is zero while it does not bind.
     pull = step("Pull of the supported size", off.size.slope / law.alpha - 1)
     by_alpha = (1 + pull) / law.alpha - np.log(off.size.effective) - pull * np.log(data.supported_params)
     by_beta = np.log(off.data.effective) + pull * np.log(data.unique_tokens) - (1 + pull) / law.beta
-    gradient = [1 + pull, -1 - pull, 0.0, step("Sensitivity to alpha", by_alpha), step("Sensitivity to beta", by_beta)]
+    gradient = [
+        1 + pull,
+        -1 - pull,
+        0.0,
+        step("Sensitivity to alpha", by_alpha),
+        step("Sensitivity to beta", by_beta),
+    ]
     return step("Deviation of ln size", _deviation(gradient, covariance) * off.training_share / off.slope)
 
 

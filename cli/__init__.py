@@ -1,0 +1,1 @@
+"""Thin commands. Heavy imports happen inside each one."""

@@ -1,0 +1,81 @@
+"""The `chinchilla-xl` command. Exit status: 0 done; 1 report written, but some rows failed; 2 nothing done."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import re
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from chinchilla_xl.cli import addin, batch, embed, fit, plan, template
+from chinchilla_xl.cli.options import tell
+from chinchilla_xl.core.errors import InputError
+
+NOTHING_DONE = 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See '{self.prog} --help'.")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(version("chinchilla-xl"))
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        "chinchilla-xl",
+        description="Split an AI compute budget between model size, training tokens and serving.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="Show the version.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for module in (plan, template, batch, fit, embed, addin):
+        # An abbreviation could come to mean another input.
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2],
+            help=module.__doc__,
+            description=module.__doc__,
+            allow_abbrev=False,
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def _join_negatives(words: Sequence[str]) -> list[str]:
+    """argparse would take the -5M of `--budget -5M` for an option."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-[\d.$€£]", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    parser = _parser()
+    try:
+        arguments = parser.parse_args(_join_negatives(sys.argv[1:] if words is None else words))
+        if "run" not in arguments:
+            parser.print_help()
+            return 0
+        return int(arguments.run(arguments) or 0)
+    except InputError as error:
+        tell(str(error))
+    except KeyboardInterrupt:
+        tell("Interrupted. No file was left half written.")
+    except OSError as error:
+        tell(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+    except Exception as error:
+        tell(f"chinchilla-xl has a fault, which is not in your input: {error!r}.")
+    return NOTHING_DONE

@@ -1,0 +1,86 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.core.evidence import stored_law
+from chinchilla_xl.core.inputs import PLAN_INPUTS, Input
+from chinchilla_xl.core.laws import Law
+from chinchilla_xl.core.parsing import Kind
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def add_output(parser: ArgumentParser, what: str, required: bool = False) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", required=required, help=what)
+    parser.add_argument("--force", action="store_true", help="Replace a file that exists.")
+
+
+def add_table(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help=f"{what}: CSV, TSV, .xlsx, .xls or .ods.")
+    parser.add_argument("--sheet", help="The sheet to read, if several hold tables.")
+    parser.add_argument(
+        "--decimal",
+        choices=(".", ","),
+        metavar="MARK",
+        help="The decimal mark, '.' or ',', where 1,500 is unclear.",
+    )
+
+
+def add_inputs(parser: ArgumentParser, title: str, inputs: Mapping[str, Input]) -> None:
+    group = parser.add_argument_group(title)
+    for name, spec in inputs.items():
+        text = spec.wizard_help + (" Or the file that 'fit' wrote." if spec.kind is Kind.LAW else "")
+        group.add_argument(f"--{name.replace('_', '-')}", metavar=spec.kind.name, help=text.replace("%", "%%"))
+
+
+def given_inputs(arguments: Namespace) -> dict[str, Any]:
+    given = {name: value for name, value in vars(arguments).items() if name in PLAN_INPUTS and value is not None}
+    for name, value in given.items():
+        # A shell turns an unquoted $2.95 into .95, $105M into 05M, and $5 into nothing.
+        if PLAN_INPUTS[name].kind in (Kind.MONEY, Kind.PRICE) and re.match(r"[.,]|0\d|0?[a-zA-Z]?$(?<!^0)", value):
+            raise InputError(
+                f"{name} came through as '{value}': if it began with $, the shell took part of it. Leave the $ out."
+            )
+    if Path(given.get("law", "")).suffix.lower() in (".json", ".xlsx"):
+        given["law"] = _law_file(Path(given["law"]))
+    return given
+
+
+def _law_file(path: Path) -> Law:
+    if path.suffix.lower() == ".xlsx":
+        from chinchilla_xl.workbooks.fit import read_law
+
+        return read_law(path)
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError:
+        record = None
+    return stored_law(record, path.name)
+
+
+def as_json(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, indent=2, allow_nan=False)
+
+
+def aligned(rows: list[tuple[Any, ...]], text_columns: int = 1) -> str:
+    """Words to the left, figures to the right."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    lines = (
+        "  ".join(
+            f"{cell!s:{'<' if place < text_columns else '>'}{width}}"
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in rows
+    )
+    return "\n".join(f"  {line}".rstrip() for line in lines)

@@ -1,0 +1,72 @@
+"""Print the best split of a budget, and write its live workbook."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from chinchilla_xl.cli.options import add_inputs, add_output, aligned, as_json, given_inputs, tell
+from chinchilla_xl.core.display import currency_sign, fixed, money, percent, short
+from chinchilla_xl.core.files import check_output
+from chinchilla_xl.core.inputs import CONFIDENCE, MODEL_INPUTS, RISK_INPUTS, SOURCING_INPUTS, TIMING_INPUTS
+from chinchilla_xl.core.money import uses
+from chinchilla_xl.core.planning import Plan, plan
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s --budget MONEY [options] [-o FILE] [--json]"
+    add_output(parser, "Write the live workbook (.xlsx).")
+    parser.add_argument("--json", action="store_true", help="Print the inputs and results as JSON.")
+    add_inputs(parser, "the plan", MODEL_INPUTS)
+    add_inputs(parser, "timing", TIMING_INPUTS)
+    add_inputs(parser, "the workbook's Sourcing sheet", SOURCING_INPUTS)
+    add_inputs(parser, "the workbook's Risk sheet", RISK_INPUTS)
+
+
+def run(arguments: Namespace) -> None:
+    made = plan(**given_inputs(arguments))
+    if arguments.output:
+        law_file = Path(arguments.law) if arguments.law else None
+        check_output(arguments.output, (".xlsx",), arguments.force, law_file)
+        from chinchilla_xl.workbooks.plan import plan_workbook
+
+        plan_workbook(made).save(arguments.output)
+    print(as_json(made.as_dict()) if arguments.json else _in_words(made), flush=True)
+    if arguments.output:
+        tell(f"Wrote {arguments.output}.")
+
+
+def _in_words(made: Plan) -> str:
+    a, result = made.assumptions, made.result
+    sign = currency_sign(a.currency)
+    sure = "{} interval {} to {}".format(percent(CONFIDENCE), *map(short, made.interval)) if made.interval else ""
+    repeats = f", {fixed(made.epochs, 1)} epochs" if made.epochs > 1 else ""
+    finish = f", done on {made.finish_date}" if made.finish_date else ""
+    listed = "" if a.price_given else f", the catalogue's of {a.gpu.price_date}"
+    design: list[tuple[Any, ...]] = [
+        ("Model size", f"{short(result.params)} parameters", sure),
+        ("Training tokens", short(result.tokens), f"{fixed(result.ratio)} a parameter{repeats}"),
+        ("Predicted loss", fixed(result.loss, 4), f"under the {a.law.name} law"),
+        (
+            "Final run",
+            f"{fixed(result.days, 1)} days",
+            f"on {fixed(a.gpus)} x {a.gpu.name} at {percent(a.mfu)} MFU{finish}",
+        ),
+        ("Price", f"{sign}{MODEL_INPUTS['price'].show(a.price)}", f"a GPU-hour{listed}"),
+    ]
+    if a.served_tokens:
+        design.append(("Tokens served", short(a.served_tokens), f"on {a.serve_gpu.name}"))
+    if proposal := made.proposal:
+        cost = f"loss {fixed(proposal.loss, 4)}, total cost {money(proposal.total_cost, sign)}"
+        design.append(("Your proposal", f"{short(proposal.params)} on {short(proposal.tokens)}", cost))
+    split = [
+        (use, money(amount, sign), percent(amount / a.budget)) for use, amount in uses(result, a).items() if amount
+    ]
+    parts = [
+        f"The best use of {money(a.budget, sign)}",
+        aligned(design, 3),
+        "\nWhere the money goes",
+        aligned(split),
+    ]
+    return "\n".join([*parts, *(["\nAlerts"] if made.alerts else []), *(f"  - {alert}" for alert in made.alerts)])

@@ -1,0 +1,1 @@
+"""Planning workbooks, LAMBDA names and batch reports."""

@@ -1,0 +1,91 @@
+"""What the workbook and the page both say about a report."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from chinchilla_xl.core.inputs import MODEL_INPUTS
+from chinchilla_xl.core.laws import COEFFICIENTS, Law
+from chinchilla_xl.core.money import USES
+from chinchilla_xl.core.parsing import Kind
+from chinchilla_xl.workbooks.batch.report import Report
+
+LARGEST = 12
+_NAME_LENGTH = 30
+
+
+class Group(NamedTuple):
+    """The good rows of one currency. Different currencies are never added."""
+
+    currency: str
+    count: int
+    # Sums of the uses, total_cost and budget.
+    totals: Any
+    largest: pd.DataFrame
+
+
+def groups(report: Report) -> list[Group]:
+    good = report.frame.loc[report.succeeded, ["name", "currency", "budget", *USES, "total_cost"]]
+    found = []
+    for currency, rows in good.groupby("currency", sort=False):
+        largest = rows.nlargest(LARGEST, "total_cost")
+        largest["name"] = [
+            name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 1] + "…" for name in largest["name"]
+        ]
+        found.append(Group(str(currency), len(rows), rows[["budget", *USES, "total_cost"]].sum(), largest))
+    return found
+
+
+def headline(report: Report) -> str:
+    good, count = int(report.succeeded.sum()), len(report.frame)
+    if good == count:
+        return f"All {count:,} rows were planned." if count > 1 else "The one row was planned."
+    return f"{good:,} of {count:,} rows were planned. {count - good:,} failed, and are not in the totals."
+
+
+def alert_counts(report: Report) -> dict[str, tuple[int, str]]:
+    """For each alert that was raised: on how many rows, and its words on the first."""
+    found, good = {}, report.succeeded
+    for alert in report.scenarios.alerts:
+        if len(places := np.flatnonzero(alert.raised & good)):
+            figure = np.broadcast_to(np.asarray(alert.figure), good.shape)[places[0]]
+            found[alert.topic] = len(places), str(alert._replace(figure=figure).text())
+    return found
+
+
+def assumptions(report: Report) -> list[tuple[str, str, str]]:
+    """For each input: its label, the values used, and where they came from."""
+    rows, good = [], report.succeeded
+    for name, spec in MODEL_INPUTS.items():
+        values = report.frame[name][good].dropna().unique()
+        if len(values) == 0:
+            used = spec.default_rule if spec.kind in (Kind.TOKENS, Kind.PARAMS) else "none"
+        elif isinstance(values[0], str):
+            used = ", ".join(values[:6]) + (", …" if len(values) > 6 else "")
+        else:
+            used = " to ".join(dict.fromkeys(spec.show(end) for end in (values.min(), values.max())))
+        fallback = (
+            "the option"
+            if name in report.options
+            else f"the default ({spec.default_text})"
+            if spec.default_text
+            else ""
+        )
+        column = report.table.titles.get(name)
+        origin = (
+            f"column {column}{f'; blanks take {fallback}' if fallback else ''}" if column else fallback or "not given"
+        )
+        rows.append((spec.label, used, origin[0].upper() + origin[1:]))
+    law: Law = report.scenarios.assumptions.law
+    if not np.ndim(law.E):
+        rows.append(
+            (
+                "Coefficients",
+                ", ".join(f"{name} {getattr(law, name):.6g}" for name in COEFFICIENTS),
+                law.source,
+            )
+        )
+    return rows

@@ -1,0 +1,1 @@
+"""The sheets that several templates share."""

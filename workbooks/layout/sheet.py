@@ -1,0 +1,294 @@
+"""A sheet that is written from the top down.
+
+A line is a label, a unit, and a value for each case. A table has a case on each row instead.
+Whatever is written comes back as a Formula that refers to its cells.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
+from openpyxl.formatting.rule import Rule
+from openpyxl.styles import Font
+from openpyxl.styles.differential import DifferentialStyle
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.formula import ArrayFormula
+from openpyxl.worksheet.page import PageMargins
+from openpyxl.worksheet.pagebreak import Break
+from openpyxl.worksheet.properties import PageSetupProperties
+
+from chinchilla_xl.core.formula import Formula, Term, Value, cases, recording, where
+from chinchilla_xl.workbooks.layout.excel import anchored, local_range
+from chinchilla_xl.workbooks.layout.styles import RED, ROLES, fill
+
+if TYPE_CHECKING:
+    from chinchilla_xl.workbooks.layout.book import Book
+
+STATUS_ROW = 3
+FIRST_VALUE_COLUMN = 3
+_LINE_HEIGHT = 13.5
+
+
+def _entries(content: Any) -> Sequence[Any]:
+    if isinstance(content, Formula):
+        return content.terms
+    return content if isinstance(content, list) else [content]
+
+
+class Sheet:
+    def __init__(
+        self, book: Book, worksheet: Any, title: str, purpose: str, widths: Sequence[float], landscape: bool
+    ) -> None:
+        self.book, self.worksheet, self.widths = book, worksheet, widths
+        self.name: str = worksheet.title
+        self.results: dict[str, Any] = {}
+        # While this is false, formulas show nothing rather than a wall of errors.
+        self.gate: Formula | None = None
+        self.frozen = f"A{STATUS_ROW + 1}"
+        self.one_page = False
+        self.printed_columns = len(widths)
+        self._aside: Sheet | None = None
+        for column, width in enumerate(widths, 1):
+            worksheet.column_dimensions[get_column_letter(column)].width = width
+        worksheet.page_setup.orientation = "landscape" if landscape else "portrait"
+        self.put(1, 1, title, "title")
+        worksheet.row_dimensions[1].height = 26
+        self.row = 2
+        self.paragraph(purpose, "aside")
+        self.row = STATUS_ROW + 1
+
+    def put(self, row: int, column: int, entry: Any, role: str = "value", unit: str = "", width: int = 1) -> Term:
+        """Write a Term as a formula, and anything else as it is. `width` merges that many cells."""
+        cell = self.worksheet.cell(row, column)
+        address = f"{get_column_letter(column)}{row}"
+        if isinstance(entry, Formula):
+            (entry,) = entry.terms
+        if isinstance(entry, Term):
+            cell.value = "=" + entry.text.replace(f"{self.name}!", "")
+            value = self.results[address] = 0.0 if entry.value is None else entry.value
+        elif isinstance(entry, str) and entry:
+            value = cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", entry)
+            # Text stays text, even if it starts with "=".
+            cell.data_type = "s"
+        else:
+            value = cell.value = None if entry in (None, "") or entry != entry else float(entry)
+        if width > 1:
+            self.worksheet.merge_cells(None, row, column, row, column + width - 1)
+        for offset in range(width):
+            self.book.dress(self.worksheet.cell(row, column + offset), role, unit)
+        return Term(f"{self.name}!{address}", value)
+
+    def array(self, row: int, column: int, formula: Formula, role: str, units: Sequence[str]) -> None:
+        """One formula whose results, the values of its cases, fill a row of cells."""
+        placed = enumerate(zip(formula.terms, units, strict=True), column)
+        cells = [self.put(row, at, term if at == column else term.value, role, unit) for at, (term, unit) in placed]
+        if len(cells) > 1:
+            first = self.worksheet.cell(row, column)
+            first.value = ArrayFormula(local_range(Formula(cells)), first.value)
+
+    def gated(self, content: Any, gate: Formula | None = None) -> Any:
+        gate = self.gate if gate is None else gate
+        return where(gate, content, "") if gate is not None and isinstance(content, Formula) else content
+
+    def make_room(self, row: int, text: Any, first_column: int, columns: int, role: str, lines: int = 1) -> None:
+        """Excel does not fit a row to merged or calculated text, so estimate the lines that it takes."""
+        shown = text.value if isinstance(text, Formula | Term) else text
+        size = ROLES[role]["font"].sz
+        room = sum(self.widths[first_column - 1 : first_column - 1 + columns]) * 11.5 / size - 2
+        height = max(lines, math.ceil(len(str(shown)) / room)) * _LINE_HEIGHT * size / 10 + 2
+        dimensions = self.worksheet.row_dimensions[row]
+        dimensions.height = max(dimensions.height or 15, height)
+
+    def paragraph(self, text: Any, role: str = "prose", lines: int = 1, name: str = "") -> Formula:
+        """Text across the page. Live text may grow, so give it its most `lines`."""
+        text = self.gated(text)
+        cell = Formula([self.put(self.row, 1, text, role, width=len(self.widths))])
+        self.make_room(self.row, text, 1, len(self.widths), role, lines)
+        self.row += 1
+        return self.book.define(name, cell) if name else cell
+
+    def heading(self, text: str, note: Any = "", new_page: bool = False) -> None:
+        if new_page:
+            self.worksheet.row_breaks.append(Break(id=self.row - 1))
+        self.put(self.row, 1, text, "heading")
+        self.worksheet.row_dimensions[self.row].height = 27
+        self.row += 1
+        if isinstance(note, Formula) or note:
+            self.paragraph(note, "aside")
+
+    def header(self, *titles: Any, note: str = "") -> Formula:
+        """Titles for the cases of the lines that follow."""
+        cells = []
+        for column, title in enumerate(("", "Unit", *titles), 1):
+            cells.append(
+                self.put(self.row, column, title, "header" if column >= FIRST_VALUE_COLUMN else "header label")
+            )
+            self.make_room(self.row, title, column, 1, "header")
+        if note:
+            self._note(len(titles), note, "header note")
+        self.row += 1
+        return Formula(cells[FIRST_VALUE_COLUMN - 1 :])
+
+    def line(
+        self, label: Any, content: Any, unit: str = "", name: str = "", note: str = "", role: str = "value"
+    ) -> Formula:
+        """With a `name`, the first case gets that defined name."""
+        entries = _entries(self.gated(content))
+        self.put(self.row, 1, label, "total label" if role == "total" else "label")
+        self.put(self.row, 2, self.book.unit_name(unit), "total label" if role == "total" else "unit")
+        placed = enumerate(entries, FIRST_VALUE_COLUMN)
+        cells = Formula(self.put(self.row, column, entry, role, unit) for column, entry in placed)
+        if note:
+            self._note(len(entries), note, "note")
+        self.row += 1
+        if name:
+            named = self.book.define(name, cells[0])
+            return named if len(entries) == 1 else cells
+        return anchored(cells) if len(entries) == 1 else cells
+
+    def _note(self, after_cases: int, text: str, role: str) -> None:
+        column = FIRST_VALUE_COLUMN + after_cases
+        width = len(self.widths) - column + 1
+        self.put(self.row, column, text, role, width=width)
+        self.make_room(self.row, text, column, width, role)
+
+    def step(self, label: str, formula: Formula, unit: str) -> Formula:
+        return self.line(label, formula, unit or "number")
+
+    def routine(self, function: Callable[..., Value], arguments: Sequence[Any]) -> Value:
+        if not self._aside:
+            return function(*arguments)
+        with self._aside.working(self.gate):
+            return function(*arguments)
+
+    @contextmanager
+    def working(self, gate: Formula | None = None, aside: Sheet | None = None) -> Iterator[None]:
+        """Within this, each step of the model becomes a line.
+
+        `gate` stands in for the sheet's own. The steps inside routines go to the sheet `aside`.
+        """
+        usual = self.gate
+        self.gate, self._aside = usual if gate is None else gate, aside
+        with recording(self):
+            yield
+        self.gate, self._aside = usual, None
+
+    def numbers_only(self, cells: Formula) -> None:
+        rule = DataValidation(
+            type="decimal",
+            formula1="0",
+            operator="greaterThanOrEqual",
+            allow_blank=True,
+            showErrorMessage=True,
+        )
+        rule.error = "Type a number, zero or more. For 500B, type 500E9."
+        rule.add(local_range(cells))
+        self.worksheet.add_data_validation(rule)
+
+    def table(self, rows: int, gate: Formula | None = None, units: bool = True) -> Table:
+        table = Table(self, rows, gate, units)
+        self.row = table.first_row + rows
+        return table
+
+    def chart(self, chart: Any, rows: int = 16, first_column: int = 1, columns: int = 0, advance: bool = True) -> None:
+        """Over empty cells, so that it never covers a figure."""
+        last_column = first_column - 1 + columns if columns else len(self.widths)
+        top, bottom = (
+            AnchorMarker(first_column - 1, 0, self.row - 1, 90_000),
+            AnchorMarker(last_column, 0, self.row - 1 + rows, 0),
+        )
+        chart.anchor = TwoCellAnchor(_from=top, to=bottom)
+        self.worksheet.add_chart(chart)
+        self.row += rows * advance
+
+    def warn(self, cells: Formula, test: str) -> None:
+        """Turn cells red when `test`, in which {} is the first cell, holds."""
+        place = local_range(cells)
+        look = DifferentialStyle(Font(color=f"FF{RED}", bold=True), fill=fill("FDECEA"))
+        rule = Rule("expression", dxf=look, formula=[test.format(place.partition(":")[0])])
+        self.worksheet.conditional_formatting.add(place, rule)
+
+    def show_status(self, status: Formula, passed: Formula) -> None:
+        cell = self.put(STATUS_ROW, 1, status, "status", width=len(self.widths))
+        self.make_room(STATUS_ROW, "x" * 170, 1, len(self.widths), "status")
+        self.warn(Formula([cell]), f"NOT({passed.text})")
+
+    def finish(self) -> None:
+        page = self.worksheet
+        page.sheet_view.showGridLines = False
+        page.freeze_panes = self.frozen
+        page.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+        page.page_setup.paperSize, page.page_setup.fitToHeight = 9, int(self.one_page)
+        page.page_margins = PageMargins(0.5, 0.5, 0.6, 0.7, 0.3, 0.3)
+        page.print_area = f"A1:{get_column_letter(self.printed_columns)}{self.row}"
+        page.oddFooter.left.text, page.oddFooter.right.text = "&F, &A", "Page &P of &N"
+
+
+class Table:
+    """Columns are added from the left. Within `with`, each step of the model becomes one."""
+
+    def __init__(self, sheet: Sheet, rows: int, gate: Formula | None, units: bool) -> None:
+        self.sheet, self.rows, self.gate, self.units = sheet, rows, gate, units
+        self.header_row = sheet.row
+        self.first_row = sheet.row + 1 + units
+        self.columns: list[tuple[Formula, str]] = []
+        self._next = 1
+
+    def column(self, title: Any, content: Any, unit: str = "", role: str = "", width: int = 1) -> Formula:
+        sheet, column = self.sheet, self._next
+        role = role or ("label" if unit == "text" else "value")
+        heading = {
+            "label": "header label",
+            "input label": "header label",
+            "note": "header note",
+            "sentence": "header note",
+        }
+        sheet.put(self.header_row, column, title, heading.get(role, "header"), width=width)
+        sheet.make_room(self.header_row, title, column, width, "header")
+        if self.units:
+            sheet.put(self.header_row + 1, column, sheet.book.unit_name(unit), "header unit", width=width)
+        if isinstance(content, Formula):
+            entries = [term for term, _ in cases(sheet.gated(content, self.gate), Formula([Term("", 0)] * self.rows))]
+        else:
+            entries = content
+        cells = Formula(
+            sheet.put(row, column, entry, role, unit, width) for row, entry in enumerate(entries, self.first_row)
+        )
+        if role in ("note", "sentence"):
+            for row, entry in enumerate(entries, self.first_row):
+                sheet.make_room(row, entry, column, width, role)
+        self.columns.append((cells, unit))
+        self._next += width
+        return cells
+
+    def foot(self, label: str, values: Sequence[Any], role: str = "total") -> list[Formula]:
+        """A row below, with a value or None for each column after the first."""
+        sheet = self.sheet
+        sheet.put(sheet.row, 1, label, "total label" if role == "total" else "label")
+        cells = [
+            Formula([sheet.put(sheet.row, column, sheet.gated(value), role, unit)])
+            for column, (value, (_, unit)) in enumerate(zip(values, self.columns[1:], strict=True), 2)
+        ]
+        sheet.row += 1
+        return cells
+
+    def step(self, label: str, formula: Formula, unit: str) -> Formula:
+        # What is the same on every row needs no column.
+        return formula if len(formula.terms) == 1 else self.column(label, formula, unit or "number")
+
+    def routine(self, function: Callable[..., Value], arguments: Sequence[Any]) -> Value:
+        return function(*arguments)
+
+    def __enter__(self) -> Table:
+        self._recording = recording(self)
+        self._recording.__enter__()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._recording.__exit__(*error)

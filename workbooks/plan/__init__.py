@@ -1,0 +1,63 @@
+"""The `plan` workbook: one model, from the budget to the actuals."""
+
+from __future__ import annotations
+
+from chinchilla_xl.core import alerts as model_alerts
+from chinchilla_xl.core import inputs as definitions
+from chinchilla_xl.core.money import budget_rules, price_rules, proposal_rule
+from chinchilla_xl.core.options import BAND, BUDGET_CHANGE
+from chinchilla_xl.core.planning import Plan
+from chinchilla_xl.core.repeats import PARAM_DECAY, TOKEN_DECAY
+from chinchilla_xl.core.schedule import deadline_rule
+from chinchilla_xl.workbooks.common.checks import CheckSheet
+from chinchilla_xl.workbooks.common.inputs import InputSheet
+from chinchilla_xl.workbooks.common.reference import Reference, chip_rule, workings_sheet
+from chinchilla_xl.workbooks.layout.book import Book
+from chinchilla_xl.workbooks.plan import actuals, design, options, risk, sourcing, summary, timeline
+from chinchilla_xl.workbooks.plan.inputs import write_inputs
+from chinchilla_xl.workbooks.plan.model import Model
+
+_ORDER = (
+    "Summary", "Inputs", "Plan", "Options", "Risk", "Timeline", "Sourcing", "Actuals", "Reference", "Workings", "Checks",
+)  # fmt: skip
+_CONSTANTS = (
+    TOKEN_DECAY, PARAM_DECAY, BAND, BUDGET_CHANGE, definitions.CONFIDENCE, definitions.COMMITTED_SHARE,
+    definitions.PURCHASE_HOURS, definitions.RUNNING_SHARE, *model_alerts.THRESHOLDS,
+)  # fmt: skip
+
+
+def plan_workbook(plan: Plan, title: str = "Compute plan", example_actuals: bool = False) -> Book:
+    book = Book(title)
+    reference, workings, inputs, checks = (
+        Reference(book),
+        workings_sheet(book, 8),
+        InputSheet(book),
+        CheckSheet(book),
+    )
+    reference.add_chips()
+    reference.add_laws(plan.assumptions.law)
+    reference.add_constants(_CONSTANTS)
+    covariances = reference.add_covariances()
+    reference.add_back_test()
+
+    a, timing = write_inputs(inputs, plan, reference, workings)
+    rules = [*reference.rules, chip_rule(a.gpu, a.serve_gpu), *price_rules(a)[1:], *budget_rules(a)]
+    ok = checks.check_inputs(inputs.first_problem(), [*rules, proposal_rule(a), deadline_rule(timing)])
+    workings.gate = ok
+    model = Model(book, ok, workings, reference, inputs.cells, a, timing)
+
+    chosen = design.write(model, covariances)
+    band = options.write(model, chosen)
+    risks = risk.write(model, chosen)
+    answers = {
+        "Cash": timeline.write(model, chosen),
+        "Sourcing": sourcing.write(model, chosen),
+        "Progress": actuals.write(model, chosen, example_actuals),
+    }
+
+    checks.check_balances(model.balances)
+    alerts = checks.list_alerts([*model.alerts, *model_alerts.model_alerts(chosen.result, a, chosen.data)])
+    summary.write(model, title, chosen, band, risks, answers, alerts)
+    checks.show_on_every_sheet()
+    book.arrange(_ORDER)
+    return book

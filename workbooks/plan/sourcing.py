@@ -1,0 +1,82 @@
+"""The Sourcing sheet: rent, commit or buy the training cluster."""
+
+from __future__ import annotations
+
+from chinchilla_xl.core.display import Text, fill, percent
+from chinchilla_xl.core.formula import choose
+from chinchilla_xl.core.schedule import build_hours, months_in
+from chinchilla_xl.core.sourcing import Terms, hours_in, ways
+from chinchilla_xl.workbooks.common.checks import Balance
+from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars
+from chinchilla_xl.workbooks.layout.excel import anchored, least, match, span, stack, to_cents
+from chinchilla_xl.workbooks.layout.styles import GREY, NAVY
+from chinchilla_xl.workbooks.plan.design import Chosen
+from chinchilla_xl.workbooks.plan.model import Model
+
+
+def write(model: Model, chosen: Chosen) -> Text:
+    """Returns a sentence for the Summary."""
+    a = model.a
+    purpose = "The cluster for experiments and the final run. The plan itself, and all serving, are priced on demand."
+    sheet = model.sheet("Sourcing", "Rent, commit or buy", purpose, [32, 15, 17, 17, 17, 42], landscape=True)
+    sheet.one_page = True
+    lead_row = sheet.row
+    sheet.row += 1
+
+    sheet.heading("The work")
+    sheet.line("Cluster", a.gpus, "GPUs")
+    used = sheet.line("GPU-hours used", build_hours(chosen.result, a), "hours")
+    months = sheet.line("Time that they take", months_in(chosen.ends.training), "months")
+    options = ways(months, a.price, a.gpus, Terms(*(model.inputs[name] for name in Terms._fields)))
+    hourly, paid_months, up_front, depreciation = (stack(*row) for row in zip(*options.values(), strict=True))
+
+    sheet.heading("Three ways to get it")
+    names = sheet.header(*options, note="Note")
+    rate = sheet.line(
+        "Cost of an hour, used or not",
+        hourly,
+        "price",
+        note="Owned: depreciation and running cost, without the cost of capital.",
+    )
+    paid = sheet.line("Time paid for", paid_months, "months", note="Whole terms of commitment, or whole useful lives.")
+    hours = sheet.line("GPU-hours paid for", hours_in(paid) * a.gpus, "hours")
+    busy = sheet.line("Utilisation by this project", used / hours, "share")
+    even = sheet.line(
+        "Break-even utilisation", rate / a.price, "share", note="Above this, it is cheaper than on demand."
+    )
+    working = sheet.line(
+        "Cost of the hours used",
+        used * rate,
+        "money",
+        note="This project's cost if other work fills the rest.",
+    )
+    idle = sheet.line("Cost of idle hours", to_cents((hours - used) * rate), "money")
+    totals = sheet.line("Total cost", hours * rate, "money", role="total")
+    sheet.line("Over or (under) on demand", to_cents(totals - anchored(totals[0])), "money")
+    sheet.line("Capital spend up front", up_front, "money")
+    sheet.line("Depreciation each year", depreciation, "money")
+    series = {"Hours used": working, "Idle hours": idle}
+    sheet.chart(
+        bars(
+            "Total cost of the cluster",
+            names,
+            series,
+            Axis("Cost", MONEY),
+            sideways=True,
+            colours=(NAVY, GREY),
+        ),
+        12,
+    )
+    model.balances.append(
+        Balance("On demand equals the final run and experiments", totals[0], chosen.result.build_cost)
+    )
+
+    cheapest = choose(match(least(span(totals)), span(totals)), "Renting on demand", "Committing", "Buying")
+    verdict = fill(
+        "{} is cheapest for this project alone. A commitment costs {}, would be {} used, and breaks even at {}.",
+        cheapest, model.money(totals[1]), percent(busy[1]), percent(even[1]),
+    )  # fmt: skip
+    bottom, sheet.row = sheet.row, lead_row
+    sentence = sheet.paragraph(verdict, "lead")
+    sheet.row = bottom
+    return sentence

@@ -1,0 +1,1 @@
+"""Read the tables that people really have: CSV, TSV, .xlsx, .xls and .ods."""

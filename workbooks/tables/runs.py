@@ -1,0 +1,46 @@
+"""Training runs from a file."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from chinchilla_xl.core.errors import InputError, Rule
+from chinchilla_xl.core.fitting import Runs, read_runs
+from chinchilla_xl.core.formula import otherwise
+from chinchilla_xl.core.inputs import INPUTS
+from chinchilla_xl.core.reading import read_amounts
+from chinchilla_xl.core.scaling import afforded_tokens
+from chinchilla_xl.workbooks.tables.files import read_table
+from chinchilla_xl.workbooks.tables.headers import NAME
+from chinchilla_xl.workbooks.tables.table import Table
+
+_REQUIRED = ("params", "loss")
+_COLUMNS = (*_REQUIRED, "tokens", "flops")
+
+
+def read_runs_file(path: Path, sheet: str | None, decimal: str | None) -> tuple[Runs, Table]:
+    """One bad row refuses the file, because a fit that left it out would not be the one asked for."""
+    table = read_table(path, (NAME, *_COLUMNS), sheet, decimal)
+    if not (table.cells.keys() >= set(_REQUIRED) and table.cells.keys() & {"tokens", "flops"}):
+        raise InputError(f"{path} needs columns for params, tokens or flops, and loss.")
+    faults = table.faults()
+    params, loss, tokens, flops = (
+        read_amounts(
+            table.cells[name],
+            replace(INPUTS[name], required=name in _REQUIRED),
+            faults,
+            table.notations[name],
+        ).values
+        if name in table.cells
+        else np.nan
+        for name in _COLUMNS
+    )
+    tokens = otherwise(tokens, afforded_tokens(flops, params))
+    faults.apply([Rule(np.isnan(tokens), "It needs tokens or flops.", "tokens")])
+    if faults.causes is not None:
+        first = int(np.argmax(faults.failed))
+        raise InputError(table.describe(first, faults.causes[first]))
+    return read_runs(params, tokens, loss), table
