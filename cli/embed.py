@@ -20,7 +20,8 @@ def run(arguments: Namespace) -> None:
     check_output(arguments.output, (arguments.book.suffix.lower(),), arguments.force, arguments.book)
     done = embed(arguments.book, arguments.output)
     tell(
-        f"Wrote {arguments.output}: {len(done.added)} functions added, {done.rewritten} links to the add-in made plain calls."
+        f"Wrote {arguments.output}: {len(done.added)} functions added,"
+        f" {done.rewritten} links to the add-in made plain calls."
     )
     if done.clashes:
         tell(f"Not added, because the workbook has its own name: {', '.join(done.clashes)}.")

@@ -53,7 +53,7 @@ def _in_words(made: Plan) -> str:
             f"{fixed(result.days, 1)} days",
             f"on {fixed(a.gpus)} x {a.gpu.name} at {percent(a.mfu)} MFU{finish}",
         ),
-        ("Price", f"{sign}{MODEL_INPUTS['price'].show(a.price)}", f"a GPU-hour{listed}"),
+        ("Price", f"{sign}{a.price:,.6g}", f"a GPU-hour{listed}"),
     ]
     if a.served_tokens:
         design.append(("Tokens served", short(a.served_tokens), f"on {a.serve_gpu.name}"))

@@ -68,7 +68,8 @@ def _alerts(report: dict[str, Any]) -> list[str]:
         )
     if abs((worst := report["worst_runs"][0])["error"]) > _LARGE_MISS:
         alerts.append(
-            f"The law misses row {worst['row']} by {abs(worst['error']):.1%}. A few failed runs can move the optimum far."
+            f"The law misses row {worst['row']} by {abs(worst['error']):.1%}."
+            " A few failed runs can move the optimum far."
         )
     if not report["held_out"]:
         alerts.append("Without the largest runs, too little is left to test how well the law extrapolates.")

@@ -68,6 +68,7 @@ CURRENCY_MARKS = {
 SHARED_SIGNS = {"$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN"), "¥": ("JPY", "CNY")}
 
 CURRENCY_PATTERN = "|".join(map(re.escape, sorted(CURRENCY_MARKS, key=len, reverse=True)))
+SCALE_PATTERN = "|".join(sorted(SCALES, key=len, reverse=True))
 PER_HOUR_PATTERN = r"(?:/|per|an?) ?(?:(?:gpu|chip)[ /-]?)?(?:hour|hr|h)"
 PF_DAYS_PATTERN = r"(?:pf|pflops?|petaflops?)(?:/s)?[ -]?days?"
 _UNITS = {
@@ -90,7 +91,7 @@ _AMOUNT = re.compile(
     rf"(?P<minus>[-+])? ?(?P<before>{CURRENCY_PATTERN})? ?(?P<inner_minus>-)? ?"
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?|[.,][0-9]+)"
     r"(?: ?(?:e|[x×*·] ?10 ?(?:\^|\*\*) ?)(?P<power>[-+]?[0-9]{1,3}))?"
-    rf"(?: ?(?P<scale>{'|'.join(sorted(SCALES, key=len, reverse=True))})\.?(?=$| |{CURRENCY_PATTERN}))?"
+    rf"(?: ?(?P<scale>{SCALE_PATTERN})\.?(?=$| |{CURRENCY_PATTERN}))?"
     rf"(?: ?(?P<after>{CURRENCY_PATTERN}))? ?(?P<unit>.*)"
 )
 # Most cells are like 70B or 2.95, and need none of the above.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -93,7 +93,7 @@ def as_cells(value: Any) -> Any:
             return _flat_cells(list(chain.from_iterable(value))).reshape(len(value), -1)
         return _flat_cells(value)
     if not hasattr(value, "__array__"):
-        return value
+        return value if isinstance(value, Hashable) else str(value)
     array = np.asarray(value)
     if array.dtype.kind in "fiu":
         return array.astype(float, copy=False)[()]
@@ -234,7 +234,7 @@ def read_chips(cells: Any, spec: Input, faults: Faults, notation: Notation = TYP
             return chip
         refuse_error(cell, spec)
         if isinstance(cell, str) and not re.fullmatch(r"-?[\d.,e+]+ ?(tflop.*)?", tidy(cell)):
-            message = f"{spec.name}: {quoted(cell)} is not in the catalogue; the nearest is {nearest(cell, CHIPS)}."
+            message = f"{spec.name}: {quoted(cell)} is not in the catalogue; try {nearest(cell, CHIPS)}."
             raise InputError(message, name=spec.name)
         peak, _ = read_amount(cell, spec, notation)
         return Chip(f"{peak:.15g} TFLOP/s", np.float64(peak))

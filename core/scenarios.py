@@ -60,14 +60,30 @@ def solve(cells: Mapping[str, Any], notations: Mapping[str, Notation], faults: F
     )
     by_flops = has_flops & ~is_design
     off_6nd = np.abs(flops / training_flops(params, tokens) - 1) > _FLOPS_TOLERANCE
-    faults.apply([
-        Rule(np.isfinite(params) != np.isfinite(tokens), "params and tokens go together: give both or neither.", "params", UNREADABLE),
-        Rule(~(has_budget | has_flops | is_design), "It needs a budget, or flops, or params and tokens.", "budget", UNREADABLE),
-        Rule(by_flops & has_budget, "It has both a budget and flops: give one.", "flops", UNREADABLE),
-        Rule(off_6nd, "flops is not 6 × params × tokens: leave it blank to cost the design.", "flops"),
-        Rule(by_flops & (serving_flops(1, a.served_tokens) >= flops), "flops is too small to serve this demand.", "flops"),
-        *budget_rules(a),
-    ])  # fmt: skip
+    faults.apply(
+        [
+            Rule(
+                np.isfinite(params) != np.isfinite(tokens),
+                "params and tokens go together: give both or neither.",
+                "params",
+                UNREADABLE,
+            ),
+            Rule(
+                ~(has_budget | has_flops | is_design),
+                "It needs a budget, or flops, or params and tokens.",
+                "budget",
+                UNREADABLE,
+            ),
+            Rule(by_flops & has_budget, "It has both a budget and flops: give one.", "flops", UNREADABLE),
+            Rule(off_6nd, "flops is not 6 × params × tokens: leave it blank to cost the design.", "flops"),
+            Rule(
+                by_flops & (serving_flops(1, a.served_tokens) >= flops),
+                "flops is too small to serve this demand.",
+                "flops",
+            ),
+            *budget_rules(a),
+        ]
+    )
 
     unit, data = rates(a), available_data(a)
     own_cost = unit.build_cost(Design(params, tokens)) + unit.serve_cost(params)

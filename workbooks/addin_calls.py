@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from openpyxl.formula import Tokenizer
@@ -51,10 +51,10 @@ def cells_needing_addin(content: bytes, available: Collection[str]) -> list[str]
     for sheet in formulas.worksheets:
         for cell in (cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"):
             formula = getattr(cell.value, "text", cell.value)
-            if isinstance(formula, str) and _OURS.search(formula):
-                reasons = _reasons(formula, available, lambda reference, title=sheet.title: texts(title, reference))  # type: ignore[misc]
-                if reason := next(reasons, None):
-                    found.append(f"{sheet.title}!{cell.coordinate}: {reason}")
+            if not (isinstance(formula, str) and _OURS.search(formula)):
+                continue
+            if reason := next(_reasons(formula, available, partial(texts, sheet.title)), None):
+                found.append(f"{sheet.title}!{cell.coordinate}: {reason}")
     return found
 
 

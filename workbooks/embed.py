@@ -69,7 +69,8 @@ class _Editor:
 
     def names_in_use(self) -> tuple[set[str], set[str]]:
         """Ours and the user's, in lower case. Tables share the space of names."""
-        ours, theirs = set(), set()
+        ours: set[str] = set()
+        theirs: set[str] = set()
         formulas = {name.formula for name in lambda_names().values()}
         for tag, formula in _FORMULA.findall(self.read(_WORKBOOK)):
             is_ours = SIGNATURE in _attribute("comment", tag) or html.unescape(formula) in formulas

@@ -10,10 +10,11 @@ from chinchilla_xl.core.alerts import extrapolation_alerts
 from chinchilla_xl.core.display import fill, fixed, percent, short
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.evidence import BUDGETS
-from chinchilla_xl.core.formula import Formula
+from chinchilla_xl.core.formula import Formula, where
 from chinchilla_xl.core.inputs import INPUTS
 from chinchilla_xl.core.laws import DEFAULT_LAW, LAWS, Law
 from chinchilla_xl.core.published import KNOWN_MODELS
+from chinchilla_xl.core.repeats import PARAM_DECAY, TOKEN_DECAY
 from chinchilla_xl.core.scaling import (
     KAPLAN_EXPONENT,
     KAPLAN_FLOPS,
@@ -54,7 +55,7 @@ def explorer_workbook() -> Book:
         CheckSheet(book),
     )
     reference.add_laws(DEFAULT_LAW)
-    reference.add_constants((KAPLAN_PARAMS, KAPLAN_FLOPS, KAPLAN_EXPONENT))
+    reference.add_constants((KAPLAN_PARAMS, KAPLAN_FLOPS, KAPLAN_EXPONENT, TOKEN_DECAY, PARAM_DECAY))
     inputs.block("Compute and law")
     flops, served, name = (inputs.add(INPUTS[key], value, reference) for key, value in _EXAMPLE.items())
     workings.heading("Look-ups")
@@ -76,10 +77,16 @@ def explorer_workbook() -> Book:
         )
         least_loss = workings.line("Loss", loss(*best, law), "loss", "loss")
     off = imbalance(best, served, law, UNLIMITED)
-    checks.check_balances([
-        Balance("Training and serving spend the compute", training_flops(*best) + serving_flops(best.params, served), flops),
-        Balance("The solver has converged", 1 + off.gap / off.slope, 1),
-    ])  # fmt: skip
+    checks.check_balances(
+        [
+            Balance(
+                "Training and serving spend the compute",
+                training_flops(*best) + serving_flops(best.params, served),
+                flops,
+            ),
+            Balance("The solver has converged", 1 + off.gap / off.slope, 1),
+        ]
+    )
     alerts = checks.list_alerts(extrapolation_alerts(best, law))
 
     summary = sheet(
@@ -106,7 +113,14 @@ def explorer_workbook() -> Book:
         "Loss against size",
         "Each size gets the tokens that the rest of the compute buys. The dot marks the bottom.",
     )
-    summary.chart(loss_curve(summary, best.params, flops, served, law, UNLIMITED).chart("Loss against size"), 17)
+    workings.heading("Loss against size")
+    curve = loss_curve(workings, best.params, flops, served, law, UNLIMITED)
+    summary.chart(curve.chart("Loss against size"), 17)
+    summary.row += 1
+    table = summary.table(len(curve.losses.terms))
+    table.column("Size", curve.design.params, "parameters", width=2)
+    table.column("Training tokens", curve.design.tokens, "tokens", width=2)
+    table.column("Loss", curve.losses, "loss", width=2)
     alert_lines(summary, alerts, 2)
 
     _by_law(
@@ -159,7 +173,7 @@ def explorer_workbook() -> Book:
 def _by_law(sheet: Sheet, reference: Reference) -> None:
     published: Any = reference.published_laws()
     laws = {name: Law(*(cells[place] for cells in published.coefficients)) for place, name in enumerate(LAWS)}
-    series = {}
+    series: dict[str, Points] = {}
     for field, title, unit in (("params", "Best size", "parameters"), ("tokens", "Best tokens", "tokens")):
         sheet.heading(title)
         table = sheet.table(len(BUDGETS))
@@ -182,7 +196,7 @@ def _kaplan(sheet: Sheet, law: Law) -> Any:
         )
         table.column(f"{rule} loss", loss(*placed, law), "loss")
         designs[rule] = placed
-    table.column("Kaplan's extra compute", overhead(*designs["Kaplan"], law), "share")
+    table.column("Kaplan's extra compute", overhead(designs["Kaplan"].params, designs["Kaplan"].tokens, law), "share")
     series = {rule: Points(flops, design.params) for rule, design in designs.items()}
     sheet.chart(scatter("Size under each rule", series, SIZE_AXIS, BUDGET_AXIS), _CHART_ROWS)
     return designs["Chinchilla"]
@@ -194,7 +208,7 @@ def _serving(sheet: Sheet, workings: Sheet, flops: Formula, law: Law) -> None:
     workings.heading("As demand grows")
     with workings.working():
         best = optimum(flops, law, served)
-        labels = workings.line("Label", short(served))
+        labels = workings.line("Label", where(served > 0, short(served), "none"))
     params = table.column("Best size", best.params, "parameters")
     tokens = table.column("Training tokens", best.tokens, "tokens")
     table.column("Tokens a parameter", tokens / params, "times")

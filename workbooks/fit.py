@@ -29,7 +29,10 @@ _CHARTED_RUNS = 2000
 
 def fit_workbook(fit: Fit, report: dict[str, Any], rows: list[int], source: str) -> Book:
     book = Book("Fitted scaling law")
-    purpose = f"loss = E + A / parameters^alpha + B / tokens^beta, fitted to {report['runs']} runs in {source}. Pass this file to --law."
+    purpose = (
+        f"loss = E + A / parameters^alpha + B / tokens^beta, fitted to {report['runs']} runs in {source}."
+        " Pass this file to --law."
+    )
     summary = book.sheet("Summary", "Your scaling law", purpose, [30, 14, 14, 14, 14, 28])
     summary.one_page = True
     for alert in report["alerts"]:

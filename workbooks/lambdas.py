@@ -61,11 +61,11 @@ class _Scope:
         passed: dict[str, Formula] = {}
 
         def parameter(name: str, value: Any) -> Any:
-            if isinstance(value, tuple) and hasattr(value, "_fields"):
+            if hasattr(value, "_fields"):
                 fields = COEFFICIENTS if isinstance(value, Law) else value._fields
                 return value._replace(
                     **{field: parameter(f"{name}_{field}", getattr(value, field)) for field in fields}
-                )  # type: ignore[attr-defined]
+                )
             if not isinstance(value, Formula):
                 return value
             passed[f"@{name}"] = value
@@ -116,13 +116,16 @@ def _shared_helpers() -> dict[str, str]:
         ),
         f"{HELPER}number": (
             "LAMBDA(@given,@low,@high,@blank,"
-            f'IF(ISNUMBER(@given),IF(AND(@given>=@low,@given<=@high),@given,{IMPOSSIBLE}),IF(@given="",@blank,{UNREADABLE})))'
+            f"IF(ISNUMBER(@given),IF(AND(@given>=@low,@given<=@high),@given,{IMPOSSIBLE}),"
+            f'IF(@given="",@blank,{UNREADABLE})))'
         ),
         f"{HELPER}law": (
             f"LAMBDA(@law,@part,IF(TYPE(@law)=64,CHOOSE(@part,{own}),"
             f'SWITCH(IF(@law="","{DEFAULT_LAW.name}",LOWER(TRIM(@law))),{laws},{UNREADABLE})))'
         ),
-        f"{HELPER}chip": f"LAMBDA(@gpu,@part,IF(ISNUMBER(@gpu),{by_peak},CHOOSE(SWITCH({key},{places},{UNREADABLE}),{chips})))",
+        f"{HELPER}chip": (
+            f"LAMBDA(@gpu,@part,IF(ISNUMBER(@gpu),{by_peak},CHOOSE(SWITCH({key},{places},{UNREADABLE}),{chips})))"
+        ),
     }
 
 
@@ -184,6 +187,10 @@ def _one_cell(function: Function, helpers: dict[str, str]) -> str:
     return f"LAMBDA({','.join(f'@{spec.name}' for spec in function.operands)},@wanted,{scope.around(body)})"
 
 
+def _size(cells: str) -> str:
+    return f"{HELPER}height({cells})*{HELPER}width({cells})"
+
+
 def _public(function: Function, one_cell: str) -> str:
     scope = _Scope({})
     given = {
@@ -199,7 +206,7 @@ def _public(function: Function, one_cell: str) -> str:
     if law := given.get("law"):
         own = scope.bind(
             "own law",
-            f"IF({HELPER}height({law})*{HELPER}width({law})={len(COEFFICIENTS)},COUNT({law})>0,FALSE)",
+            f"IF({_size(law)}={len(COEFFICIENTS)},COUNT({law})>0,FALSE)",
         ).text
         ranges["law"], picked["law"] = (
             scope.bind("law names", f'IF({own},"",{law})').text,
@@ -215,13 +222,14 @@ def _public(function: Function, one_cell: str) -> str:
         (spec,) = (spec for spec in function.arguments if spec.name == "field")
         wanted, field = _choice(spec, picked["field"]), given["field"]
         if not spec.required:
-            blank = f'IF({HELPER}height({field})*{HELPER}width({field})=1,IFERROR({HELPER}pick({field},1,1)="",FALSE),FALSE)'
+            blank = f'IF({_size(field)}=1,IFERROR({HELPER}pick({field},1,1)="",FALSE),FALSE)'
             count = scope.bind("results", f"IF({blank},{count},1)").text
             wanted = f"IF({count}>1,{spread},{wanted})"
     cell = f"{one_cell}({','.join(picked[spec.name] for spec in function.operands)},{wanted})"
     fits = ",".join(f"{HELPER}fits({cells},{height},{width})" for cells in ranges.values())
     rows, columns = f"IF({width}=1,{height},{height}*{count})", f"IF({width}=1,{count},{width})"
-    grid = f"IF({height}*{width}*{count}=1,LET(@down,1,@across,1,{cell}),MAKEARRAY({rows},{columns},LAMBDA(@down,@across,{cell})))"
+    array = f"MAKEARRAY({rows},{columns},LAMBDA(@down,@across,{cell}))"
+    grid = f"IF({height}*{width}*{count}=1,LET(@down,1,@across,1,{cell}),{array})"
     body = f"IF(AND({fits},MIN({height},{width},{count})=1),{grid},{UNREADABLE})"
     declared = ",".join(f"{'@' if spec.required else '?'}{spec.name}" for spec in function.arguments)
     return f"LAMBDA({declared},{scope.around(body)})"

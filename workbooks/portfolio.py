@@ -101,12 +101,16 @@ def portfolio_workbook() -> Book:
     )
     names, a, in_use, problems = _projects(projects, workings, reference, common, law, available)
     flags = workings.line("The row has a problem", where(problems == "", 0, 1), "check")
-    bad_row = if_error(match(1, span(flags)), 0)
+    bad_row = match(1, span(flags))
     sentence = fill("On the Projects sheet, {}: {}", index(span(names), bad_row), index(span(problems), bad_row))
     empty = Rule(total(span(in_use)) == 0, "Fill in at least one row on the Projects sheet.")
     ok = checks.check_inputs(
         inputs.first_problem(),
-        [*reference.rules, Rule(bad_row > 0, if_error(sentence, "A bad row on Projects.")), empty],
+        [
+            *reference.rules,
+            Rule(np.isfinite(bad_row), if_error(sentence, "A row on the Projects sheet has a problem.")),
+            empty,
+        ],
     )
 
     workings.heading("Each project's optimum")

@@ -34,7 +34,10 @@ def starter_csv() -> str:
 
 def starter_workbook() -> Book:
     book = Book("Projects to plan")
-    purpose = "Give each row a budget, or flops, or params and tokens. A blank means the default. Then run: chinchilla-xl batch FILE -o report.xlsx"
+    purpose = (
+        "Give each row a budget, or flops, or params and tokens. A blank means the default."
+        " Then run: chinchilla-xl batch FILE -o report.xlsx"
+    )
     sheet = book.sheet("Projects", "Projects to plan", purpose, [26, *[14] * (len(COLUMNS) - 1)], landscape=True)
     table = sheet.table(len(ROWS) + _SPARE_ROWS, units=False)
     for title, cells in zip(COLUMNS, zip(*ROWS, strict=True), strict=True):

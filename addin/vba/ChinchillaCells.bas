@@ -58,7 +58,7 @@ Public Function CauseOf(ByVal cell As Variant) As Variant
     On Error GoTo 0
     If cause = "" Then Exit Function
     ' Another error in the cell means that this cause is out of date.
-    If CVErr(ErrorNumber(cause)) = CauseOf Then CauseOf = cause
+    If CStr(CVErr(ErrorNumber(cause))) = CStr(CauseOf) Then CauseOf = cause
 End Function
 
 Private Function ReplyTo(ByVal functionName As String, ByVal arguments As Variant) As Variant

@@ -21,7 +21,7 @@ class Group(NamedTuple):
     """The good rows of one currency. Different currencies are never added."""
 
     currency: str
-    count: int
+    rows: int
     # Sums of the uses, total_cost and budget.
     totals: Any
     largest: pd.DataFrame

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -139,6 +139,10 @@ def _names(table: Table) -> Any:
     return names
 
 
+def _sentence(alert: Alert, figure: Any) -> str:
+    return f"{alert._replace(figure=figure).text()} "
+
+
 def _alert_texts(alerts: list[Alert], succeeded: Any) -> Any:
     """Each different sentence, and each different set of them, is put into words once."""
     columns = []
@@ -150,7 +154,7 @@ def _alert_texts(alerts: list[Alert], succeeded: Any) -> Any:
                 step = 10 ** (np.floor(np.log10(figures)) - 2)
                 figures = np.floor(figures / step + 0.5) * step
             texts = np.full(len(raised), "", dtype=object)
-            texts[raised] = _mapped(lambda figure, alert=alert: f"{alert._replace(figure=figure).text()} ", figures)  # type: ignore[misc]
+            texts[raised] = _mapped(partial(_sentence, alert), figures)
             columns.append(texts.tolist())
     if not columns:
         return np.full(len(succeeded), "", dtype=object)

@@ -10,6 +10,7 @@ import numpy as np
 
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.inputs import MODEL_INPUTS
+from chinchilla_xl.core.laws import Law
 from chinchilla_xl.core.planning import Plan, plan
 from chinchilla_xl.workbooks.batch.report import Report
 
@@ -35,7 +36,7 @@ def row_plan(report: Report, place: int) -> Plan:
 
     a, row = report.scenarios.assumptions, report.frame.iloc[place]
     inputs = {name: row[name] for name in MODEL_INPUTS if row[name] == row[name]}
-    inputs["law"] = a.law._make(map(at, a.law))
+    inputs["law"] = Law(*map(at, a.law))
     # What follows the chip in the report should follow it in the workbook.
     defaults = {
         "price": not at(a.price_given),

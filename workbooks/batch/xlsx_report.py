@@ -108,8 +108,8 @@ def _summary(book: Book, report: Report, source: str) -> None:
     for place, group in enumerate(overview.groups(report)):
         book.currency = group.currency
         which = (
-            f"the {len(group.largest)} largest of {group.count:,} rows"
-            if group.count > len(group.largest)
+            f"the {len(group.largest)} largest of {group.rows:,} rows"
+            if group.rows > len(group.largest)
             else "largest first"
         )
         sheet.heading(f"Cost in {group.currency}, {which}", new_page=place > 0)
@@ -118,7 +118,7 @@ def _summary(book: Book, report: Report, source: str) -> None:
         costs = {title: table.column(title, group.largest[name].tolist(), "money") for name, title in USES.items()}
         table.column("Total cost", group.largest["total_cost"].tolist(), "money")
         totals = group.totals[[*USES, "total_cost"]]
-        if group.count > len(group.largest):
+        if group.rows > len(group.largest):
             table.foot("The other rows", (totals - group.largest[totals.index].sum()).round(2).tolist(), "value")
         table.foot("Total", totals.tolist())
         up = Axis(f"Cost, {group.currency}", MONEY)

@@ -9,7 +9,7 @@ import numpy as np
 from chinchilla_xl.core.display import short
 from chinchilla_xl.core.formula import Formula, Value
 from chinchilla_xl.core.laws import Law
-from chinchilla_xl.core.scaling import Data, afforded_tokens, loss, serving_flops
+from chinchilla_xl.core.scaling import Data, Design, afforded_tokens, loss, serving_flops
 from chinchilla_xl.workbooks.layout.charts import Axis, lines
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 
@@ -22,6 +22,7 @@ _MOST_SERVING = 0.85
 class Curve(NamedTuple):
     sizes: Formula
     losses: Formula
+    design: Design
 
     def chart(self, title: str) -> Any:
         up, across = Axis("Loss (lower is better)", "0.000"), Axis("Model size, parameters (log scale)")
@@ -36,4 +37,4 @@ def loss_curve(sheet: Sheet, best: Value, flops: Value, served_tokens: Value, la
         params = table.column("Size", best * reach ** (places / _EACH_SIDE), "parameters")
         tokens = table.column("Tokens", afforded_tokens(flops, params, served_tokens), "tokens")
         losses = table.column("Loss", loss(params, tokens, law, data), "loss")
-        return Curve(table.column("Label", short(params)), losses)
+        return Curve(table.column("Label", short(params)), losses, Design(params, tokens))

@@ -99,6 +99,7 @@ def _finish(chart: Any, title: str, across: Axis, up: Axis) -> Any:
         axis.number_format, axis.majorGridlines = settings.number_format, None
         if settings.ends:
             axis.scaling.logBase, (axis.scaling.min, axis.scaling.max) = 10, settings.ends
+            axis.majorUnit = 10
     chart.x_axis.axPos = "b"
     chart.y_axis.majorGridlines = ChartLines(_stroke(RULE))
     if len(chart.series) == 1:

@@ -152,6 +152,13 @@ class Sheet:
             return named if len(entries) == 1 else cells
         return anchored(cells) if len(entries) == 1 else cells
 
+    def switch(self, label: str, condition: Any) -> Formula:
+        """A line that is TRUE or FALSE whatever the inputs, and so can gate other cells."""
+        gate, self.gate = self.gate, None
+        cells = self.line(label, condition if gate is None else where(gate, condition, False))
+        self.gate = gate
+        return cells
+
     def _note(self, after_cases: int, text: str, role: str) -> None:
         column = FIRST_VALUE_COLUMN + after_cases
         width = len(self.widths) - column + 1
@@ -191,7 +198,7 @@ class Sheet:
         rule.add(local_range(cells))
         self.worksheet.add_data_validation(rule)
 
-    def table(self, rows: int, gate: Formula | None = None, units: bool = True) -> Table:
+    def table(self, rows: int, gate: Any = None, units: bool = True) -> Table:
         table = Table(self, rows, gate, units)
         self.row = table.first_row + rows
         return table

@@ -18,7 +18,8 @@ from chinchilla_xl.workbooks.plan.inputs import write_inputs
 from chinchilla_xl.workbooks.plan.model import Model
 
 _ORDER = (
-    "Summary", "Inputs", "Plan", "Options", "Risk", "Timeline", "Sourcing", "Actuals", "Reference", "Workings", "Checks",
+    "Summary", "Inputs", "Plan", "Options", "Risk", "Timeline", "Sourcing", "Actuals",
+    "Reference", "Workings", "Checks",
 )  # fmt: skip
 _CONSTANTS = (
     TOKEN_DECAY, PARAM_DECAY, BAND, BUDGET_CHANGE, definitions.CONFIDENCE, definitions.COMMITTED_SHARE,

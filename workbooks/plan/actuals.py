@@ -98,7 +98,8 @@ def write(model: Model, chosen: Chosen, example: bool) -> Text:
     model.balances.append(Balance("Baseline cost and variances add up to the spend", variances, where(ready, spent, 0)))
 
     forecast = fill(
-        f"{'Example actuals: the' if example else 'The'} run is {{}} done, and heads for {{}} ({{}} {{}} baseline) on {{}}.",
+        f"{'Example actuals: the' if example else 'The'} run is {{}} done,"
+        " and heads for {} ({} {} baseline) on {}.",
         percent(share), model.money(cost), model.money(abs(over)), where(over > 0, "over", "under"),
         if_error(date_text(finish), finish),
     )  # fmt: skip

@@ -93,7 +93,7 @@ def write(model: Model, covariances: dict[str, list[Formula]]) -> Chosen:
         rival = workings.line("Size", training_optimum_for_loss(target, a.law).params, "parameters")
         rival_tokens = tokens_for_loss(rival, target, a.law, data)
     workings.heading("Which designs exist")
-    shown = workings.line(", ".join(_CASES), stack(True, np.isfinite(a.proposed_params), rival_tokens > 0))
+    shown = workings.switch(", ".join(_CASES), stack(True, np.isfinite(a.proposed_params), rival_tokens > 0))
 
     sheet.heading(
         "Three designs",
@@ -114,7 +114,7 @@ def write(model: Model, covariances: dict[str, list[Formula]]) -> Chosen:
         sheet.line("Passes over the data (epochs)", epochs(each.tokens, data), "times", "epochs")
         sheet.line(
             "Outside the law's fitted runs",
-            if_error(extrapolation(*each.design, a.law), "not known"),
+            if_error(extrapolation(each.params, each.tokens, a.law), "not known"),
             "times",
             "extrapolation",
         )
@@ -178,7 +178,7 @@ def _interval(
         "The residual of the optimum's condition, then the delta method on the law's covariance.",
     )
     rows = covariance_in_use(workings, a.law.name, covariances)
-    known = workings.line("The law has a covariance", count(*map(span, rows)) == len(rows) ** 2)
+    known = workings.switch("The law has a covariance", count(*map(span, rows)) == len(rows) ** 2)
     with workings.working():
         served = workings.line("Serving, as tokens at training cost", served_equivalent(unit), "tokens")
         off = imbalance(result.design, served, a.law, data)

@@ -70,5 +70,6 @@ def write_inputs(sheet: InputSheet, plan: Plan, reference: Reference, workings: 
     cells: dict[str, Any] = {name: sheet.cells[name] for name in MODEL_INPUTS}
     for name in ("price", "serve_price"):
         cells[f"{name}_given"] = np.logical_not(is_formula(cells[name], name not in plan.given))
-    a = Assumptions(**cells | {"gpu": gpu, "serve_gpu": serve_gpu, "law": law})
+    cells.update(gpu=gpu, serve_gpu=serve_gpu, law=law)
+    a = Assumptions(**cells)
     return a, Timing(*(sheet.cells[name] for name in Timing._fields))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.display import fill, percent, short
-from chinchilla_xl.core.formula import Formula, where
+from chinchilla_xl.core.formula import Formula, otherwise, where
 from chinchilla_xl.core.money import best_design, enough_money, outcome
 from chinchilla_xl.core.options import BAND, BUDGET_CHANGE, Frontier, payback_share
 from chinchilla_xl.core.schedule import months_to_serve
@@ -34,13 +34,13 @@ def write(model: Model, chosen: Chosen) -> tuple[Formula, Formula]:
         multiples = table.column("Multiple of the recommended size", _MULTIPLES, "times", "label")
         sizes: Any = frontier.design(table.column("Size", multiples * result.params, "parameters"))
         labels = table.column("Label", short(sizes.params))
-    comparable = workings.line("The data leaves room to compare", sizes.tokens[_MULTIPLES.index(1)] > 0)
+    comparable = workings.switch("The data leaves room to compare", sizes.tokens[_MULTIPLES.index(1)] > 0)
     workings.heading("The ends of the band")
     with workings.working(comparable):
         edges: Any = frontier.band_edge(workings.line("Direction", [-1, 1]))
 
     band = fill(
-        "Any size from {} to {} costs within {} of the cheapest in compute, so other reasons can settle the exact size.",
+        "Any size from {} to {} costs within {} of the cheapest in compute, so other reasons can settle the size.",
         short(edges[0]), short(edges[1]), percent(stack(BAND)),
     )  # fmt: skip
     sheet.paragraph(
@@ -68,7 +68,7 @@ def _equal_loss(
     note = "Past the break-even demand, the smaller of that size and the recommended one is the cheaper."
     sheet.heading("Sizes of equal loss", note)
     table = sheet.table(len(_MULTIPLES))
-    reached = np.isfinite(sizes.tokens) & (sizes.tokens > 0)
+    reached: Any = otherwise(sizes.tokens, 0.0) > 0
     words = where(
         multiples == 1, "Recommended", where(multiples < 1, "Smaller, trained longer", "Larger, trained less")
     )
@@ -98,7 +98,7 @@ def _other_budgets(model: Model, sheet: Sheet, chosen: Chosen) -> None:
     workings.heading("Less and more budget")
     budgets = workings.line("Budget", a.budget * (1 + workings.line("Direction", [-1, 1]) * BUDGET_CHANGE), "money")
     spend = workings.line("Left for compute", a._replace(budget=budgets).compute_budget, "money")
-    possible = workings.line("It buys a model", np.logical_not(enough_money(spend, chosen.rates).broken))
+    possible = workings.switch("It buys a model", np.logical_not(enough_money(spend, chosen.rates).broken))
     with workings.working(possible):
         others: Any = outcome(best_design(spend, chosen.rates, a.law, chosen.data), a, chosen.data)
 

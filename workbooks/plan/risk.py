@@ -91,7 +91,7 @@ def _tornado(model: Model, sheet: Sheet, lows: Formula, highs: Formula, ends: di
 
     sheet.heading(
         "One thing at a time",
-        "Each moves to a multiple of its planned figure, set on Inputs. Totals include the contingency, as the budget does.",
+        "Each moves to a multiple of plan, set on Inputs. Totals include the contingency, as the budget does.",
     )
     table = sheet.table(size)
     names = table.column("Risk", index(span(labels), place), "text")

@@ -15,6 +15,7 @@ from chinchilla_xl.core.parsing import (
     PER_HOUR_PATTERN,
     PF_DAY,
     PF_DAYS_PATTERN,
+    SCALE_PATTERN,
     SCALED_KINDS,
     SCALES,
     Kind,
@@ -37,10 +38,12 @@ _NAME_ALIASES = (
 _NOISE = r"(?:fy ?'?\d+|20\d\d|in|est|estimated?|approx|optional|lifetime|total|served|nats?)\b"
 _UNIT = re.compile(
     rf"(?P<days>{PF_DAYS_PATTERN})|(?P<hourly>{PER_HOUR_PATTERN}\b)|(?P<percent>%|percent\b|pct\b)"
-    rf"|(?:[x×*] ?)?(?:1e\+?|10\^)(?P<power>\d\d?)|(?P<thousands>'?000'?s?\b)|{_NOISE}|(?:tokens?|params?|flops?|x|×)\b"
-    rf"|(?P<currency>{CURRENCY_PATTERN})|(?P<scale>{'|'.join(sorted(SCALES, key=len, reverse=True))})(?:\b|(?={CURRENCY_PATTERN}))"
+    rf"|(?:[x×*] ?)?(?:1e\+?|10\^)(?P<power>\d\d?)|(?P<thousands>'?000'?s?\b)"
+    rf"|{_NOISE}|(?:tokens?|params?|flops?|x|×)\b"
+    rf"|(?P<currency>{CURRENCY_PATTERN})|(?P<scale>{SCALE_PATTERN})(?:\b|(?={CURRENCY_PATTERN}))"
     r"|[\s()\[\],.:*#]"
 )
+_STARTS_UNIT = re.compile(r" ?([(\[/$€£]|per\b|in\b)")
 _LEADING = re.compile(r"^(?:fy ?'?\d+ |20\d\d )?(?P<signs>[$€£%#]?) ?")
 
 
@@ -55,7 +58,7 @@ def _key(text: str) -> str:
 
 
 _NAMES = {_key(alias): name for name, spec in INPUTS.items() for alias in (name, spec.label, *spec.aliases)}
-_NAMES |= {_key(alias): NAME for alias in _NAME_ALIASES} | {"gpucount": "gpus"}
+_NAMES |= {_key(alias): NAME for alias in _NAME_ALIASES}
 
 
 def read_unit(text: str) -> Notation | None:
@@ -109,7 +112,7 @@ def _candidates(header: str) -> tuple[Heading, ...]:
             notation = read_unit(leading["signs"] + rest)
             if notation and _fits(notation, name):
                 found.append(Heading(name, notation))
-            elif name != NAME and re.match(r" ?([(\[/$€£]|per\b|in\b)", rest) and not (notation and notation.percent):
+            elif name != NAME and _STARTS_UNIT.match(rest) and not (notation and notation.percent):
                 found.append(Heading(name, None))
     return tuple(found)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
@@ -23,6 +24,8 @@ MOST_ROWS = 1_000_000
 MOST_COLUMNS = 200
 # The header must be among this many rows.
 HEAD = 100
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 Rows = Iterator[Sequence[Any]]
 _UNCALCULATED = Unreadable("is a formula with no stored value: open the file in Excel, and save it")
@@ -52,7 +55,9 @@ def delimited(path: Path) -> list[Source]:
     """One for each separator. The right one is that which yields known column names."""
     data = read_file(path)
     check_length(path, data.count(b"\n"))
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The library's own ranking finds "€5M" odd enough to prefer "â‚¬5M", so the order here decides.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if decoded is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252: save it as CSV UTF-8.")
     content = decoded.output()

@@ -68,7 +68,7 @@ class Table:
 
     def describe(self, place: int, cause: InputError) -> str:
         column = f", column {self.titles[cause.name]}" if cause.name in self.titles else ""
-        return f"Row {self.rows[place]}{column}: {cause}"
+        return f"Row {self.rows[place]}{column}: {str(cause).removeprefix(f'{cause.name}: ' if column else '')}"
 
 
 def as_text(cell: Any) -> str:
@@ -100,11 +100,12 @@ def make_table(grid: Grid, wanted: Collection[str], decimal: str | None) -> Tabl
     _note_rows(table, totals, "totals")
     if grid.first_row > 1:
         footnotes = _footnotes(table, empty, filled, skipped | totals)
-        _note_rows(table, footnotes, "notes below the table")
+        _note_rows(table, footnotes, "remarks")
         skipped |= footnotes
     table.drop(skipped | totals)
     if not 0 < len(table.rows) <= MOST_ROWS:
-        raise InputError(f"The table has {len(table.rows):,} rows under its header, and may have 1 to {MOST_ROWS:,}.")
+        count = f"more than {MOST_ROWS:,} rows, which is the limit" if len(table.rows) else "no rows under its header"
+        raise InputError(f"The table has {count}.")
     return table
 
 
@@ -126,7 +127,8 @@ def _named_columns(grid: Grid, wanted: Collection[str]) -> Table:
             )
         elif heading.name in table.cells:
             raise InputError(
-                f"Columns {quoted(table.titles[heading.name])} and {quoted(title)} both give {heading.name}: rename one."
+                f"Columns {quoted(table.titles[heading.name])} and {quoted(title)} both give"
+                f" {heading.name}: rename one."
             )
         else:
             table.cells[heading.name], table.titles[heading.name] = column, title
@@ -151,16 +153,17 @@ def _note_rows(table: Table, picked: NDArray[np.bool_], what: str) -> None:
 def _units_row(table: Table, skipped: NDArray[np.bool_]) -> None:
     """A second header row, such as `$M` under `Budget`."""
     first = {name: cell for name in table.notations for cell in table.cells[name][:1] if not is_blank(cell)}
-    headings = {
-        name: read_heading(f"{table.titles[name]} ({cell})", [name])
-        for name, cell in first.items()
-        if isinstance(cell, str)
-    }
+    headings = {name: read_heading(f"{name} ({cell})", [name]) for name, cell in first.items() if isinstance(cell, str)}
     units = {name: heading.notation for name, heading in headings.items() if heading and heading.notation}
-    if units and len(units) == len(first) and any(unit != TYPED for unit in units.values()):
-        table.notations |= units
+    if len(units) == len(first) and any(unit != TYPED for unit in units.values()):
+        table.notations |= {name: _with_unit(table.notations[name], unit) for name, unit in units.items()}
         table.notes.append(f"Row {table.rows[0]} was read as the columns' units.")
         skipped[0] = True
+
+
+def _with_unit(own: Notation, unit: Notation) -> Notation:
+    """What a header says comes first."""
+    return Notation._make(mine if mine != plain else other for mine, other, plain in zip(own, unit, TYPED, strict=True))
 
 
 def _units_in_titles(table: Table, above: Sequence[Sequence[Any]]) -> None:
@@ -170,9 +173,7 @@ def _units_in_titles(table: Table, above: Sequence[Sequence[Any]]) -> None:
         unit = next((unit for unit in map(read_unit, phrases) if unit and (unit.exponent or unit.currency)), None)
         for name, own in table.notations.items():
             if unit and INPUTS[name].kind is Kind.MONEY:
-                table.notations[name] = own._replace(
-                    exponent=own.exponent or unit.exponent, currency=own.currency or unit.currency
-                )
+                table.notations[name] = _with_unit(own, unit)
                 if table.notations[name] != own:
                     table.notes.append(f"{table.titles[name]} was read in the unit of the title {quoted(text)}.")
 
@@ -241,7 +242,7 @@ def _total_rows(table: Table, empty: dict[str, NDArray[np.bool_]], skipped: NDAr
     before = np.concatenate([[0], np.cumsum(amounts)])
     counted = np.concatenate([[0], np.cumsum(amounts > 0)])
     group_start, in_totals = 0, 0.0
-    for place in np.flatnonzero(suspects):
+    for place in np.flatnonzero(suspects).tolist():
         sums = (before[place] - before[group_start], before[place] - in_totals)
         adds_up = amounts[place] > 0 and any(math.isclose(amounts[place], each, rel_tol=5e-3) for each in sums)
         only_total = any(_ONLY_TOTAL.fullmatch(as_text(column[place])) for column in labels)
@@ -255,12 +256,14 @@ def _total_rows(table: Table, empty: dict[str, NDArray[np.bool_]], skipped: NDAr
 def _footnotes(
     table: Table, empty: dict[str, NDArray[np.bool_]], filled: Any, skipped: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
-    """Lone pieces of text after the last project, and after a gap or a total."""
+    """Lone pieces of text after the last project and a gap or a total, and rows with neither name nor input."""
     no_inputs = np.all([blank for name, blank in empty.items() if name != NAME], axis=0)
     first = next(iter(table.cells))
     prose = _matching(table.cells[first], lambda cell: re.match(r"\W*[^\W\d]{3}", cell) and " " in cell)
     lone: NDArray[np.bool_] = (filled == 1) & (no_inputs | prose) & ~skipped
     data = np.flatnonzero(~skipped & ~lone)
-    gaps = np.flatnonzero(skipped[data[-1] :]) + data[-1] if len(data) else ()
+    gaps = np.flatnonzero(skipped[data[-1] :]) + data[-1] if len(data) else data
     lone[: gaps[0] if len(gaps) else len(lone)] = False
+    if NAME in empty:
+        lone |= empty[NAME] & no_inputs & (filled > 0) & ~skipped & ~table.ragged
     return lone

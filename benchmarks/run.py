@@ -1,0 +1,266 @@
+"""Time each feature through each interface beside its baseline, and print the tables of docs/speed.md.
+
+    python benchmarks/run.py [python] [fit] [udf] [com] [commands] [recalculation] [growth] [coverage]
+
+It needs the test extra, and Linux or macOS. `com` needs CHINCHILLA_WINDOWS, and `recalculation` LibreOffice.
+Inputs are drawn afresh on each run, so nothing can be tuned to them.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from pathlib import Path
+
+import baselines
+import numpy as np
+import openpyxl
+import pandas as pd
+
+from chinchilla_xl import core
+from chinchilla_xl.addin import udfs
+from chinchilla_xl.core.functions import FUNCTIONS
+from chinchilla_xl.workbooks.batch import batch
+
+HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "tests"))
+from support import office, synthetic_runs, wine  # noqa: E402
+
+RANDOM = np.random.default_rng()
+COMMAND = (sys.executable, "-m", "chinchilla_xl.cli")
+PLAN = (*COMMAND, "plan", "--budget", "20M", "--input-tokens", "8T", "--output-tokens", "2T")
+COMPARED = ("Work", "Ours", "Baseline", "Its time", "Result", "Target")
+# A fresh process measures the command, because a child inherits the peak memory of the one that forked it.
+MEASURE = (
+    "import resource, subprocess, sys, time; start = time.perf_counter();"
+    "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+    "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def seconds(work, repeats=5):
+    """The best of several."""
+    start = time.perf_counter()
+    work()
+    number = max(int(0.05 / (time.perf_counter() - start)), 1)
+    return min(timeit.repeat(work, number=number, repeat=repeats)) / number
+
+
+def process(*words, repeats=3):
+    """Seconds and peak megabytes."""
+    runs = [subprocess.check_output([sys.executable, "-c", MEASURE, *map(str, words)]).split() for _ in range(repeats)]
+    return min((float(took), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)) for took, peak in runs)
+
+
+def shown(took):
+    unit, scale = next((each for each in (("s", 1), ("ms", 1e3)) if took * each[1] >= 1), ("µs", 1e6))
+    return f"{took * scale:.3g} {unit}" if took < 1000 else f"{took:,.0f} s"
+
+
+def compared(work, ours, baseline, theirs, faster=None, within=None):
+    ratio = ours / theirs if within else theirs / ours
+    result = f"{ratio:,.0f}" if ratio > 100 else f"{ratio:.3g}"
+    met = ratio <= within if within else ratio >= faster
+    target = (f"within {within}×" if within else f"{faster:,}×") + ("" if met else ", **missed**")
+    return work, shown(ours), baseline, shown(theirs), f"{result}× {'its time' if within else 'faster'}", target
+
+
+def powers(low, high, count):
+    return 10 ** RANDOM.uniform(low, high, count)
+
+
+def some_runs(count):
+    return synthetic_runs(count, RANDOM.integers(2**31))
+
+
+def projects(count):
+    columns = {
+        "name": [f"Project {row}" for row in range(count)],
+        "budget": powers(5, 9, count).round(2),
+        "gpu": "H100",
+    }
+    columns |= {"price": RANDOM.uniform(2, 6, count).round(2), "mfu": RANDOM.uniform(0.2, 0.5, count).round(2)}
+    return pd.DataFrame(
+        columns | {"input_tokens": powers(9, 13, count).round(), "output_tokens": powers(9, 12, count).round()}
+    )
+
+
+def python():
+    flops, served, unique = powers(20, 27, 10**6), powers(9, 13, 10**6), powers(10, 13, 10**6)
+    sweep, table = seconds(lambda: baselines.sweep(5.76e23, 1e12)), projects(20_000)
+    yield COMPARED
+    yield compared("One optimum", seconds(lambda: core.optimal_split(5.76e23)), "20,000-point sweep", sweep, 10)
+    yield compared(
+        "One, with serving", seconds(lambda: core.optimal_split(5.76e23, None, 1e12)), "The sweep", sweep, 10
+    )
+    bare = seconds(lambda: baselines.closed_form(flops))
+    yield compared(
+        "A million, checks included", seconds(lambda: core.optimal_split(flops)), "Bare closed form", bare, within=1.5
+    )
+    each = ("A sweep a row", sweep * 1e6)
+    yield compared("A million, with serving", seconds(lambda: core.optimal_split(flops, None, served)), *each, 2000)
+    yield compared(
+        "A million, with a data limit too",
+        seconds(lambda: core.optimal_split(flops, None, served, unique), 2),
+        *each,
+        2,
+    )
+    yield compared("`batch`, 20,000 rows", seconds(lambda: batch(table), 2), "A sweep a row", sweep * len(table), 2)
+
+
+def fit():
+    runs = some_runs(240)
+    starts = RANDOM.permutation(baselines.HOFFMANN_STARTS)[:100]
+    with np.errstate(all="ignore"):
+        grid = (
+            seconds(lambda: [baselines.scipy_fit(start, *runs) for start in starts], 1)
+            * len(baselines.HOFFMANN_STARTS)
+            / len(starts)
+        )
+    yield COMPARED
+    yield compared(
+        "Fit 240 runs", seconds(lambda: core.fit_law(*runs)), "4,500 L-BFGS-B starts (100 timed)", grid, 5000
+    )
+    fitted = core.fit_runs(*runs)
+    best = [*np.log([fitted.law.A, fitted.law.B, fitted.law.E]), fitted.law.alpha, fitted.law.beta]
+    draws = RANDOM.integers(240, size=(100, 240))
+    refits = (
+        seconds(lambda: [baselines.scipy_fit(best, *np.array(runs)[:, draw]) for draw in draws], 1) * 4000 / len(draws)
+    )
+    yield compared(
+        "4,000 resamples", seconds(lambda: fitted.resample(4000), 3), "SciPy refits (100 timed)", refits, 200
+    )
+
+
+def udf():
+    sizes = powers(0, 3, 10_000).round(2).tolist()
+    numbers, texts = [[size * 1e9] for size in sizes], [[f"{size:g}B"] for size in sizes]
+    yield COMPARED
+    plain = seconds(lambda: udfs.CHINCHILLA_LOSS(numbers, 1e12))
+    yield compared(
+        "10,000 different cells such as `70B`",
+        seconds(lambda: udfs.CHINCHILLA_LOSS(texts, 1e12)),
+        "Numbers",
+        plain,
+        within=5,
+    )
+    yield ()
+    yield "Function, called from Python", "One cell", "10,000 rows"
+    for name, function in FUNCTIONS.items():
+        if function.compute:
+            (first, *others), call = function.example, getattr(udfs, name)
+            column = [
+                [first if isinstance(first, str) else first * factor]
+                for factor in RANDOM.uniform(1, 2, 10_000).tolist()
+            ]
+            times = (
+                seconds(lambda cells=cells, call=call, others=others: call(cells, *others), 3)
+                for cells in (first, column)
+            )
+            yield f"`{name}`", *map(shown, times)
+
+
+def com():
+    status, out, err = wine.Windows().python(HERE / "com.py")
+    assert status == 0, err
+    took = json.loads(out.splitlines()[-1])
+    yield COMPARED
+    yield compared("One call", took["one"], "An empty xlwings function", took["empty"], within=1.15)
+    yield compared("10,000 rows in one call", took["rows"], "10,000 calls", took["calls"], 200)
+    yield compared("10,000 rows in one call", took["rows"], "With the `np.array` converter", took["converted"], 1.5)
+
+
+def commands():
+    imports, _ = process(sys.executable, "-c", "import numpy, openpyxl", repeats=7)
+    beside = ("`import numpy, openpyxl`", imports)
+    yield COMPARED
+    yield compared("`plan`", process(*PLAN, repeats=7)[0], *beside, within=1)
+    yield compared("`plan -o`", process(*PLAN, "-o", "plan.xlsx", "--force", repeats=7)[0], *beside, within=4)
+    for name in ("portfolio", "explorer", "functions"):
+        yield compared(f"`template {name}`", process(*COMMAND, "template", name, "--force")[0], *beside, within=4)
+    yield compared(
+        "`embed`", process(*COMMAND, "embed", "plan.xlsx", "-o", "out.xlsx", "--force")[0], *beside, within=4
+    )
+    projects(20_000).to_csv("table.csv", index=False)
+    ours, _ = process(*COMMAND, "batch", "table.csv", "-o", "report.xlsx", "--force")
+    columns = openpyxl.load_workbook("report.xlsx", read_only=True)["Results"].max_column
+    script, _ = process(sys.executable, HERE / "baselines.py", "table.csv", "script.xlsx", columns, repeats=1)
+    yield compared("`batch`, 20,000 rows, CSV to .xlsx", ours, "`read_csv`, sweeps, `to_excel`", script, 3)
+
+
+def recalculation():
+    def took(path):
+        openpyxl.load_workbook(path).save("stripped.xlsx")
+        return seconds(lambda: office.convert(["stripped.xlsx"], "xlsx", "calculated"), 2)
+
+    openpyxl.Workbook().save("empty.xlsx")
+    yield "Workbook", "Open, recalculate and save", "An empty workbook"
+    empty = took("empty.xlsx")
+    for name in ("plan", "portfolio", "explorer"):
+        process(*COMMAND, "template", name, "--force", repeats=1)
+        yield f"`{name}`", shown(took(f"{name}.xlsx")), shown(empty)
+
+
+def growth():
+    def table(count):
+        projects(count).to_csv("table.csv", index=False)
+        return "table.csv"
+
+    def workbook(count):
+        projects(count).to_excel("table.xlsx", index=False)
+        return "table.xlsx"
+
+    def runs(count):
+        pd.DataFrame(np.transpose(some_runs(count)), columns=["params", "tokens", "loss"]).to_csv(
+            "runs.csv", index=False
+        )
+        return "runs.csv"
+
+    def calls(count):
+        book = openpyxl.Workbook()
+        for row in range(1, count + 1):
+            book.active.append([1e21 * row, f'=_xludf.CHINCHILLA_OPT(A{row},"params")'])
+        book.save("calls.xlsx")
+        return "calls.xlsx"
+
+    yield "Command", "Rows", "Time and memory", "At ten times the rows"
+    for title, count, make, words in (
+        ("`batch`, CSV to CSV", 100_000, table, ("batch", "-o", "report.csv")),
+        ("`batch`, CSV to .xlsx", 20_000, table, ("batch", "-o", "report.xlsx")),
+        ("`batch`, CSV to HTML", 20_000, table, ("batch", "-o", "report.html")),
+        ("`batch`, .xlsx to CSV", 5000, workbook, ("batch", "-o", "report.csv")),
+        ("`batch --workbooks`", 5, table, ("batch", "-o", "report.csv", "--workbooks", "plans")),
+        ("`fit`, with intervals and workbook", 1000, runs, ("fit", "-o", "law.xlsx")),
+        ("`embed`", 5000, calls, ("embed", "-o", "out.xlsx")),
+    ):
+        figures = (process(*COMMAND, *words, make(rows), "--force", repeats=1) for rows in (count, count * 10))
+        yield title, f"{count:,}", *(f"{shown(took)}, {peak:,.0f} MB" for took, peak in figures)
+
+
+def coverage():
+    truth, trials = core.optimal_split(5.76e23).params, 500
+    yield "Synthetic runs", "80% intervals that hold the true size at 5.76e23"
+    for count in (20, 60, 240):
+        intervals = [core.interval(5.76e23, runs=np.transpose(synthetic_runs(count, seed))) for seed in range(trials)]
+        yield count, f"{np.mean([low < truth < high for low, high in intervals]):.1%} of {trials}"
+
+
+def main():
+    sections = {each.__name__: each for each in (python, fit, udf, com, commands, recalculation, growth, coverage)}
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in sys.argv[1:] or sections:
+            print(f"\n## {name}\n")
+            header_is_next = True
+            for row in sections[name]():
+                print(f"| {' | '.join(map(str, row))} |" if row else "", flush=True)
+                if header_is_next:
+                    print("|---" * len(row) + "|")
+                header_is_next = not row
+
+
+if __name__ == "__main__":
+    main()

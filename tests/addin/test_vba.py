@@ -1,0 +1,211 @@
+"""The add-in's VBA, read back by oletools and run by pyOpenVBA's interpreter on its model of Excel.
+
+Three things are stood in for, because that model lacks them: the two DLL calls, and Application.Caller.
+"""
+
+import re
+from datetime import datetime
+
+import pytest
+from oletools.olevba import VBA_Parser
+from pyopenvba.apps.excel import ExcelApplication
+from pyopenvba.interpreter import EMPTY, Interpreter, VBAArray, VBADate, VBAErrorValue, VBAObject, method, parse_module
+
+from chinchilla_xl.addin import udfs, xlam
+from chinchilla_xl.addin.runtime import Runtime
+from chinchilla_xl.core.functions import FUNCTIONS
+from support import close
+
+RUNTIME = Runtime.at(r"C:\Users\Zoë Łukasz & 'Co'\env\Scripts\pythonw.exe")
+STAND_INS = """
+Public TestCaller As Variant, Python As Object, Starts As Long, Loaded As String, Started As String
+Public Sub UsePython(ByVal given As Object)
+    Set Python = given
+End Sub
+Public Sub CallFrom(ByVal address As String)
+    Set TestCaller = Range(address)
+End Sub
+Public Function StrPtr(ByVal path As String) As String
+    StrPtr = path
+End Function
+Public Function LoadLibraryW(ByVal path As String) As Long
+    Loaded = path
+    LoadLibraryW = 1
+End Function
+Public Function XLPyDLLActivateAuto(ByRef result As Variant, ByVal commandLine As String, ByVal mode As Long) As Long
+    Starts = Starts + 1
+    Started = commandLine
+    If Python Is Nothing Then
+        result = "Python process exited."
+        XLPyDLLActivateAuto = 1
+    Else
+        Set result = Python
+    End If
+End Function
+"""
+
+
+def from_vba(value):
+    """As COM delivers it."""
+    if isinstance(value, VBAArray):
+        if value.dimensions == 1:
+            return tuple(map(from_vba, value.items))
+        rows = value.bounds[0][1] - value.bounds[0][0] + 1
+        return tuple(tuple(map(from_vba, value.items[row::rows])) for row in range(rows))
+    if isinstance(value, VBAErrorValue):
+        return 0x800A0000 + value.number - 2**32
+    if isinstance(value, VBADate):
+        return datetime(2027, 1, 1)
+    assert not isinstance(value, VBAObject), "a Range reached Python"
+    return None if value is EMPTY else value if isinstance(value, bool | str) else float(value)
+
+
+class Server(VBAObject):
+    @method
+    def CallUDF(self, module, name, arguments):
+        assert module == udfs.__name__
+        reply = getattr(udfs, name)(*from_vba(arguments))
+        if not isinstance(reply, list):
+            return reply
+        bounds = [(0, len(reply) - 1), (0, len(reply[0]) - 1)][len(reply) == 1 :]
+        return VBAArray(bounds, items=[cell for column in zip(*reply, strict=True) for cell in column])
+
+
+@pytest.fixture(scope="module")
+def modules(tmp_path_factory):
+    path = tmp_path_factory.mktemp("addin") / "chinchilla-xl.xlam"
+    xlam.build(path, RUNTIME)
+    return {name.split(".")[0]: code for *_, name, code in VBA_Parser(str(path)).extract_macros()}
+
+
+@pytest.fixture
+def stopped(modules):
+    excel = ExcelApplication()
+    excel.add_workbook()
+    excel.add_module(STAND_INS, name="StandIns")
+    for name in ("ChinchillaBridge", "ChinchillaCells", "ChinchillaFunctions"):
+        code = re.sub(r"Private Declare .*", "", modules[name]).replace("Application.Caller", "TestCaller")
+        excel.add_module(code, name=name)
+    return excel
+
+
+@pytest.fixture
+def excel(stopped):
+    stopped.run("UsePython", Server())
+    return stopped
+
+
+def run(excel, *lines):
+    """The value of the last line."""
+    name = f"Probe{abs(hash(lines))}"
+    excel.add_module(
+        "\n".join([f"Function {name}Run()", *lines[:-1], f"{name}Run = {lines[-1]}", "End Function"]), name=name
+    )
+    result = excel.interpreter.run(f"{name}Run")
+    return [shown(cell) for cell in result.items] if isinstance(result, VBAArray) else shown(result)
+
+
+def shown(cell):
+    return repr(cell) if isinstance(cell, VBAErrorValue) else cell
+
+
+def test_every_module_compiles_within_vbas_limits(modules):
+    for name, code in modules.items():
+        # The parser does not know WithEvents.
+        assert parse_module(code.replace("WithEvents ", ""), name=name) is not None
+        assert code.isascii() and max(map(len, code.splitlines())) < 1024
+        assert not re.search(r"( _\r?\n.*){25}", code)
+    assert "ActiveWorkbook" not in "".join(modules.values())
+
+
+def test_every_function_is_public_with_help(modules):
+    for name, function in FUNCTIONS.items():
+        assert f"Public Function {name}(" in modules["ChinchillaFunctions"]
+        assert f'Macro:=book & "{name}"' in modules["ChinchillaHelp"]
+        assert max(len(function.summary), *(len(spec.wizard_help) for spec in function.arguments)) <= 255
+        assert len(",".join(spec.name for spec in function.arguments)) < 254
+
+
+def test_help_is_registered(modules):
+    class Application(VBAObject):
+        @method
+        def MacroOptions(self, Macro, Category, Description, ArgumentDescriptions):
+            registered[Macro] = (Description, len(ArgumentDescriptions.items))
+
+    registered, vba = {}, Interpreter()
+    vba.add_module(modules["ChinchillaHelp"].replace("ThisWorkbook.Name", '"x.xlam"'), name="Help")
+    vba.add_module(
+        "Public Application As Object\nSub Use(ByVal a As Object)\nSet Application = a\nEnd Sub", name="Host"
+    )
+    vba.run("Use", [Application()])
+    vba.run("RegisterHelp")
+    assert registered == {f"'x.xlam'!{name}": (f.summary, len(f.arguments)) for name, f in FUNCTIONS.items()}
+
+
+def test_the_interpreter_is_the_one_it_was_built_for(excel):
+    assert run(excel, 'FLOPS_6ND("70B", 1.4E+12)') == close(5.88e23)
+    assert run(excel, "x = FLOPS_6ND(1, 1)", "Starts") == 1
+    assert run(excel, "Started") == f'"{RUNTIME.python}" -E -P -m chinchilla_xl.addin.server $(CLSID)'
+    assert re.fullmatch(r"C:\\Users\\Zoë Łukasz & 'Co'\\env\\xlwings(32|64)-[\d.]+\.dll", run(excel, "Loaded"))
+
+
+def test_results_and_omitted_arguments(excel):
+    assert run(excel, "CHINCHILLA_OPT(5.76E+23)") == close([7.224870250e10, 1.328743585e12, 1.974441108])
+    assert run(excel, 'CHINCHILLA_OPT(5.76E+23, , "paper")')[0] == close(3.218985915e10)
+    assert run(excel, 'GPU_SPEC("h100", "name")') == "H100-SXM"
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        ("CHINCHILLA_OPT(20000000)", 2036),
+        ('FLOPS_6ND("TBD", 1)', 2015),
+        ("FLOPS_6ND(CVErr(2042), 1)", 2042),
+        ('FLOPS_6ND(Range("A:A"), 1)', 2015),
+    ],
+)
+def test_errors_are_real(excel, call, error):
+    assert run(excel, call) == f"Error {error}"
+
+
+def test_one_bad_cell_is_a_real_error_within_an_array(excel):
+    fill = [
+        'Range("A1").Value = 2',
+        'Range("A2").Value = -1',
+        'Range("A3").Value = CVErr(2007)',
+        'Range("A4").Value = DateSerial(2027, 1, 1)',
+    ]
+    assert run(excel, *fill, 'FLOPS_6ND(Range("A1:A4"), 3)') == [36, "Error 2036", "Error 2007", "Error 2015"]
+    assert run(excel, 'FLOPS_6ND(Range("A4"), 3)') == "Error 2015"
+    assert run(excel, 'FLOPS_6ND(Array(2, "x"), 3)') == [36, "Error 2015"]
+
+
+def test_a_currency_cell_keeps_every_digit(excel):
+    fill = ['Range("A1").Value = 2.123456', 'Range("A1").NumberFormat = "$#,##0.00"']
+    assert run(excel, *fill, 'TRAIN_COST(1E+23, "H100", Range("A1"))') == close(udfs.TRAIN_COST(1e23, "H100", 2.123456))
+
+
+def test_why_gives_a_cells_cause(excel):
+    fail = ['Range("B2").Formula = "=SQRT(-1)"', 'CallFrom "B2"', "x = CHINCHILLA_OPT(20000000)"]
+    assert "use BUDGET_OPT" in run(excel, *fail, 'CHINCHILLA_WHY(Range("B2"))')
+    assert "no recorded cause" in run(excel, 'Range("B2").Formula = "=1/0"', 'CHINCHILLA_WHY(Range("B2"))')
+    assert run(excel, 'CHINCHILLA_WHY(Range("C9"))') == "No error."
+
+
+def test_why_gives_each_spilled_cell_its_own_cause(excel):
+    spill = ['Range("A1").Value = -1', 'Range("A2").Value = 0', 'Range("C1").Formula2 = "=LN(A1:A2)"', 'CallFrom "C1"']
+    assert "not -1" in run(excel, *spill, 'x = FLOPS_6ND(Range("A1:A2"), 1)', 'CHINCHILLA_WHY(Range("C1"))')
+    assert "not 0" in run(excel, 'CHINCHILLA_WHY(Range("C2"))')
+
+
+def test_a_python_that_will_not_start_is_tried_once(stopped):
+    assert run(stopped, "x = FLOPS_6ND(1, 1)", "FLOPS_6ND(2, 2)") == "Error 2015"
+    assert run(stopped, "Starts") == 1
+    assert "addin check" in run(stopped, "CHINCHILLA_WHY(CVErr(2015))")
+
+
+@pytest.mark.parametrize("text", ['a "b" & c', "Zoë\n東京 🙂", "x" * 900, ""])
+def test_text_stays_text(text):
+    vba = Interpreter()
+    vba.add_module(f"Function Shown()\nShown = {xlam.vba_text(text)}\nEnd Function", name="Text")
+    assert vba.run("Shown").encode("utf-16", "surrogatepass") == text.encode("utf-16")

@@ -1,0 +1,159 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from chinchilla_xl.core import budget_split, fit_law
+from support import ROOT, WORKED_EXAMPLE, close, options, synthetic_runs
+from support.office import Values, convert
+
+RUNS = ROOT / "examples/synthetic-runs.csv"
+
+
+def test_the_main_job(command):
+    status, out, _ = command(
+        "plan", "--budget", "20M", "--input-tokens", "8T", "--output-tokens", "2T", "-o", "plan.xlsx"
+    )
+    assert status == 0 and all(
+        figure in out for figure in ("107B", "6.51T", "176.9 days", "$12.8M", "$7.18M", "2026-05-20")
+    )
+    assert Values("plan.xlsx")["params"] == close(1.070392510e11)
+
+
+def test_json_gives_the_worked_example(command):
+    result = json.loads(command("plan", *options(WORKED_EXAMPLE), "--json")[1])
+    expected = {
+        "params": 8.155505605e10,
+        "tokens": 4.676069683e12,
+        "loss": 1.942845011,
+        "serve_cost": 5_467_442.62,
+        "total_cost": 18e6,
+    }
+    assert {name: result[name] for name in expected} == close(expected)
+    assert result["params_low"] < result["params"] < result["params_high"] and result["unique_tokens"] is None
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("plan --budget -5M", "budget must be from"),
+        ("plan --budget 20M --mfu 40", "write 40% or 0.4"),
+        ("plan --budget 20M --gpu H900", "H200"),
+        ("plan --budget 20M --fixed-costs 30M", "fixed_costs"),
+        ("plan --budget 20M -o kept.xlsx", "--force"),
+        ("plan --budget 20M -o absent/plan.xlsx", "no folder"),
+        ("plan --budget 20M -o folder.xlsx --force", "Cannot write"),
+        ("plan --budget 20M -o plan.pdf", ".xlsx"),
+        ("plan --budget 20M --price .95", "shell"),
+        ("plan --budget 20M --pirce 2", "--pirce"),
+        ("plan --budget 20M --law absent.json", "absent.json"),
+        ("plan --budget 20M --law kept.xlsx", "damaged"),
+        ("plan", "budget is needed"),
+        ("template plans", "portfolio"),
+        ("batch absent.csv -o report.csv", "absent.csv"),
+        ("batch kept.xlsx -o report.csv", "damaged"),
+        ("fit kept.pdf", "must end in"),
+        pytest.param(
+            "plan --budget 20M -o /proc/plan.xlsx",
+            "Cannot write",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="needs /proc"),
+        ),
+        pytest.param(
+            "addin install",
+            "template functions",
+            marks=pytest.mark.skipif(sys.platform == "win32", reason="it would install"),
+        ),
+    ],
+)
+def test_bad_input_gets_one_line_and_damages_nothing(command, tmp_path, words, cause):
+    (tmp_path / "kept.xlsx").write_text("someone's edits")
+    (tmp_path / "folder.xlsx").mkdir()
+    status, out, said = command(*words.split())
+    assert (status, out, said.count("\n")) == (2, "", 1) and cause in said
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["folder.xlsx", "kept.xlsx"]
+    assert (tmp_path / "kept.xlsx").read_text() == "someone's edits"
+
+
+def test_force_replaces_a_file_and_keeps_it_private(command, tmp_path):
+    (tmp_path / "plan.xlsx").write_text("old")
+    (tmp_path / "plan.xlsx").chmod(0o600)
+    mode = (tmp_path / "plan.xlsx").stat().st_mode
+    assert command("plan", "--budget", "1M", "-o", "plan.xlsx", "--force")[0] == 0
+    assert Values("plan.xlsx")["budget"] == 1e6 and (tmp_path / "plan.xlsx").stat().st_mode == mode
+
+
+@pytest.mark.parametrize("name", ["starter.xlsx", "starter.csv"])
+def test_the_starter_table_runs(command, name):
+    assert command("template", "batch", "-o", name)[0] == 0
+    assert command("batch", name, "-o", "report.csv")[2].startswith("All 3 rows were planned.")
+
+
+@pytest.mark.parametrize("name", ["law.xlsx", "law.json"])
+def test_a_fitted_law_serves_in_plans_and_batches(command, name):
+    fitted = json.loads(command("fit", RUNS, "--json", "-o", name)[1])
+    coefficients = [fitted[key] for key in ("E", "A", "B", "alpha", "beta")]
+    runs = np.loadtxt(RUNS, delimiter=",", skiprows=1, usecols=(1, 2, 3)).T
+    assert coefficients == close(list(fit_law(*runs).coefficients))
+    made = json.loads(command("plan", "--budget", "20M", "--law", name, "--json", "-o", "plan.xlsx")[1])
+    assert made["params"] == close(budget_split(2e7, "H100", law=coefficients).params)
+    assert made["extrapolation"] == close(made["params"] / runs[0].max())
+    assert Values("plan.xlsx")["params_high"] == close(made["params_high"])
+    assert command("batch", ROOT / "examples/projects.csv", "--law", name, "-o", "report.xlsx")[0] == 0
+    assert f"{coefficients[3]:.6g}" in Values("report.xlsx").text("Assumptions")
+
+
+def test_a_law_workbook_survives_being_saved_again(command, tmp_path):
+    command("fit", RUNS, "-o", "law.xlsx")
+    (again,) = convert(["law.xlsx"], "xlsx", tmp_path / "again")
+    before, after = (
+        json.loads(command("plan", "--budget", "20M", "--law", law, "--json")[1]) for law in ("law.xlsx", again)
+    )
+    assert (after["params"], after["params_low"]) == close((before["params"], before["params_low"]))
+
+
+def test_a_law_stored_in_format_1_still_opens(command):
+    made = json.loads(command("plan", "--budget", "20M", "--law", ROOT / "tests/cli/law-format-1.json", "--json")[1])
+    assert (made["params"], made["params_low"], made["params_high"]) == close((298e9, 209e9, 425e9), 3e-3)
+
+
+def test_fit_reads_flops_and_names_a_bad_row(command, tmp_path):
+    lines = [
+        f"{n:.0f};{6 * n * d:.17g};{loss:.12f}".replace(".", ",")
+        for n, d, loss in zip(*synthetic_runs(20, 0, noise=0), strict=True)
+    ]
+    (tmp_path / "runs.csv").write_text("\n".join(["Model size;Training FLOPs;Final loss", *lines]))
+    assert json.loads(command("fit", "runs.csv", "--json")[1])["alpha"] == close(0.3478, 1e-5)
+    (tmp_path / "runs.csv").write_text("\n".join(["Model size;Training FLOPs;Final loss", *lines, "1B;1e20;diverged"]))
+    assert command("fit", "runs.csv")[::2] == (2, "Row 22, column Final loss: 'diverged' is not a number.\n")
+
+
+def test_the_add_in_builds_on_any_system(command, tmp_path):
+    from chinchilla_xl.addin.xlam import inspect
+
+    assert command("addin", "build", "-o", "chinchilla-xl.xlam", "--python", r"C:\env\Scripts\pythonw.exe")[0] == 0
+    assert inspect(tmp_path / "chinchilla-xl.xlam")[0].dll_folder == r"C:\env"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "main(['--help'])",
+        "main(['plan', '--help'])",
+        "main(['plan', '--budget', '20M'])",
+        "import chinchilla_xl.addin.udfs",
+    ],
+)
+def test_light_work_imports_nothing_heavy(code):
+    script = "import atexit, sys\natexit.register(lambda: print(*sys.modules))\n"
+    script += f"from chinchilla_xl.cli.main import main\n{code}"
+    loaded = set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+        .stdout.splitlines()[-1]
+        .split()
+    )
+    heavy = {"pandas", "openpyxl", "matplotlib", "jinja2", "rich", "pyopenvba"} | (
+        {"xlwings"} if sys.platform != "win32" else set()
+    )
+    assert "numpy" in loaded and not loaded & heavy

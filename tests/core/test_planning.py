@@ -1,0 +1,79 @@
+import pytest
+
+from chinchilla_xl.core import InputError, plan
+from support import WORKED_EXAMPLE, close
+
+QUIET = {"budget": 2e4, "price": 2.5, "experiments": 1, "input_tokens": 1e10}
+
+
+def test_a_sound_plan_has_no_alerts():
+    assert plan(**QUIET).alerts == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"price": None}, "catalogue's, dated 2026-05-20"),
+        ({"price": 98.32}, "whole node"),
+        ({"price": 0.2}, "far below"),
+        ({"serve_gpu": "A100"}, "serving price is the catalogue's"),
+        ({"gpu": 1979}, "sparse"),
+        ({"gpu": 1024}, "count of GPUs"),
+        ({"mfu": 0.6}, "60%"),
+        ({"budget": 2e7}, "outside the runs"),
+        ({"budget": 20}, "thousands or millions"),
+        ({"input_tokens": 8}, "billions or trillions"),
+        ({"input_tokens": 0}, "No serving"),
+        ({"experiments": 0}, "No experiments"),
+        ({"unique_tokens": 2e10}, "passes over its data"),
+        ({"unique_tokens": 1e9}, "almost nothing"),
+        ({"gpus": 1, "budget": 1e5}, "add GPUs"),
+        ({"law": [1.8, 480, 2000, 0.35, 0.36]}, "not known"),
+        ({"proposed_params": "70B", "proposed_tokens": "1T"}, "proposal is over budget by $"),
+    ],
+)
+def test_alerts(changes, words):
+    assert words in " ".join(plan(**QUIET | changes).alerts)
+
+
+def test_a_missed_deadline_gives_the_gpus_that_meet_it():
+    dated = WORKED_EXAMPLE | {"start_date": "2027-01-01", "deadline": "2027-04-01"}
+    # 3,570,358 hours in 90 days is 1,653 GPUs.
+    assert "1,656 GPUs" in plan(**dated).alerts[0]
+    assert plan(**dated, gpus=1656).finish_date.isoformat() == "2027-03-31"
+    assert "deadline" not in " ".join(plan(**dated, gpus=1656).alerts)
+
+
+def test_the_serving_price_follows_the_chip():
+    assert plan(budget=2e7, price=2.5).assumptions.serve_price == 2.5
+    assert plan(budget=2e7, price=2.5, serve_gpu="h100 sxm").assumptions.serve_price == 2.5
+    assert plan(budget=2e7, price=2.5, serve_gpu="B200").assumptions.serve_price == 7.52
+    assert plan(budget=2e7, serve_gpu="MI300X").result.serve_cost == 0
+
+
+def test_the_proposal_is_costed_beside_the_optimum():
+    made = plan(**WORKED_EXAMPLE, proposed_params=1.377006522e11, proposed_tokens=2.453374755e12)
+    assert made.proposal.loss == close(made.result.loss)
+    assert made.proposal.total_cost - made.result.total_cost == pytest.approx(2_561_872, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"budget": None}, "budget is needed"),
+        ({"budget": [1e6, 2e6]}, "one value"),
+        ({"pirce": 2}, "nearest is price"),
+        ({"budget": "€20M"}, "price is needed"),
+        ({"budget": "€20M", "price": "$2.95"}, "two currencies"),
+        ({"committed_price": "€2", "budget": "$20M"}, "two currencies"),
+        ({"currency": "dollar bills"}, "not a code"),
+        ({"serve_gpu": "MI300X", "input_tokens": 1e12}, "serve_price is needed"),
+        ({"budget": 1, "output_tokens": 1e20}, "too small"),
+        ({"proposed_params": "7B"}, "go together"),
+        ({"start_date": "2027-06-01", "deadline": "2027-05-01"}, "after start_date"),
+        ({"law": "kaplan"}, "not one of"),
+    ],
+)
+def test_refusals(changes, cause):
+    with pytest.raises(InputError, match=cause):
+        plan(**{"budget": 2e7} | changes)

@@ -1,0 +1,94 @@
+"""LibreOffice as an independent calculator, and reading what it gives."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from openpyxl import load_workbook
+
+from support import program
+
+
+def convert(paths, extension, folder):
+    with tempfile.TemporaryDirectory() as profile:
+        words = [program("soffice"), f"-env:UserInstallation={Path(profile).as_uri()}", "--headless"]
+        subprocess.run([*words, "--convert-to", extension, "--outdir", folder, *paths], check=True, capture_output=True)
+    return [Path(folder, f"{Path(path).stem}.{extension}") for path in paths]
+
+
+def named_cell(workbook, name):
+    """`name` is a defined name, or an address such as Plan!C5."""
+    sheet, address = name.split("!") if "!" in name else next(workbook.defined_names[name].destinations)
+    return workbook[sheet][address.replace("$", "")]
+
+
+class Values:
+    def __init__(self, path):
+        self.workbook = load_workbook(path, data_only=True)
+
+    def __getitem__(self, name):
+        return named_cell(self.workbook, name).value
+
+    def cells(self, *sheets):
+        return {
+            f"{sheet.title}!{cell.coordinate}": cell.value
+            for sheet in self.workbook
+            if not sheets or sheet.title in sheets
+            for row in sheet.iter_rows()
+            for cell in row
+            if cell.value not in (None, "")
+        }
+
+    def errors(self):
+        return {at: value for at, value in self.cells().items() if str(value).startswith(("#", "Err:"))}
+
+    def text(self, sheet):
+        return "\n".join(map(str, self.cells(sheet).values()))
+
+    def row(self, sheet, label, occurrence=0):
+        """The values to the right of a label in column A."""
+        rows = [row for row in self.workbook[sheet].iter_rows(values_only=True) if row[0] == label]
+        return rows[occurrence][1:]
+
+    def address(self, sheet, label, column, occurrence=0):
+        cells = [cell for cell in self.workbook[sheet]["A"] if cell.value == label]
+        return f"{sheet}!{column}{cells[occurrence].row}"
+
+
+def recalculate(jobs, folder):
+    """Each job is a file and the cells to change. openpyxl drops stored values, so LibreOffice must do the work."""
+    program("soffice")
+    stripped = []
+    for number, (path, changes) in enumerate(jobs):
+        workbook = load_workbook(path)
+        for name, value in changes.items():
+            named_cell(workbook, name).value = value
+        stripped.append(folder / f"stripped{number}.xlsx")
+        workbook.save(stripped[-1])
+    return [Values(path) for path in convert(stripped, "xlsx", folder / "recalculated")]
+
+
+def differences(stored, recalculated):
+    """Residuals and other figures that are nothing but rounding error are compared absolutely."""
+    left, right = stored.cells(), recalculated.cells()
+    found = {}
+    for at in left.keys() | right.keys():
+        a, b = left.get(at), right.get(at)
+        if isinstance(a, int | float) and isinstance(b, int | float):
+            is_money = "(#,##0)" in named_cell(stored.workbook, at).number_format
+            same = abs(a - b) <= 1e-9 * max(abs(a), abs(b)) + (
+                0.011 if is_money else 1e-9 * (abs(a - b) > 0 and _noise(stored, at))
+            )
+        elif hasattr(a, "toordinal") and hasattr(b, "toordinal"):
+            same = abs((a - b).total_seconds()) < 1
+        else:
+            same = a == b
+        if not same:
+            found[at] = (a, b)
+    return found
+
+
+def _noise(values, at):
+    """Costs for one FLOP are tiny but exact."""
+    cell = named_cell(values.workbook, at)
+    return not str(cell.parent.cell(cell.row, 1).value).startswith(("Cost of a FLOP", "Lifetime serving"))

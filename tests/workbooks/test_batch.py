@@ -1,0 +1,203 @@
+import csv
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from openpyxl import load_workbook
+
+from chinchilla_xl.addin import udfs
+from chinchilla_xl.core import LAWS, InputError, plan
+from chinchilla_xl.core.money import Outcome
+from chinchilla_xl.workbooks.batch import batch, csv_report
+from support import close, program
+from support.office import Values, convert
+
+NAMES = ["=1+1", '<script>document.title="x"</script> & co', "@SUM(A1)", "-2+3", 'a,"b"\nc', "../../con", "../../con"]
+
+
+def test_a_row_a_plan_and_the_functions_agree():
+    pick = random.Random(0)
+    rows = [
+        {
+            "budget": 10 ** pick.uniform(5, 9),
+            "gpu": pick.choice(["H100", "A100", "B200"]),
+            "law": pick.choice(list(LAWS)),
+        }
+        | pick.choice([{}, {"input_tokens": 10 ** pick.uniform(9, 14), "output_tokens": 1e11}])
+        | pick.choice([{}, {"unique_tokens": 10 ** pick.uniform(10, 13)}])
+        | pick.choice([{}, {"price": 3.3, "mfu": 0.4}])
+        for _ in range(60)
+    ]
+    for inputs, (_, row) in zip(rows, batch(pd.DataFrame(rows)).iterrows(), strict=True):
+        made = plan(**inputs)
+        assert list(row[list(Outcome._fields)]) == close(list(made.result), 1e-12)
+        assert udfs.BUDGET_OPT(**inputs) == [
+            close(list(row[["params", "tokens", "loss", "train_cost", "serve_cost"]]), 1e-12)
+        ]
+        assert row.alerts == " ".join(made.alerts)
+
+
+def test_the_three_kinds_of_row():
+    table = pd.DataFrame(
+        {"budget": [None, None, None, 2e6], "flops": [5.76e23, 5.76e23, None, None], "input_tokens": [0, 1e12, 0, 0]}
+        | {"params": [None, None, "175B", "175B"], "tokens": [None, None, "300B", "300B"], "Owner": list("abcd")},
+        index=list("wxyz"),
+    )
+    rows = batch(table)
+    assert list(rows.index) == list("wxyz") and list(rows.Owner) == list("abcd") and "Owner" in rows.attrs["notes"][0]
+    assert list(rows.params) == close([7.224870250e10, 5.011131446e10, 175e9, 175e9])
+    assert rows.train_cost["w"] == close(udfs.TRAIN_COST(5.76e23, "H100"), 1e-12)
+    assert rows.optimal_params["y"] == close(udfs.CHINCHILLA_OPT(3.15e23, "params"))
+    assert rows.optimal_params["z"] == close(plan(budget=2e6).result.params)
+    assert rows.over_budget["z"] == close(rows.total_cost["z"] - 2e6)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"budget": 1e6, "flops": 1e22}, "give one"),
+        ({"params": 7e9}, "go together"),
+        ({"params": 7e9, "tokens": 1e12, "flops": 1e25}, "not 6 ×"),
+        ({"budget": "€1M"}, "price is needed"),
+        ({"budget": True}, "not a number"),
+        ({"budget": pd.Timestamp("2027-01-01")}, "a date"),
+        ({"budget": 1e6, "fixed_costs": 2e6}, "fixed_costs"),
+    ],
+)
+def test_a_bad_row_keeps_its_place(row, cause):
+    rows = batch(pd.DataFrame([{"budget": 1e6}, row, {"budget": 2e6}]))
+    assert cause in rows.status[1] and rows.status[1].startswith("Row 2")
+    assert list(rows.total_cost.fillna(0)) == close([1e6, 0, 2e6]) and rows.alerts[1] == ""
+
+
+def test_options_fill_only_what_is_blank():
+    rows = batch(
+        pd.DataFrame({"Budget ($M)": [5, None], "MFU %": [None, 30], "law": [None, "paper"]}),
+        budget="2M",
+        mfu=0.4,
+        law=LAWS["sardana"],
+    )
+    assert rows[["budget", "mfu", "law"]].to_numpy().tolist() == [[5e6, 0.4, "sardana"], [2e6, 0.3, "paper"]]
+    assert list(batch(pd.DataFrame({"input_tokens": [0, 1e12]}), budget=1e6).total_cost) == close([1e6, 1e6])
+    with pytest.raises(InputError, match="40%"):
+        batch(pd.DataFrame({"budget": [1e6]}), mfu=40)
+
+
+@pytest.fixture
+def table(tmp_path):
+    rows = [
+        ["name", "budget", "pirce", "price"],
+        *([name, "$1M", "=2+2", ""] for name in NAMES),
+        ["Euro", "€5M", "", 3],
+        ["Bad", "TBD", "", ""],
+    ]
+    with (tmp_path / "table.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    return tmp_path / "table.csv"
+
+
+def test_the_csv_report(command, table):
+    status, _, said = command("batch", table, "-o", "report.csv")
+    assert status == 1 and "pirce" in said and "Row 10, column budget: 'TBD' is not a number." in said
+    rows = pd.read_csv("report.csv", float_precision="round_trip")
+    assert list(rows.name[:5]) == ["'=1+1", NAMES[1], "'@SUM(A1)", "'-2+3", NAMES[4]] and rows.pirce[0] == "'=2+2"
+    assert rows.params[0] == close(plan(budget=1e6).result.params, 1e-15)
+    assert list(rows.status == "ok") == [True] * 8 + [False]
+
+
+def test_a_misspelt_column_gets_a_suggestion(command, tmp_path):
+    (tmp_path / "table.csv").write_text("budget,pirce\n1M,2\n")
+    assert "pirce (price?)" in command("batch", "table.csv", "-o", "report.csv")[2]
+
+
+def test_the_xlsx_report(command, table):
+    assert command("batch", table, "-o", "report.xlsx")[0] == 1
+    workbook = load_workbook("report.xlsx")
+    assert workbook.sheetnames == ["Summary", "Results", "Failed", "Assumptions"]
+    assert not [cell for sheet in workbook for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+    values = Values("report.xlsx")
+    assert [values.row("Summary", "Total", place)[4] for place in (0, 1)] == close([7e6, 5e6])
+    assert [cell.value for cell in workbook["Results"]["A"]][-9:] == [*NAMES, "Euro", "Bad"]
+    assert "TBD" in values.text("Failed")
+
+
+def test_libreoffice_reads_the_xlsx_report_the_same(command, table, tmp_path):
+    command("batch", table, "-o", "report.xlsx")
+    ours, theirs = (
+        Values(path).cells("Results") for path in ("report.xlsx", *convert(["report.xlsx"], "xlsx", tmp_path / "again"))
+    )
+    assert theirs == {at: value if isinstance(value, str) else close(value, 1e-14) for at, value in ours.items()}
+
+
+def test_the_html_report_in_a_browser(command, table, tmp_path):
+    command("batch", table, "-o", "report.html")
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    browser = [
+        program("chromium"),
+        "--headless",
+        *quiet,
+        "--disable-sync",
+        *as_root,
+        f"--user-data-dir={tmp_path / 'profile'}",
+    ]
+    page = subprocess.run(
+        [*browser, "--dump-dom", (tmp_path / "report.html").as_uri()], capture_output=True, timeout=120
+    ).stdout.decode()
+    assert "<title>Compute report</title>" in page and "<script" not in page and "&lt;script&gt;" in page
+    assert "$7.00M" in page and "€5.00M" in page and "12.0M" not in page and page.count("<svg") == 4
+    assert "src=" not in page and "href=" not in page
+
+
+def test_large_reports_summarise(command, tmp_path):
+    (tmp_path / "table.csv").write_text("budget\n" + "".join(f"{1e5 + row}\n" for row in range(3000)))
+    assert (
+        command("batch", "table.csv", "-o", "report.html")[0]
+        == command("batch", "table.csv", "-o", "report.xlsx")[0]
+        == 0
+    )
+    assert "The first 200 of 3,000" in Path("report.html").read_text("utf-8")
+    assert Values("report.xlsx").row("Summary", "Total")[4] == close(sum(1e5 + row for row in range(3000)))
+    assert "at most 1,000" in command("batch", "table.csv", "-o", "r.csv", "--workbooks", "plans")[2]
+
+
+def test_a_workbook_for_each_row(command, tmp_path):
+    (tmp_path / "table.csv").write_text(
+        "name,budget,params,tokens,gpu,price\n../con,1M,,,989,2\n../con,2M,,,,\n=1+1,,7B,1T,A100,\nBad,,,,,x\n"
+    )
+    assert command("batch", "table.csv", "-o", "report.csv", "--workbooks", "plans")[0] == 1
+    paths = sorted((tmp_path / "plans").iterdir())
+    assert [path.name for path in paths] == ["2-con.xlsx", "3-con.xlsx", "4-1-1.xlsx"]
+    rows, books = pd.read_csv("report.csv"), list(map(Values, paths))
+    assert [book["params"] for book in books[:2]] == close(list(rows.params[:2]), 1e-12)
+    assert (books[2]["proposed_params"], books[2]["budget"], books[2]["Summary!A1"]) == (
+        7e9,
+        close(rows.total_cost[2]),
+        "=1+1",
+    )
+    assert "exists" in command("batch", "table.csv", "-o", "other.csv", "--workbooks", "plans")[2]
+
+
+def test_nothing_is_lost(command, table, tmp_path, monkeypatch):
+    before = table.read_bytes()
+    assert "never overwritten" in command("batch", table, "-o", "./table.csv", "--force")[2]
+    (tmp_path / "report.csv").write_text("earlier")
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(csv_report, "formatted_rows", interrupt)
+    assert command("batch", table, "-o", "report.csv", "--force")[0] == 2
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        "table.csv": before,
+        "report.csv": b"earlier",
+    }

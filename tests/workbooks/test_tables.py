@@ -1,0 +1,259 @@
+"""Files as people save them give the same results as a clean one, or a message."""
+
+import csv
+import io
+import zipfile
+
+import pytest
+import xlsxwriter
+from openpyxl import Workbook
+
+from chinchilla_xl.core import InputError
+from chinchilla_xl.workbooks import package
+from chinchilla_xl.workbooks.batch.report import COLUMNS, make_report
+from chinchilla_xl.workbooks.tables import sources
+from chinchilla_xl.workbooks.tables.files import read_table
+from chinchilla_xl.workbooks.tables.headers import read_heading
+from support import close, shared
+from support.office import convert
+
+SAME = ["name", "budget", "gpu", "price", "mfu", "input_tokens", "output_tokens", "params", "tokens", "status"]
+CLEAN = (
+    "name,budget,gpu,price,mfu,input_tokens\nCafé,20000000,H100-SXM,2.95,0.36,8e12\nGröße,1500000,A100-80GB,2,0.3,\n"
+)
+
+
+def frame(path, sheet=None, decimal=None, **options):
+    return make_report(read_table(path, COLUMNS, sheet, decimal), options).frame
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_text(text, encoding="utf-8", **settings):
+        (tmp_path / "table.csv").write_bytes(text.encode(encoding))
+        return frame(tmp_path / "table.csv", **settings)
+
+    return from_text
+
+
+def same(left, right):
+    return left[SAME].to_dict("records") == right[SAME].to_dict("records")
+
+
+def test_the_shared_files_agree_however_they_are_saved(tmp_path):
+    clean = frame(shared("inputs/clean.csv"))
+    assert list(clean.status) == ["ok"] * 3
+    for name, encoding, separator in (
+        ("clean", "utf-8", ","),
+        ("semicolons", "cp1252", ";"),
+        ("finance-export", "utf-8-sig", ","),
+    ):
+        source = shared(f"inputs/{name}.csv")
+        assert same(frame(source), clean)
+        rows = list(csv.reader(io.StringIO(source.read_bytes().decode(encoding)), delimiter=separator))
+        for delimiter, saved_as in ((";", "utf-16"), ("\t", "cp1252"), (",", "utf-8"), ("|", "utf-8-sig")):
+            with (tmp_path / "again.csv").open("w", encoding=saved_as, newline="") as file:
+                csv.writer(file, delimiter=delimiter).writerows(rows)
+            assert same(frame(tmp_path / "again.csv"), clean)
+        workbook = Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.save(tmp_path / "again.xlsx")
+        assert same(frame(tmp_path / "again.xlsx"), clean)
+    assert list(frame(source)["Cost centre"]) == ["0410", "0420", "0420"]
+
+
+def test_the_shared_mixed_rows():
+    rows = frame(shared("inputs/mixed-rows.csv"))
+    assert list(rows.status == "ok") == [True] * 4 + [False] * 5 + [True] * 2
+    assert "over budget" in rows.alerts[3] and rows.over_budget[3] > 0
+    for status, words in zip(
+        rows.status[4:9], ("H900", "-5M", "needs a budget", "write 40% or 0.4", "TBD"), strict=True
+    ):
+        assert words in status
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        (
+            "Plan 2027\n"
+            "\n"
+            "Project;Budget (USD m);Chip;Price per GPU-hour;MFU (%);Input tokens (bn)\r\n"
+            "Café;20;h100;2,95;36;8.000\r\n"
+            "Größe;1,5;A100;2;30;-\r\n"
+        ),
+        (
+            "sep=;\n"
+            "NAME;BUDGET;GPU;PRICE;MFU;INPUTTOKENS\n"
+            "Café;20.000.000;H100;2,95;36 %;8E+12\n"
+            ";;;;;\n"
+            "Größe;1.500.000;A100;2;30 %;\n"
+            "Summe;21.500.000;;;;\n"
+        ),
+        (
+            "name,budget,gpu,price,mfu,input_tokens\n"
+            'Café, "$20,000,000",H100,2.95,36%,8T\n'
+            'Größe,"1,500,000",A100,2,30%\n'
+            ',"21,500,000"\n'
+            "\n"
+            "Source: the finance team\n"
+        ),
+        (
+            "All amounts in $ millions\n"
+            "name\tbudget\tgpu\tprice\tmfu\tinput_tokens\n"
+            "Café\t20\tH100\t2.95\t.36\t8T\n"
+            "Größe\t1.5\tA100\t2\t.3\t\n"
+        ),
+        "name,budget,gpu,price,mfu,input tokens\n,$000,,$/hr,%,T\nCafé,20000,H100,2.95,36,8\nGröße,1500,A100,2,30,\n",
+        (
+            "name,budget,gpu,price,mfu,input_tokens\r"
+            "Café,20M,H100,2.95,36%,8T\r"
+            "Subtotal,20M\r"
+            "name,budget,gpu,price,mfu,input_tokens\r"
+            "Größe,1.5M,A100,2,30%,\r"
+            "Grand total,21.5M\r"
+        ),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_ordinary_files(read, text, encoding):
+    assert same(read(text, encoding), read(CLEAN))
+
+
+@pytest.mark.parametrize("name", ["€5M", "£", "Zoë", "Größe ½", "naïve – café"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_short_file_keeps_its_letters(read, name, encoding):
+    assert read(f"name,budget\n{name},1M\n", encoding).name[0] == name
+
+
+@pytest.mark.parametrize(
+    ("header", "name", "unit"),
+    [
+        ("Budget ($M)", "budget", (6, 1, False, "$")), ("FY27 Budget, €k", "budget", (3, 1, False, "EUR")),
+        ("budget_usd_m", "budget", (6, 1, False, "USD")), ("Budget ('000)", "budget", (3, 1, False, "")),
+        ("Budget (TEUR)", "budget", (3, 1, False, "EUR")), ("MFU %", "mfu", (0, 1, True, "")),
+        ("Utilization [%]", "utilisation", (0, 1, True, "")), ("Params (B)", "params", (9, 1, False, "")),
+        ("Compute (PF-days)", "flops", (0, 8.64e19, False, "")), ("FLOPs (×10^21)", "flops", (21, 1, False, "")),
+        ("# GPUs", "gpus", (0, 1, False, "")), ("Price ($/GPU-hr)", "price", (0, 1, False, "$")),
+        ("Input tokens (T)", "input_tokens", (12, 1, False, "")), ("Budget (FY27)", "budget", (0, 1, False, "")),
+    ],
+)  # fmt: skip
+def test_headers(header, name, unit):
+    heading = read_heading(header, COLUMNS)
+    assert (heading.name, heading.notation[:4]) == (name, unit)
+
+
+@pytest.mark.parametrize("header", ["Budget owner", "GPU hours", "Cost centre", "Price source", "Budget %", "Notes"])
+def test_other_columns_are_not_inputs(header):
+    assert read_heading(header, COLUMNS) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no header row"),
+        ("a,b\n1,2\n", "no header row"),
+        ("name,budget\n", "no rows"),
+        ("budget,Budget ($M)\n1,2\n", "both give budget"),
+        ("budget,Price (per node)\n1e6,20\n", "unit in column"),
+        ("budget,Input tokens per month\n1e6,20B\n", "unit in column"),
+        ('name,budget\n"Open,1e6\nNext,2e6\n', "broken quote"),
+        ("budget,price\n1e6,2\n\nprice,budget\n2,1e6\n", "second table"),
+    ],
+)
+def test_files_that_are_refused(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+def test_an_ambiguous_number_follows_the_files_evidence(read):
+    assert read("name;budget;price\na;1.500;2,5\n").budget[0] == 1500
+    assert read("name;budget;price\na;1,500;2.5\n").budget[0] == 1500
+    assert read("name,Budget ($M)\na,1.500\n").budget[0] == 1.5e6
+    assert read("name;Budget ($M)\na;1,500\n", decimal=",").budget[0] == 1.5e6
+    for text in ("name;budget\na;1.500\n", "name;budget;price;mfu\na;1.500;2,5;0.3\n"):
+        assert read(text).status[0].startswith("Row 2, column budget") and "--decimal" in read(text).status[0]
+
+
+def test_rows_that_are_projects_never_vanish(read):
+    rows = read("name,budget,gpu\nA,1M,\nTotal Recall,1M,\nTotal,5M,H100\nNo money,,\nSplit,20,000,000\n,3M,\n")
+    assert list(rows.name) == ["A", "Total Recall", "Total", "No money", "Split", "Row 7"]
+    assert list(rows.status == "ok") == [True, True, True, False, False, True]
+    assert "more cells than the header" in rows.status[4]
+
+
+def formatted_book(path):
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet("Notes").write("A1", "Budget")
+        sheet = book.add_worksheet("Projects")
+        euros, percent, padded, day = (
+            book.add_format({"num_format": each}) for each in ("[$€-407] #,##0.00", "0%", "0000", "yyyy-mm-dd")
+        )
+        sheet.write_row("B3", ["Project", "Centre", "Budget (M)", "Price", "MFU %"])
+        for row, (name, price) in enumerate(
+            (("Sound", 2.5), ("No price", None), ("Error", "=1/0"), ("Date", 46000), ("Formula", "=1+1.5")), 3
+        ):
+            sheet.write(row, 1, name)
+            sheet.write(row, 2, 410, padded)
+            sheet.write(row, 3, 20, euros)
+            if isinstance(price, str):
+                sheet.write_formula(row, 4, price, None, "#DIV/0!" if name == "Error" else 2.5)
+            else:
+                sheet.write(row, 4, price, day if name == "Date" else None)
+            sheet.write(row, 5, 0.36, percent)
+    return path
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "xls", "ods"])
+def test_what_a_cells_format_shows_is_read(tmp_path, extension):
+    path = formatted_book(tmp_path / "book.xlsx")
+    rows = frame(path if extension == "xlsx" else convert([path], extension, tmp_path)[0])
+    assert list(rows.loc[0, ["Centre", "budget", "currency", "price", "mfu", "source_row"]]) == [
+        "0410",
+        2e7,
+        "EUR",
+        2.5,
+        0.36,
+        4,
+    ]
+    assert rows.params[4] == close(rows.params[0])
+    for status, words in zip(rows.status[1:4], ("price is needed", "#", "not a number"), strict=True):
+        assert words in status
+
+
+def test_a_formula_with_no_stored_value_is_an_error(tmp_path):
+    workbook = Workbook()
+    for row in (["budget", "price"], [1e6, "=1+1"], [1e6, None]):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "book.xlsx")
+    first, second = frame(tmp_path / "book.xlsx").status
+    assert "no stored value" in first and second == "ok"
+
+
+def test_several_tables_need_a_choice(tmp_path):
+    workbook = Workbook()
+    for title, budget in (("Low", 1e6), ("High", 2e6)):
+        sheet = workbook.create_sheet(title)
+        sheet.append(["name", "budget"])
+        sheet.append(["a", budget])
+    workbook.save(tmp_path / "book.xlsx")
+    assert frame(tmp_path / "book.xlsx", "high").budget[0] == 2e6
+    for sheet, cause in ((None, "Low and High: choose one with --sheet"), ("Mid", "no sheet 'Mid'")):
+        with pytest.raises(InputError, match=cause):
+            frame(tmp_path / "book.xlsx", sheet)
+
+
+def test_limits(read, tmp_path):
+    with pytest.raises(InputError, match="1,000,000 rows"):
+        read("budget\n" + "1\n" * (sources.MOST_ROWS + 200))
+    with pytest.raises(InputError, match="200 columns"):
+        read("budget\n1" + ",x" * 300)
+    with (
+        zipfile.ZipFile(tmp_path / "large.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as large,
+        large.open("xl/a.xml", "w") as part,
+    ):
+        for _ in range(package.MOST_MEGABYTES + 1):
+            part.write(bytes(2**20))
+    with pytest.raises(InputError, match="257 MB unpacked"):
+        frame(tmp_path / "large.xlsx")

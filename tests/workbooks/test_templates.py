@@ -1,0 +1,171 @@
+"""The other templates, and what every file must pass."""
+
+import json
+import random
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from openpyxl import load_workbook
+
+from chinchilla_xl.cli.main import main
+from chinchilla_xl.core import CHIPS, LAWS, optimal_split, plan
+from chinchilla_xl.workbooks.templates import TEMPLATES
+from support import ROOT, close
+from support.office import Values, differences, recalculate
+
+LIVE = ("plan", "portfolio", "explorer", "law")
+EXCEL_2016 = {
+    "ABS", "AND", "ASINH", "CHOOSE", "COUNT", "COUNTA", "COUNTIF", "DAY", "EOMONTH", "EXP", "FIXED", "IF", "IFERROR",
+    "INDEX", "INT", "ISFORMULA", "ISNUMBER", "LEN", "LN", "LOG10", "MATCH", "MAX", "MEDIAN", "MIN", "MONTH", "NORMSINV",
+    "NOT", "OR", "RANK", "ROUND", "ROUNDUP", "SQRT", "SUM", "SUMIF", "YEAR",
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("templates")
+    commands = {name: ("template", name) for name in TEMPLATES}
+    commands |= {
+        "law": ("fit", ROOT / "examples/synthetic-runs.csv"),
+        "report": ("batch", ROOT / "examples/projects.csv"),
+    }
+    for name, words in commands.items():
+        assert main([*map(str, words), "-o", str(folder / f"{name}.xlsx")]) == 0
+    return {name: folder / f"{name}.xlsx" for name in commands}
+
+
+def test_stored_values_equal_recalculated_ones(files, tmp_path):
+    for name, values in zip(LIVE, recalculate([(files[name], {}) for name in LIVE], tmp_path), strict=True):
+        assert (differences(Values(files[name]), values), values.errors()) == ({}, {}), name
+
+
+def allowed(error):
+    """Both are how openpyxl writes every file: a font's properties in its own order, and text inline."""
+    return "/fonts" in error["path"] or (error["severity"] == "warning" and "inline-string" in error["description"])
+
+
+def test_every_file_passes_the_schema_audit(files):
+    audit = [
+        sys.executable,
+        "-m",
+        "openxml_audit.cli",
+        "--output",
+        "json",
+        "--max-errors",
+        "0",
+        "--format",
+        "microsoft365",
+    ]
+    for name, path in files.items():
+        (report,) = json.loads(subprocess.run([*audit, path], capture_output=True).stdout)
+        found = [error for error in report["errors"] if not allowed(error)]
+        assert found == [], name
+
+
+def test_what_the_audit_misses(files):
+    for name, path in files.items():
+        workbook = load_workbook(path)
+        for defined in workbook.defined_names:
+            assert re.fullmatch(r"[A-Za-z_][\w.]{0,254}", defined), defined
+            assert not re.fullmatch(r"[a-z]{1,3}\d+|r\d*|c\d*|r\d*c\d*", defined.lower()), defined
+        assert len({defined.lower() for defined in workbook.defined_names}) == len(workbook.defined_names)
+        for sheet in workbook:
+            assert sheet.print_area and sheet.freeze_panes and sheet.oddFooter.right.text
+            for rule in sheet.data_validations.dataValidation:
+                assert max(len(rule.prompt or ""), len(rule.error or "")) <= 255
+            formulas = [
+                getattr(cell.value, "text", cell.value)
+                for row in sheet.iter_rows()
+                for cell in row
+                if cell.data_type == "f"
+            ]
+            for formula in formulas:
+                texts = re.findall(r'"((?:[^"]|"")*)"', formula)
+                bare = re.sub(r'"(?:[^"]|"")*"', "", formula)
+                assert len(formula) <= 8192 and max(map(len, texts), default=0) <= 255
+                assert name == "functions" or set(re.findall(r"([A-Z][A-Z0-9]*)\(", bare)) <= EXCEL_2016, formula
+                depths = [bare.count("(", 0, place) - bare.count(")", 0, place) for place in range(0, len(bare), 5)]
+                assert max(depths) <= 64
+
+
+def test_charts_have_cached_values_and_cover_no_cell(files):
+    for name in (*LIVE, "report"):
+        with zipfile.ZipFile(files[name]) as package:
+            charts = [package.read(part).decode() for part in package.namelist() if "charts/chart" in part]
+        assert charts and all(xml.count("numRef>") == xml.count("numCache>") > 0 for xml in charts)
+        for sheet in load_workbook(files[name]):
+            for top, bottom in ((chart.anchor._from, chart.anchor.to) for chart in sheet._charts):
+                under = sheet.iter_rows(top.row + 1, bottom.row, top.col + 1, bottom.col, values_only=True)
+                assert not any(map(any, under)), (name, sheet.title)
+
+
+def project_rows(projects, first_row=6):
+    columns = ("name", "budget", "share", "gpu", "price", "mfu", "gpus", "experiments", "fixed_costs")
+    columns += ("input_tokens", "output_tokens", "unique_tokens")
+    return {
+        f"Projects!{letter}{row}": project.get(name)
+        for row, project in enumerate(projects, first_row)
+        for letter, name in zip("ABCDEFGHIJKL", columns, strict=True)
+    }
+
+
+def test_a_full_portfolio_matches_the_core(files, tmp_path):
+    pick, projects = random.Random(0), []
+    for number in range(25):
+        project = {"budget": 10 ** pick.uniform(4.7, 9.7), "gpu": list(CHIPS)[number % len(CHIPS)], "price": 3.0}
+        project |= {"output_tokens": 10 ** pick.uniform(9, 13)} if number % 2 else {"experiments": 1}
+        projects.append(project | ({"unique_tokens": 10 ** pick.uniform(10, 13)} if number % 3 else {}))
+    changes = project_rows([{"name": f"P{number}"} | project for number, project in enumerate(projects)])
+    jobs = [changes | {"law": law, "budget": 1e12} for law in LAWS]
+    *each_law, over = recalculate([(files["portfolio"], job) for job in (*jobs, changes)], tmp_path)
+    for law, values in zip(LAWS, each_law, strict=True):
+        assert (values["master_check"], values.errors()) == ("All checks pass.", {})
+        for number, project in enumerate(projects):
+            result = plan(**project, law=law).result
+            assert values.row("Results", f"P{number}")[1:5] == close(
+                (result.params, result.tokens, result.loss, result.days)
+            )
+        assert values["total_cost"] == close(sum(project["budget"] for project in projects))
+    assert "over the cap" in over["alerts"]
+
+
+def test_a_bad_project_is_named_and_nothing_is_totalled(files, tmp_path):
+    bad = {
+        "mfu must be": {"budget": 1e6, "mfu": 40},
+        "gpu must be": {"budget": 1e6, "gpu": "H900"},
+        "budget must be": {"budget": "1M"},
+        "a budget or a share": {"budget": 1e6, "share": 0.1},
+        "price is needed": {"share": 0.01, "gpu": "MI300X"},
+        "fixed_costs": {"budget": 1e6, "fixed_costs": 2e6},
+    }
+    jobs = [(files["portfolio"], project_rows([{"name": "Extra"} | project], 20)) for project in bad.values()]
+    for cause, values in zip(bad, recalculate(jobs, tmp_path), strict=True):
+        assert "Extra" in values["Summary!A3"] and cause in values["Summary!A3"]
+        assert (values["total_cost"], values.errors()) == (None, {})
+
+
+def test_the_other_templates_checks_can_fail(files, tmp_path):
+    portfolio, explorer = Values(files["portfolio"]), Values(files["explorer"])
+    breaks = {
+        "The projects' costs add up to their budgets": ("portfolio", "Results!B6"),
+        "The uses add up to the total cost": ("portfolio", "Results!G6"),
+        "Every solver has converged": ("portfolio", portfolio.address("Workings", "Tokens, with the data limit", "C")),
+        "Training and serving spend the compute": ("explorer", "params"),
+        "The solver has converged": ("explorer", explorer.address("Workings", "Tokens, with serving", "C")),
+    }
+    jobs = [(files[name], {cell: 1e11}) for name, cell in breaks.values()]
+    for claim, values in zip(breaks, recalculate(jobs, tmp_path), strict=True):
+        assert values.row("Checks", claim)[2] == 1 and values["Summary!A3"].startswith("Do not rely")
+
+
+def test_the_explorer_follows_its_inputs(files, tmp_path):
+    changes = [{"flops": 10.0 ** (19 + 2 * n), "law": law, "served_tokens": 1e11 * n} for n, law in enumerate(LAWS)]
+    *good, bad = recalculate([(files["explorer"], change) for change in (*changes, {"flops": 2e7})], tmp_path)
+    for change, values in zip(changes, good, strict=True):
+        assert (values["params"], values["tokens"], values["loss"]) == close(tuple(optimal_split(**change)))
+        assert (values["master_check"], values.errors()) == ("All checks pass.", {})
+    assert good[0].row("Models", "GPT-3")[2:6:3] == close((3.15e23, 0.6445252), 1e-7)
+    assert "flops" in bad["Summary!A3"] and bad.errors() == {}
