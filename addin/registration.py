@@ -5,14 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import pythoncom
 import xlwings
+from win32com.client import VARIANT
 from xlwings.conversion import RawValueAccessor
 
+from chinchilla_xl.core.cells import Numbers
 from chinchilla_xl.core.functions import CATEGORY, Function
 
 
+class _Doubles(VARIANT):  # type: ignore[misc]
+    """An array of doubles crosses COM in one piece, where one of variants goes cell by cell."""
+
+    def __len__(self) -> int:
+        """xlwings looks at the length to see whether there is a single row to unwrap."""
+        return len(self.value)
+
+
 def _as_grid(context: Any) -> None:
-    if not isinstance(context.value, list):
+    if isinstance(context.value, Numbers) and len(context.value) > 1:
+        context.value = _Doubles(pythoncom.VT_ARRAY | pythoncom.VT_R8, context.value)
+    elif not isinstance(context.value, list):
         context.value = [[context.value]]
 
 

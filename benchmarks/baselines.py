@@ -31,17 +31,19 @@ def closed_form(flops):
     return params, tokens, E + A / params**ALPHA + B / tokens**BETA
 
 
-def scipy_fit(start, params, tokens, losses):
-    """One L-BFGS-B run on Hoffmann's objective, with SciPy's own gradient estimate."""
-    from scipy.optimize import minimize
+def scipy_fit(method, start, params, tokens, losses):
+    """One run on Hoffmann's objective, with SciPy's own gradient estimate."""
+    from scipy.optimize import least_squares, minimize
     from scipy.special import huber
 
     x, y, observed = np.log(params), np.log(tokens), np.log(losses)
 
-    def objective(p):
-        return huber(DELTA, np.logaddexp(np.logaddexp(p[0] - p[3] * x, p[1] - p[4] * y), p[2]) - observed).sum()
+    def misses(p):
+        return np.logaddexp(np.logaddexp(p[0] - p[3] * x, p[1] - p[4] * y), p[2]) - observed
 
-    return minimize(objective, start, method="L-BFGS-B").x
+    if method == "least_squares":
+        return least_squares(misses, start, loss="huber", f_scale=DELTA).x
+    return minimize(lambda p: huber(DELTA, misses(p)).sum(), start, method=method).x
 
 
 def batch_script(source, target, columns):

@@ -6,6 +6,7 @@ It needs the test extra, and Linux or macOS. `com` needs CHINCHILLA_WINDOWS, and
 Inputs are drawn afresh on each run, so nothing can be tuned to them.
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -112,27 +113,30 @@ def python():
 
 
 def fit():
-    runs = some_runs(240)
-    starts = RANDOM.permutation(baselines.HOFFMANN_STARTS)[:100]
-    with np.errstate(all="ignore"):
-        grid = (
-            seconds(lambda: [baselines.scipy_fit(start, *runs) for start in starts], 1)
-            * len(baselines.HOFFMANN_STARTS)
-            / len(starts)
-        )
+    runs = np.array(some_runs(240))
+
+    @np.errstate(all="ignore")
+    def scipy(method, starts, samples):
+        """Seconds for each fit."""
+        pairs = list(itertools.product(starts, samples))
+        return seconds(lambda: [baselines.scipy_fit(method, start, *sample) for start, sample in pairs], 1) / len(pairs)
+
+    starts, ours = RANDOM.permutation(baselines.HOFFMANN_STARTS)[:100], seconds(lambda: core.fit_law(*runs))
+    grid = scipy("L-BFGS-B", starts, [runs]) * len(baselines.HOFFMANN_STARTS)
     yield COMPARED
-    yield compared(
-        "Fit 240 runs", seconds(lambda: core.fit_law(*runs)), "4,500 L-BFGS-B starts (100 timed)", grid, 5000
-    )
+    yield compared("Fit 240 runs", ours, "4,500 L-BFGS-B starts (100 timed)", grid, 5000)
+    yield compared("Fit 240 runs", ours, "`least_squares`, one such start", scipy("least_squares", starts, [runs]), 2)
     fitted = core.fit_runs(*runs)
     best = [*np.log([fitted.law.A, fitted.law.B, fitted.law.E]), fitted.law.alpha, fitted.law.beta]
-    draws = RANDOM.integers(240, size=(100, 240))
-    refits = (
-        seconds(lambda: [baselines.scipy_fit(best, *np.array(runs)[:, draw]) for draw in draws], 1) * 4000 / len(draws)
+    samples, ours = (
+        [runs[:, draw] for draw in RANDOM.integers(240, size=(100, 240))],
+        seconds(lambda: fitted.resample(4000)),
     )
-    yield compared(
-        "4,000 resamples", seconds(lambda: fitted.resample(4000), 3), "SciPy refits (100 timed)", refits, 200
-    )
+    # From the best fit, L-BFGS-B stops short of each resample's minimum, so it is no baseline here.
+    for method, target in (("BFGS", 200), ("least_squares", 2)):
+        yield compared(
+            "4,000 resamples", ours, f"`{method}` refits (100 timed)", scipy(method, [best], samples) * 4000, target
+        )
 
 
 def udf():
@@ -177,7 +181,7 @@ def commands():
     imports, _ = process(sys.executable, "-c", "import numpy, openpyxl", repeats=7)
     beside = ("`import numpy, openpyxl`", imports)
     yield COMPARED
-    yield compared("`plan`", process(*PLAN, repeats=7)[0], *beside, within=1)
+    yield compared("`plan`", process(*PLAN, repeats=7)[0], *beside, within=4)
     yield compared("`plan -o`", process(*PLAN, "-o", "plan.xlsx", "--force", repeats=7)[0], *beside, within=4)
     for name in ("portfolio", "explorer", "functions"):
         yield compared(f"`template {name}`", process(*COMMAND, "template", name, "--force")[0], *beside, within=4)

@@ -18,14 +18,13 @@ from chinchilla_xl.core.money import (
     proposal_rule,
 )
 from chinchilla_xl.core.parsing import TYPED, Kind, Notation, is_blank
-from chinchilla_xl.core.reading import distinct, read_amounts, read_chips, read_currencies, read_laws
+from chinchilla_xl.core.reading import read_amounts, read_chips, read_currencies, read_laws
 
 
 def blanks(cells: Any) -> Any:
     if not isinstance(cells, np.ndarray):
         return np.bool_(is_blank(cells))
-    different, places = distinct(cells)
-    return np.array([is_blank(cell) for cell in different], dtype=bool)[places]
+    return np.fromiter(map(is_blank, cells.tolist()), bool, len(cells))
 
 
 def read_assumptions(

@@ -28,6 +28,10 @@ TOO_LARGE = InputError(
 _NOT_LISTED = InputError("The catalogue has no such figure for this chip.", IMPOSSIBLE)
 
 
+class Numbers(list[list[float]]):
+    """A grid with no text or error in it."""
+
+
 def error_text(error: InputError) -> str:
     return f"{error.code} {error}"
 
@@ -109,4 +113,5 @@ def _grid(results: list[Any], shape: tuple[int, ...], faults: Faults, missing: I
         blocks = [block.astype(object) for block in blocks]
         for block in blocks:
             block[failed] = texts
-    return np.concatenate(blocks, axis=int(shape[1] == 1)).tolist()
+    grid = np.concatenate(blocks, axis=int(shape[1] == 1))
+    return Numbers(grid.tolist()) if grid.dtype.kind == "f" else grid.tolist()

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
+from collections.abc import Sequence
+from decimal import Decimal
 from enum import Enum
 from typing import NamedTuple
 
@@ -94,9 +97,9 @@ _AMOUNT = re.compile(
     rf"(?: ?(?P<scale>{SCALE_PATTERN})\.?(?=$| |{CURRENCY_PATTERN}))?"
     rf"(?: ?(?P<after>{CURRENCY_PATTERN}))? ?(?P<unit>.*)"
 )
-# Most cells are like 70B or 2.95, and need none of the above.
-_PLAIN = re.compile(r"([0-9]{1,30}(?:\.(?:[0-9]{1,2}|[0-9]{4,30}))?)([KMBT]?)")
-_PLAIN_SCALES = {suffix: f"e{SCALES[suffix.lower()]}" for suffix in "KMBT"}
+# Three decimals are left out, because they could be a group of thousands.
+_DIGITS = r"([0-9]{1,30}(?:\.(?:[0-9]{1,2}|[0-9]{4,30}))?)"
+_PLAIN, _PLAIN_OR_SCALED = re.compile(_DIGITS + "()"), re.compile(_DIGITS + "([KMBT]?)")
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,' ])(?:[0-9]{3}\1)*[0-9]{3}|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}")
 _RAISED = re.compile("([⁻⁰¹²³⁴-⁹]+)")
@@ -112,26 +115,31 @@ def tidy(text: str) -> str:
 
 
 def is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and tidy(cell) in ("", "-"))
+    return cell is None or (isinstance(cell, str) and not cell[:1].isalnum() and tidy(cell) in ("", "-"))
 
 
 def in_header_units(number: float, kind: Kind, notation: Notation) -> float:
     """A bare number under a header such as `Budget ($M)` or `MFU %`."""
-    if notation.percent:
-        if 0 < number < 1 and kind is Kind.SHARE:
-            raise InputError(f"{number:g} under a % header could be {number:g}% or {number * 100:g}%: add the % sign")
-        return number / 100
-    return number * 10.0**notation.exponent * notation.factor
+    if notation.percent and 0 < number < 1 and kind is Kind.SHARE:
+        raise InputError(f"{number:g} under a % header could be {number:g}% or {number * 100:g}%: add the % sign")
+    exponent = -2 if notation.percent else notation.exponent
+    # In decimal, so that 1.1 million is 1100000 exactly.
+    return (float(Decimal(repr(number)).scaleb(exponent)) if exponent else number) * notation.factor
+
+
+def parse_plain(cells: Sequence[object], kind: Kind, notation: Notation) -> list[float]:
+    """A short cut for columns of cells like 70B and 2.95. Anything else gives NaN, and is for `parse_amount`."""
+    if notation.percent or notation.factor != 1:
+        return [math.nan] * len(cells)
+    powers = {suffix: f"e{SCALES[suffix.lower()]}" for suffix in "KMBT"}
+    powers[""] = f"e{notation.exponent}"
+    pattern = _PLAIN_OR_SCALED if kind in SCALED_KINDS else _PLAIN
+    found = map(pattern.fullmatch, [cell if type(cell) is str else "" for cell in cells])
+    return [float(plain[1] + powers[plain[2]]) if plain else math.nan for plain in found]
 
 
 def parse_amount(text: str, kind: Kind, notation: Notation = TYPED) -> tuple[float, str]:
     """The number in `text`, and its currency mark if it has one."""
-    if plain := _PLAIN.fullmatch(text):
-        digits, suffix = plain.groups()
-        if not suffix:
-            return in_header_units(float(digits), kind, notation), ""
-        if kind in SCALED_KINDS:
-            return float(digits + _PLAIN_SCALES[suffix]) * notation.factor, ""
     clean = tidy(text) if len(text) <= MAX_LENGTH else ""
     clean = re.sub(rf"^({CURRENCY_PATTERN})? ?\((.*)\)$", r"-\1\2", clean) if "(" in clean else clean
     parts = _AMOUNT.fullmatch(clean)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
@@ -31,6 +31,7 @@ from chinchilla_xl.core.parsing import (
     money_in_place_of,
     one_currency,
     parse_amount,
+    parse_plain,
     tidy,
 )
 
@@ -201,18 +202,39 @@ def _is_accounting_dash(cell: Any) -> bool:
 def read_amounts(cells: Any, spec: Input, faults: Faults, notation: Notation = TYPED) -> Amounts:
     if cells is None and not spec.required:
         return Amounts(_NAN if spec.default is None else np.float64(spec.default))
-    plain = notation[:-1] == TYPED[:-1] and spec.kind is not Kind.COUNT and spec.kind is not Kind.DATE
-    if plain and isinstance(cells, float) and spec.low <= cells <= spec.high:
+    ordinary = spec.kind is not Kind.COUNT and spec.kind is not Kind.DATE
+    as_they_are = ordinary and (notation is TYPED or notation[:-1] == TYPED[:-1])
+    if as_they_are and isinstance(cells, float) and spec.low <= cells <= spec.high:
         return Amounts(np.float64(cells))
-    floats = isinstance(cells, np.ndarray) and cells.dtype.kind == "f"
-    if plain and floats and (not cells.size or (spec.low <= cells.min() and cells.max() <= spec.high)):
-        return Amounts(cells)
-    read, places = _read_each(lambda cell: read_amount(cell, spec, notation), cells, faults, (math.nan, ""))
+    read = partial(read_amount, spec=spec, notation=notation)
     if not isinstance(cells, np.ndarray):
-        return Amounts(np.float64(read[0][0]), read[0][1])
-    marks = [mark for _, mark in read]
-    numbers = np.array([number for number, _ in read], dtype=float)[places]
-    return Amounts(numbers, np.array(marks, dtype=object)[places] if any(marks) else "")
+        ((number, mark),), _ = _read_each(read, cells, faults, (math.nan, ""))
+        return Amounts(np.float64(number), mark)
+
+    # Most cells are sound and simple. Only the rest are read one at a time.
+    if cells.dtype.kind == "f" and as_they_are:
+        if not cells.size or (spec.low <= cells.min() and cells.max() <= spec.high):
+            return Amounts(cells)
+        numbers = cells.copy()
+    elif ordinary:
+        numbers = np.array(parse_plain(cells.ravel().tolist(), spec.kind, notation)).reshape(cells.shape)
+    else:
+        numbers = np.full(cells.shape, math.nan)
+    rest = ~((spec.low <= numbers) & (numbers <= spec.high))
+    if not rest.any():
+        return Amounts(numbers, notation.currency)
+    among_rest = Faults(faults.strict)
+    found, places = _read_each(read, cells[rest], among_rest, (math.nan, ""))
+    numbers[rest] = np.array([number for number, _ in found], dtype=float)[places]
+    if among_rest.causes is not None:
+        causes = np.full(cells.shape, None, dtype=object)
+        causes[rest] = among_rest.causes
+        faults.add(causes.astype(bool), causes)
+    if not notation.currency and not any(mark for _, mark in found):
+        return Amounts(numbers)
+    marks = np.full(cells.shape, notation.currency, dtype=object)
+    marks[rest] = np.array([mark for _, mark in found], dtype=object)[places]
+    return Amounts(numbers, marks)
 
 
 def _stacked(records: Sequence[_Record], places: Any) -> _Record:

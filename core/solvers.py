@@ -27,6 +27,9 @@ from chinchilla_xl.core.scaling import (
 
 SERVING_STEPS = 5
 LIMIT_STEPS = 6
+_STRETCH_LABELS = [
+    (f"All compute over training, step {n}", f"Log stretch, step {n}") for n in range(1, SERVING_STEPS + 1)
+]
 
 
 def optimum(flops: Value, law: Law, served_tokens: Value = 0.0, data: Data = UNLIMITED) -> Design:
@@ -67,9 +70,9 @@ def _stretch(load: Value, slope: Value, weight: Value) -> Value:
     """Solve slope z = weight ln(1 + load e^-z), where e^z is how far serving stretches the tokens."""
     ratio = step("Pull of serving", weight / slope)
     z = step("Log stretch, first guess", ratio / (1 + ratio) * np.log(1 + load))
-    for number in range(1, SERVING_STEPS + 1):
-        total = step(f"All compute over training, step {number}", 1 + load / np.exp(z))
-        z = step(f"Log stretch, step {number}", z - (z - ratio * np.log(total)) / (1 + ratio - ratio / total))
+    for compute_label, stretch_label in _STRETCH_LABELS:
+        total = step(compute_label, 1 + load / np.exp(z))
+        z = step(stretch_label, z - (z - ratio * np.log(total)) / (1 + ratio - ratio / total))
     return z
 
 

@@ -7,6 +7,10 @@ Private causesByCell As Collection
 Public Function Answer(ByVal functionName As String, ByVal arguments As Variant) As Variant
     Dim reply As Variant, causes As New Collection, r As Long, c As Long
     reply = ReplyTo(functionName, arguments)
+    If VarType(reply) = vbArray + vbDouble Then
+        Answer = reply
+        Exit Function
+    End If
     Select Case Dimensions(reply)
     Case 0
         If VarType(reply) = vbString Then reply = AsCell(reply, causes, 0, 0)

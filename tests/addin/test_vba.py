@@ -13,6 +13,7 @@ from pyopenvba.interpreter import EMPTY, Interpreter, VBAArray, VBADate, VBAErro
 
 from chinchilla_xl.addin import udfs, xlam
 from chinchilla_xl.addin.runtime import Runtime
+from chinchilla_xl.core.cells import Numbers
 from chinchilla_xl.core.functions import FUNCTIONS
 from support import close
 
@@ -68,7 +69,10 @@ class Server(VBAObject):
         if not isinstance(reply, list):
             return reply
         bounds = [(0, len(reply) - 1), (0, len(reply[0]) - 1)][len(reply) == 1 :]
-        return VBAArray(bounds, items=[cell for column in zip(*reply, strict=True) for cell in column])
+        kind = "Double" if isinstance(reply, Numbers) and len(reply) > 1 else "Variant"
+        return VBAArray(
+            bounds, element_type=kind, items=[cell for column in zip(*reply, strict=True) for cell in column]
+        )
 
 
 @pytest.fixture(scope="module")
@@ -152,6 +156,7 @@ def test_the_interpreter_is_the_one_it_was_built_for(excel):
 def test_results_and_omitted_arguments(excel):
     assert run(excel, "CHINCHILLA_OPT(5.76E+23)") == close([7.224870250e10, 1.328743585e12, 1.974441108])
     assert run(excel, 'CHINCHILLA_OPT(5.76E+23, , "paper")')[0] == close(3.218985915e10)
+    assert run(excel, 'Range("A1:A2").Value = 2', 'FLOPS_6ND(Range("A1:A2"), 3)') == [36, 36]
     assert run(excel, 'GPU_SPEC("h100", "name")') == "H100-SXM"
 
 

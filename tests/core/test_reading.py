@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chinchilla_xl.core import InputError, plan
+from chinchilla_xl.core.errors import Faults
 from chinchilla_xl.core.hardware import find_chip
 from chinchilla_xl.core.inputs import INPUTS
 from chinchilla_xl.core.parsing import UNKNOWN, Notation
-from chinchilla_xl.core.reading import read_amount
+from chinchilla_xl.core.reading import as_cells, read_amount, read_amounts
 from support import close
 
 
@@ -79,6 +80,21 @@ def test_a_headers_unit_applies_to_bare_numbers_only():
     assert [read("mfu", cell, percent=True) for cell in ("40", 40, "40%")] == [0.4] * 3
     with pytest.raises(InputError, match=r"could be 0\.4% or 40%"):
         read("mfu", "0.4", percent=True)
+
+
+@given(
+    st.from_regex(r"[0-9]{1,5}(\.[0-9]{1,5})?[KMBT]?", fullmatch=True),
+    st.sampled_from([0, 6]),
+    st.sampled_from(["budget", "price"]),
+)
+def test_a_column_reads_as_its_cells_do(text, exponent, name):
+    faults, notation = Faults(), Notation(exponent=exponent)
+    (number,) = read_amounts(as_cells([text]), INPUTS[name], faults, notation).values
+    if faults.causes is None:
+        assert number == read(name, text, exponent=exponent)
+    else:
+        with pytest.raises(InputError):
+            read(name, text, exponent=exponent)
 
 
 def test_a_files_decimal_mark_settles_what_is_ambiguous():

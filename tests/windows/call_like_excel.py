@@ -67,9 +67,9 @@ def plain(result):
             sizes.append(last.value + 1)
 
         def element(*place):
-            cell = Variant()
+            cell = ctypes.c_double() if result.type == pythoncom.VT_ARRAY | pythoncom.VT_R8 else Variant()
             assert ole.SafeArrayGetElement(made, (c_long * len(place))(*place), byref(cell)) == 0
-            return plain(cell)
+            return plain(cell) if isinstance(cell, Variant) else cell.value
 
         if len(sizes) == 1:
             return [[element(j) for j in range(sizes[0])]]

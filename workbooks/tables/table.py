@@ -17,7 +17,7 @@ from chinchilla_xl.core.assumptions import blanks
 from chinchilla_xl.core.errors import Faults, InputError, listed, nearest, quoted
 from chinchilla_xl.core.inputs import INPUTS
 from chinchilla_xl.core.parsing import TYPED, UNKNOWN, Kind, Notation, decimal_shown, is_blank, tidy
-from chinchilla_xl.core.reading import Formatted, Unreadable, distinct, read_amounts
+from chinchilla_xl.core.reading import Formatted, Unreadable, read_amounts
 from chinchilla_xl.workbooks.tables.headers import NAME, read_heading, read_unit
 from chinchilla_xl.workbooks.tables.sources import MOST_ROWS
 
@@ -184,7 +184,7 @@ def _decimal_evidence(table: Table) -> str:
     texts = [
         cell
         for name in numeric
-        for cell in set(table.cells[name])
+        for cell in table.cells[name].tolist()
         if isinstance(cell, str) and ("." in cell or "," in cell)
     ]
     if not _EITHER_WAY.search("\n".join(texts)):
@@ -199,10 +199,8 @@ _ONE_DIGIT = str.maketrans("23456789", "1" * 8)
 
 
 def _matching(column: NDArray[Any], test: Any) -> NDArray[np.bool_]:
-    cells, places = distinct(column)
-    matches: NDArray[np.bool_] = np.array([isinstance(cell, str) and bool(test(cell)) for cell in cells], dtype=bool)[
-        places
-    ]
+    found = (isinstance(cell, str) and bool(test(cell)) for cell in column.tolist())
+    matches: NDArray[np.bool_] = np.fromiter(found, bool, len(column))
     return matches
 
 
@@ -211,7 +209,7 @@ def _repeated_headers(table: Table, wanted: Collection[str]) -> NDArray[np.bool_
     first = table.cells[next(iter(table.notations))]
     suspects = _matching(
         first,
-        lambda cell: not cell[:1].isdigit() and cell[-1:] not in "0123456789" and read_heading(cell, wanted),
+        lambda cell: not cell[:1].isdigit() and read_heading(cell, wanted),
     )
     for place in np.flatnonzero(suspects):
         found = {name: as_text(column[place]) for name, column in table.cells.items()}
@@ -258,8 +256,8 @@ def _footnotes(
 ) -> NDArray[np.bool_]:
     """Lone pieces of text after the last project and a gap or a total, and rows with neither name nor input."""
     no_inputs = np.all([blank for name, blank in empty.items() if name != NAME], axis=0)
-    first = next(iter(table.cells))
-    prose = _matching(table.cells[first], lambda cell: re.match(r"\W*[^\W\d]{3}", cell) and " " in cell)
+    first = np.where(filled == 1, next(iter(table.cells.values())), "")
+    prose = _matching(first, lambda cell: re.match(r"\W*[^\W\d]{3}", cell) and " " in cell)
     lone: NDArray[np.bool_] = (filled == 1) & (no_inputs | prose) & ~skipped
     data = np.flatnonzero(~skipped & ~lone)
     gaps = np.flatnonzero(skipped[data[-1] :]) + data[-1] if len(data) else data
