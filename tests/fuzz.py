@@ -61,7 +61,7 @@ def one_value(pick, _):
         return
     text = mutated(text, pick)
     number, _ = read_amount(text, INPUTS[pick.choice(["budget", "tokens", "flops", "mfu", "price", "gpus"])])
-    if number > 0 and not re.search(r"\d ?e|\^|²", text, re.IGNORECASE) and re.search("[0-9]", text):
+    if number > 0 and not re.search(r"\d\s*e|\^|²", text, re.IGNORECASE) and re.search("[0-9]", text):
         # Whatever was accepted, no digit was lost or invented.
         assert re.sub("[^0-9]", "", text).strip("0")[:12].rstrip("0") == f"{number:.14e}"[:16].replace(".", "")[
             :12
