@@ -13,9 +13,9 @@ from pyopenvba import ExcelFile
 
 from chinchilla_xl.addin.runtime import UDF_MODULE, Runtime
 from chinchilla_xl.core.cells import MOST_CELLS, MOST_ROWS, TOO_LARGE, error_text
+from chinchilla_xl.core.errors import EXCEL_ERRORS
 from chinchilla_xl.core.files import whole_file
 from chinchilla_xl.core.functions import CATEGORY, FUNCTIONS, Function
-from chinchilla_xl.core.reading import EXCEL_ERRORS
 
 _BRIDGE = "ChinchillaBridge"
 _NEXT_LINE = " _\n        "

@@ -48,13 +48,7 @@ def _in_words(report: dict[str, Any]) -> str:
         (name, f"{report[name]:.6g}", "{:.4g} to {:.4g}".format(*report["intervals"][name])) for name in COEFFICIENTS
     ]
     misses = [
-        (
-            run["row"],
-            short(run["params"]),
-            short(run["tokens"]),
-            fixed(run["loss"], 4),
-            f"{run['error']:+.2%}",
-        )
+        (run["row"], short(run["params"]), short(run["tokens"]), fixed(run["loss"], 4), f"{run['error']:+.2%}")
         for run in report["worst_runs"]
     ]
     optima = [

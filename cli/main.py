@@ -31,18 +31,14 @@ class _Version(argparse.Action):
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
-        "chinchilla-xl",
-        description="Split an AI compute budget between model size, training tokens and serving.",
+        "chinchilla-xl", description="Split an AI compute budget between model size, training tokens and serving."
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="Show the version.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in (plan, template, batch, fit, embed, addin):
         # An abbreviation could come to mean another input.
         command = commands.add_parser(
-            module.__name__.rpartition(".")[2],
-            help=module.__doc__,
-            description=module.__doc__,
-            allow_abbrev=False,
+            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)

@@ -30,10 +30,7 @@ def add_table(parser: ArgumentParser, what: str) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help=f"{what}: CSV, TSV, .xlsx, .xls or .ods.")
     parser.add_argument("--sheet", help="The sheet to read, if several hold tables.")
     parser.add_argument(
-        "--decimal",
-        choices=(".", ","),
-        metavar="MARK",
-        help="The decimal mark, '.' or ',', where 1,500 is unclear.",
+        "--decimal", choices=(".", ","), metavar="MARK", help="The decimal mark, '.' or ',', where 1,500 is unclear."
     )
 
 

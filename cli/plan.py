@@ -63,10 +63,5 @@ def _in_words(made: Plan) -> str:
     split = [
         (use, money(amount, sign), percent(amount / a.budget)) for use, amount in uses(result, a).items() if amount
     ]
-    parts = [
-        f"The best use of {money(a.budget, sign)}",
-        aligned(design, 3),
-        "\nWhere the money goes",
-        aligned(split),
-    ]
+    parts = [f"The best use of {money(a.budget, sign)}", aligned(design, 3), "\nWhere the money goes", aligned(split)]
     return "\n".join([*parts, *(["\nAlerts"] if made.alerts else []), *(f"  - {alert}" for alert in made.alerts)])

@@ -79,10 +79,7 @@ def extrapolation_alerts(design: Design, law: Law) -> list[Alert]:
     outside = otherwise(extrapolation(*design, law), 0.0)
     known = "The design is {} times outside the runs behind the scaling law, so it is an extrapolation."
     unknown = "The runs behind this law are not known, so the design may be an extrapolation."
-    return [
-        Alert("Extrapolation", outside > 1, known, outside),
-        Alert("Unknown fitted range", outside == 0, unknown),
-    ]
+    return [Alert("Extrapolation", outside > 1, known, outside), Alert("Unknown fitted range", outside == 0, unknown)]
 
 
 def model_alerts(result: Outcome, a: Assumptions, data: Data) -> list[Alert]:

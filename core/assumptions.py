@@ -10,28 +10,14 @@ import numpy as np
 from chinchilla_xl.core.errors import Faults
 from chinchilla_xl.core.formula import otherwise, where
 from chinchilla_xl.core.inputs import MODEL_INPUTS
-from chinchilla_xl.core.money import (
-    Assumptions,
-    catalogue_price,
-    default_serve_price,
-    price_rules,
-    proposal_rule,
-)
-from chinchilla_xl.core.parsing import TYPED, Kind, Notation, is_blank
+from chinchilla_xl.core.money import Assumptions, catalogue_price, default_serve_price, price_rules, proposal_rule
+from chinchilla_xl.core.parsing import TYPED, Kind, Notation
+from chinchilla_xl.core.ranges import blanks
 from chinchilla_xl.core.reading import read_amounts, read_chips, read_currencies, read_laws
 
 
-def blanks(cells: Any) -> Any:
-    if not isinstance(cells, np.ndarray):
-        return np.bool_(is_blank(cells))
-    return np.fromiter(map(is_blank, cells.tolist()), bool, len(cells))
-
-
 def read_assumptions(
-    cells: Mapping[str, Any],
-    faults: Faults,
-    notations: Mapping[str, Notation],
-    more_marks: tuple[Any, ...] = (),
+    cells: Mapping[str, Any], faults: Faults, notations: Mapping[str, Notation], more_marks: tuple[Any, ...] = ()
 ) -> Assumptions:
     """`cells` holds one cell or one column for each input that is given."""
     values: dict[str, Any] = {}

@@ -13,6 +13,26 @@ from chinchilla_xl.core.formula import Condition
 
 UNREADABLE = "#VALUE!"
 IMPOSSIBLE = "#NUM!"
+# Excel's errors, with the numbers that VBA's CVErr gives them.
+EXCEL_ERRORS = {
+    "#NULL!": 2000,
+    "#DIV/0!": 2007,
+    UNREADABLE: 2015,
+    "#REF!": 2023,
+    "#NAME?": 2029,
+    IMPOSSIBLE: 2036,
+    "#N/A": 2042,
+    "#GETTING_DATA": 2043,
+    "#SPILL!": 2045,
+    "#CONNECT!": 2046,
+    "#BLOCKED!": 2047,
+    "#UNKNOWN!": 2048,
+    "#FIELD!": 2049,
+    "#CALC!": 2050,
+    "#BUSY!": 2051,
+}
+# COM delivers an error cell as an integer.
+COM_ERRORS = {-2146828288 + number: code for code, number in EXCEL_ERRORS.items()}
 
 
 class InputError(ValueError):

@@ -13,15 +13,8 @@ from chinchilla_xl.core.functions import Function
 from chinchilla_xl.core.hardware import CATALOGUE_CURRENCY
 from chinchilla_xl.core.inputs import Input
 from chinchilla_xl.core.parsing import Kind, is_blank
-from chinchilla_xl.core.reading import (
-    as_cells,
-    read_amounts,
-    read_chips,
-    read_choices,
-    read_currencies,
-    read_laws,
-    whole_law,
-)
+from chinchilla_xl.core.ranges import as_cells
+from chinchilla_xl.core.reading import read_amounts, read_chips, read_choices, read_currencies, read_laws, whole_law
 
 # Rows at a time, so that the solver's intermediates stay in the processor's cache.
 _BLOCK = 16_384
@@ -75,11 +68,7 @@ def _read(cells: Any, spec: Input, faults: Faults, marks: list[Any]) -> Any:
 
 @np.errstate(all="ignore")
 def evaluate(
-    function: Function,
-    cells: Mapping[str, Any],
-    shape: tuple[int, ...],
-    wanted: tuple[str, ...],
-    faults: Faults,
+    function: Function, cells: Mapping[str, Any], shape: tuple[int, ...], wanted: tuple[str, ...], faults: Faults
 ) -> list[Any]:
     """The `wanted` results, which broadcast to `shape`."""
     marks: list[Any] = []

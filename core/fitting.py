@@ -13,7 +13,8 @@ from chinchilla_xl.core.errors import IMPOSSIBLE, Faults, InputError
 from chinchilla_xl.core.formula import Array
 from chinchilla_xl.core.inputs import INPUTS, LAW_INPUTS
 from chinchilla_xl.core.laws import Law
-from chinchilla_xl.core.reading import as_cells, read_amounts
+from chinchilla_xl.core.ranges import as_cells
+from chinchilla_xl.core.reading import read_amounts
 from chinchilla_xl.core.regression import Centred
 from chinchilla_xl.core.scaling import loss
 

@@ -91,7 +91,7 @@ _GPU = Input("gpu", "Training chip", Kind.CHIP,
 # What the optimum depends on.
 MODEL_INPUTS = _by_name(
     Input("budget", "Budget", Kind.MONEY, "All the money available.", 1, _MOST_MONEY,
-        aliases=("total budget", "project budget", "funding")),
+        aliases=("project budget", "compute budget", "funding")),
     Input("currency", "Currency", Kind.CURRENCY,
         f"One for the whole plan. Catalogue prices are {CATALOGUE_CURRENCY}, so any other needs a price.",
         default=CATALOGUE_CURRENCY, default_rule=f"{CATALOGUE_CURRENCY}, or the sign on the amounts",
@@ -193,7 +193,7 @@ INPUTS = PLAN_INPUTS | _by_name(
     _TOKENS,
     Input("flops", "Compute", Kind.FLOPS, "Floating-point operations, such as 5.76e23 or 3640 PF-days.", 1e12, 1e36,
         hint="if this is money, use BUDGET_OPT",
-        aliases=("flop", "c", "training flops", "training flop", "training compute", "compute flops", "total flops")),
+        aliases=("flop", "c", "training flops", "training flop", "training compute", "compute flops")),
     Input("served_tokens", "Tokens served", Kind.TOKENS,
         "Tokens served over the model's life, paid from the same FLOPs.", 0, _MOST_TOKENS, 0.0),
     Input("loss", "Loss", Kind.NUMBER, "Cross-entropy in nats a token.", 0.001, 100,

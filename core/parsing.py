@@ -43,6 +43,10 @@ class Notation(NamedTuple):
     # "." or ","; TYPED outside a file; UNKNOWN in a file that gives no evidence.
     decimal: str = "typed"
 
+    @property
+    def has_unit(self) -> bool:
+        return bool(self.exponent or self.percent or self.currency) or self.factor != 1
+
 
 TYPED = Notation()
 UNKNOWN = "unknown"
@@ -51,7 +55,9 @@ MAX_LENGTH = 100
 
 # fmt: off
 SCALES = {
-    **dict.fromkeys(("k", "thousand", "thousands", "tsd"), 3),
+    **dict.fromkeys(("k", "thousand", "thousands", "tsd", "tausend", "milliers"), 3),
+    **dict.fromkeys(("lakh", "lakhs"), 5),
+    **dict.fromkeys(("crore", "crores"), 7),
     **dict.fromkeys(("m", "mm", "mn", "mln", "mil", "mio", "million", "millions", "millionen"), 6),
     **dict.fromkeys(("b", "bn", "bln", "billion", "billions", "mrd"), 9),
     **dict.fromkeys(("t", "tn", "trn", "trillion", "trillions"), 12),
@@ -60,7 +66,7 @@ SCALES = {
 CURRENCY_MARKS = {
     "us$": "USD", "ca$": "CAD", "c$": "CAD", "au$": "AUD", "a$": "AUD", "s$": "SGD", "hk$": "HKD",
     "r$": "BRL", "€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW",
-    "$": "$", "dollars": "$", "¥": "¥", "rmb": "CNY",
+    "$": "$", "dollars": "$", "¥": "¥", "rmb": "CNY", "kr": "kr", "zł": "PLN",
     **{code.lower(): code for code in (
         "USD", "EUR", "GBP", "JPY", "CNY", "CHF", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "INR", "KRW",
         "SEK", "NOK", "DKK", "PLN", "CZK", "HUF", "ILS", "AED", "SAR", "BRL", "MXN", "ZAR", "TRY",
@@ -68,7 +74,11 @@ CURRENCY_MARKS = {
 }
 # fmt: on
 # A sign that several currencies use means the first, unless the plan names another.
-SHARED_SIGNS = {"$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN"), "¥": ("JPY", "CNY")}
+SHARED_SIGNS = {
+    "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN"),
+    "¥": ("JPY", "CNY"),
+    "kr": ("SEK", "NOK", "DKK"),
+}
 
 CURRENCY_PATTERN = "|".join(map(re.escape, sorted(CURRENCY_MARKS, key=len, reverse=True)))
 SCALE_PATTERN = "|".join(sorted(SCALES, key=len, reverse=True))

@@ -27,7 +27,8 @@ from chinchilla_xl.core.money import (
     served_equivalent,
 )
 from chinchilla_xl.core.parsing import Kind, is_blank
-from chinchilla_xl.core.reading import as_cells, read_amount, whole_law
+from chinchilla_xl.core.ranges import as_cells
+from chinchilla_xl.core.reading import read_amount, whole_law
 from chinchilla_xl.core.scaling import Design, extrapolation
 from chinchilla_xl.core.schedule import Timing, deadline_rule, phases
 from chinchilla_xl.core.solvers import imbalance
@@ -120,11 +121,7 @@ def plan(**inputs: Any) -> Plan:
             imbalance(result.design, served_equivalent(unit), a.law, data), a.law, data, a.law.covariance
         )
         bounds = interval(result.params, deviation, CONFIDENCE)
-    figures = [
-        timing.start_date + ends.training,
-        epochs(result.tokens, data),
-        extrapolation(*result.design, a.law),
-    ]
+    figures = [timing.start_date + ends.training, epochs(result.tokens, data), extrapolation(*result.design, a.law)]
     finish, passes, outside = np.array(figures).tolist()
     return Plan(
         assumptions=a,

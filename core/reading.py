@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cache, partial
-from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chinchilla_xl.core.dates import serial
-from chinchilla_xl.core.errors import IMPOSSIBLE, UNREADABLE, Faults, InputError, nearest, quoted
+from chinchilla_xl.core.errors import COM_ERRORS, EXCEL_ERRORS, IMPOSSIBLE, Faults, InputError, nearest, quoted
 from chinchilla_xl.core.formula import Value
 from chinchilla_xl.core.hardware import CATALOGUE_CURRENCY, CHIPS, DEFAULT_CHIP, Chip, find_chip
 from chinchilla_xl.core.inputs import LAW_INPUTS, Input
@@ -34,28 +32,8 @@ from chinchilla_xl.core.parsing import (
     parse_plain,
     tidy,
 )
+from chinchilla_xl.core.ranges import distinct
 
-# Excel's errors, with the numbers that VBA's CVErr gives them.
-EXCEL_ERRORS = {
-    "#NULL!": 2000,
-    "#DIV/0!": 2007,
-    UNREADABLE: 2015,
-    "#REF!": 2023,
-    "#NAME?": 2029,
-    IMPOSSIBLE: 2036,
-    "#N/A": 2042,
-    "#GETTING_DATA": 2043,
-    "#SPILL!": 2045,
-    "#CONNECT!": 2046,
-    "#BLOCKED!": 2047,
-    "#UNKNOWN!": 2048,
-    "#FIELD!": 2049,
-    "#CALC!": 2050,
-    "#BUSY!": 2051,
-}
-# COM delivers an error cell as this integer plus its number.
-COM_ERROR = -2146828288
-_COM_ERRORS = {COM_ERROR + number: code for code, number in EXCEL_ERRORS.items()}
 _NAN = np.float64("nan")
 _Read = TypeVar("_Read")
 _Record = TypeVar("_Record", Chip, Law)
@@ -84,43 +62,6 @@ class Amounts(NamedTuple):
     marks: Any = ""
 
 
-def as_cells(value: Any) -> Any:
-    """A single cell as it is; anything else as an array, of floats if it holds only numbers."""
-    if isinstance(value, float | str | Law | Chip) or value is None:
-        return value
-    if isinstance(value, list | tuple):
-        nested = bool(value) and isinstance(value[0], list | tuple)
-        if nested and set(map(type, value)) <= {list, tuple} and len(set(map(len, value))) == 1:
-            return _flat_cells(list(chain.from_iterable(value))).reshape(len(value), -1)
-        return _flat_cells(value)
-    if not hasattr(value, "__array__"):
-        return value if isinstance(value, Hashable) else str(value)
-    array = np.asarray(value)
-    if array.dtype.kind in "fiu":
-        return array.astype(float, copy=False)[()]
-    cells = array.astype("datetime64[D]") if array.dtype.kind == "M" else array
-    return _flat_cells(cells.ravel().tolist()).reshape(array.shape)[()]
-
-
-def _flat_cells(cells: Sequence[Any]) -> NDArray[Any]:
-    types = set(map(type, cells))
-    if types <= {float, int, np.float64}:
-        return np.array(cells, dtype=float)
-    if types & {list, tuple, np.ndarray}:
-        raise InputError("The rows of a range must all be of one length.")
-    if bool in types:
-        # As a dictionary key, True is 1.
-        cells = [str(cell).upper() if type(cell) is bool else cell for cell in cells]
-    return np.fromiter(cells, dtype=object, count=len(cells))
-
-
-def distinct(cells: NDArray[Any]) -> tuple[list[Any], NDArray[np.intp]]:
-    """Each different cell once, and where each cell stands in that list."""
-    flat = cells.ravel().tolist()
-    places = dict(zip(dict.fromkeys(flat), range(len(flat)), strict=False))
-    return list(places), np.fromiter(map(places.__getitem__, flat), np.intp, len(flat)).reshape(cells.shape)
-
-
 def _read_each(read: Callable[[Any], _Read], cells: Any, faults: Faults, spoilt: _Read) -> tuple[list[_Read], Any]:
     """`read` of each different cell, with `spoilt` in place of a failure, and the places of the results."""
     different, places = distinct(cells) if isinstance(cells, np.ndarray) else ([cells], 0)
@@ -143,7 +84,7 @@ def refuse_error(cell: Any, spec: Input) -> None:
     """An error passed in comes back out."""
     if isinstance(cell, Unreadable):
         raise InputError(f"{spec.name} {cell.cause}.", name=spec.name)
-    code, _, cause = cell.strip().partition(" ") if isinstance(cell, str) else (_COM_ERRORS.get(cell, ""), "", "")
+    code, _, cause = cell.strip().partition(" ") if isinstance(cell, str) else (COM_ERRORS.get(cell, ""), "", "")
     if code in EXCEL_ERRORS:
         raise InputError(cause or f"{spec.name} is itself {code}: mend the cell that feeds it.", code, spec.name)
 
@@ -203,7 +144,7 @@ def read_amounts(cells: Any, spec: Input, faults: Faults, notation: Notation = T
     if cells is None and not spec.required:
         return Amounts(_NAN if spec.default is None else np.float64(spec.default))
     ordinary = spec.kind is not Kind.COUNT and spec.kind is not Kind.DATE
-    as_they_are = ordinary and (notation is TYPED or notation[:-1] == TYPED[:-1])
+    as_they_are = ordinary and (notation is TYPED or not notation.has_unit)
     if as_they_are and isinstance(cells, float) and spec.low <= cells <= spec.high:
         return Amounts(np.float64(cells))
     read = partial(read_amount, spec=spec, notation=notation)
@@ -233,7 +174,7 @@ def read_amounts(cells: Any, spec: Input, faults: Faults, notation: Notation = T
     if not notation.currency and not any(mark for _, mark in found):
         return Amounts(numbers)
     marks = np.full(cells.shape, notation.currency, dtype=object)
-    marks[rest] = np.array([mark for _, mark in found], dtype=object)[places]
+    marks[rest] = np.array([mark or notation.currency for _, mark in found], dtype=object)[places]
     return Amounts(numbers, marks)
 
 

@@ -17,15 +17,7 @@ from chinchilla_xl.core.errors import UNREADABLE, Faults, Rule
 from chinchilla_xl.core.evaluation import NO_NUMBER
 from chinchilla_xl.core.formula import Value, otherwise
 from chinchilla_xl.core.inputs import INPUTS, MODEL_INPUTS
-from chinchilla_xl.core.money import (
-    Assumptions,
-    Outcome,
-    available_data,
-    best_design,
-    budget_rules,
-    outcome,
-    rates,
-)
+from chinchilla_xl.core.money import Assumptions, Outcome, available_data, best_design, budget_rules, outcome, rates
 from chinchilla_xl.core.parsing import TYPED, Notation
 from chinchilla_xl.core.reading import read_amounts
 from chinchilla_xl.core.scaling import Design, loss, serving_flops, training_flops

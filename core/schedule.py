@@ -62,9 +62,7 @@ def phases(result: Outcome, a: Assumptions, timing: Timing) -> Phases:
     experiments = step("Days of experiments", result.days * a.experiments, "days")
     training = step("Days until the model is trained", experiments + result.days, "days")
     return Phases(
-        experiments,
-        training,
-        step("Days until service ends", training + days_in(timing.service_months), "days"),
+        experiments, training, step("Days until service ends", training + days_in(timing.service_months), "days")
     )
 
 

@@ -42,13 +42,7 @@ def size_deviation(off: Imbalance, law: Law, data: Data, covariance: Covariance)
     pull = step("Pull of the supported size", off.size.slope / law.alpha - 1)
     by_alpha = (1 + pull) / law.alpha - np.log(off.size.effective) - pull * np.log(data.supported_params)
     by_beta = np.log(off.data.effective) + pull * np.log(data.unique_tokens) - (1 + pull) / law.beta
-    gradient = [
-        1 + pull,
-        -1 - pull,
-        0.0,
-        step("Sensitivity to alpha", by_alpha),
-        step("Sensitivity to beta", by_beta),
-    ]
+    gradient = [1 + pull, -1 - pull, 0.0, step("Sensitivity to alpha", by_alpha), step("Sensitivity to beta", by_beta)]
     return step("Deviation of ln size", _deviation(gradient, covariance) * off.training_share / off.slope)
 
 

@@ -90,18 +90,13 @@ def explorer_workbook() -> Book:
     alerts = checks.list_alerts(extrapolation_alerts(best, law))
 
     summary = sheet(
-        "Summary",
-        "Scaling law explorer",
-        "Change the compute, the demand and the law on the Inputs sheet.",
-        6,
+        "Summary", "Scaling law explorer", "Change the compute, the demand and the law on the Inputs sheet.", 6
     )
     tiles(
         summary,
         Tile("Best size", short(best.params), fill("Under the {} law.", name)),
         Tile(
-            "Training tokens",
-            short(best.tokens),
-            fill("{} tokens a parameter.", fixed(best.tokens / best.params, 1)),
+            "Training tokens", short(best.tokens), fill("{} tokens a parameter.", fixed(best.tokens / best.params, 1))
         ),
         Tile(
             "Loss",
@@ -110,8 +105,7 @@ def explorer_workbook() -> Book:
         ),
     )
     summary.heading(
-        "Loss against size",
-        "Each size gets the tokens that the rest of the compute buys. The dot marks the bottom.",
+        "Loss against size", "Each size gets the tokens that the rest of the compute buys. The dot marks the bottom."
     )
     workings.heading("Loss against size")
     curve = loss_curve(workings, best.params, flops, served, law, UNLIMITED)
@@ -136,10 +130,7 @@ def explorer_workbook() -> Book:
         sheet("Kaplan", "Kaplan against Chinchilla", "The same training compute, split by each rule.", 8), law
     )
     _serving(
-        sheet("Serving", "As demand grows", "The same compute pays for training and serving.", 6),
-        workings,
-        flops,
-        law,
+        sheet("Serving", "As demand grows", "The same compute pays for training and serving.", 6), workings, flops, law
     )
     _models(
         sheet("Models", "Known models against the frontier", "What the chosen law predicts for each design.", 7),
@@ -147,25 +138,11 @@ def explorer_workbook() -> Book:
         frontier,
     )
     _fitted(
-        sheet("Fitted", "The fitted range", "Outside the box, the law has not been tested.", 6),
-        law,
-        frontier,
-        best,
+        sheet("Fitted", "The fitted range", "Outside the box, the law has not been tested.", 6), law, frontier, best
     )
     checks.show_on_every_sheet()
     book.arrange(
-        (
-            "Summary",
-            "Inputs",
-            "Laws",
-            "Kaplan",
-            "Serving",
-            "Models",
-            "Fitted",
-            "Reference",
-            "Workings",
-            "Checks",
-        )
+        ("Summary", "Inputs", "Laws", "Kaplan", "Serving", "Models", "Fitted", "Reference", "Workings", "Checks")
     )
     return book
 
@@ -216,11 +193,7 @@ def _serving(sheet: Sheet, workings: Sheet, flops: Formula, law: Law) -> None:
     table.column("Serving's share of compute", serving_flops(params, served) / flops, "share")
     sheet.chart(
         bars(
-            "Best size as demand grows",
-            labels,
-            {"Best size": params},
-            Axis("Parameters", COUNT),
-            Axis("Tokens served"),
+            "Best size as demand grows", labels, {"Best size": params}, Axis("Parameters", COUNT), Axis("Tokens served")
         ),
         _CHART_ROWS,
     )
@@ -250,9 +223,7 @@ def _fitted(sheet: Sheet, law: Law, frontier: Any, best: Design) -> None:
     sheet.heading("Corners of the box")
     corners = sheet.table(5, np.isfinite(law.max_params))
     up = corners.column(
-        "Size",
-        stack(law.min_params, law.max_params, law.max_params, law.min_params, law.min_params),
-        "parameters",
+        "Size", stack(law.min_params, law.max_params, law.max_params, law.min_params, law.min_params), "parameters"
     )
     across = corners.column(
         "Training tokens",

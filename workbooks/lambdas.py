@@ -158,9 +158,7 @@ def _read(scope: _Scope, spec: Input) -> tuple[Any, list[Any]]:
         value = scope.bind(
             spec.name,
             _number(
-                cell,
-                spec,
-                UNREADABLE if spec.required else _text(spec.default if spec.default is not None else ""),
+                cell, spec, UNREADABLE if spec.required else _text(spec.default if spec.default is not None else "")
             ),
         )
     if spec.kind is Kind.COUNT:
@@ -204,10 +202,7 @@ def _public(function: Function, one_cell: str) -> str:
         name: f"{HELPER}pick({cells},@down,@across)" if name in ranges else cells for name, cells in given.items()
     }
     if law := given.get("law"):
-        own = scope.bind(
-            "own law",
-            f"IF({_size(law)}={len(COEFFICIENTS)},COUNT({law})>0,FALSE)",
-        ).text
+        own = scope.bind("own law", f"IF({_size(law)}={len(COEFFICIENTS)},COUNT({law})>0,FALSE)").text
         ranges["law"], picked["law"] = (
             scope.bind("law names", f'IF({own},"",{law})').text,
             f"IF({own},{law},{picked['law']})",

@@ -135,11 +135,7 @@ def portfolio_workbook() -> Book:
         Balance("Every solver has converged", 1 + most(span(residuals)), 1),
     ])  # fmt: skip
     over = Alert(
-        "Over the cap",
-        left < 0,
-        "The projects are {} over the cap.",
-        -left,
-        lambda amount: money(amount, sign),
+        "Over the cap", left < 0, "The projects are {} over the cap.", -left, lambda amount: money(amount, sign)
     )
     counted = (
         Alert(
@@ -161,9 +157,7 @@ def portfolio_workbook() -> Book:
     tiles(
         summary,
         Tile(
-            "The cap",
-            money(cap, sign),
-            fill("{} of it is held back as contingency.", percent(common["contingency"])),
+            "The cap", money(cap, sign), fill("{} of it is held back as contingency.", percent(common["contingency"]))
         ),
         Tile(
             "Allocated",
@@ -184,12 +178,7 @@ def portfolio_workbook() -> Book:
 
 
 def _projects(
-    sheet: Sheet,
-    workings: Sheet,
-    reference: Reference,
-    common: dict[str, Formula],
-    law: Any,
-    available: Formula,
+    sheet: Sheet, workings: Sheet, reference: Reference, common: dict[str, Formula], law: Any, available: Formula
 ) -> tuple[Formula, Assumptions, Formula, Formula]:
     """Each row's name, assumptions, whether it is in use, and its problem in words."""
     rows = [*_EXAMPLE, *[{}] * (PROJECTS - len(_EXAMPLE))]
@@ -220,26 +209,15 @@ def _projects(
         if spec.name not in ("gpu", "share")
     }
     values |= {name: common[name] for name in ("currency", "prefill_mfu", "decode_mfu", "utilisation")}
-    values |= {
-        "gpu": gpu,
-        "serve_gpu": gpu,
-        "serve_price": values["price"],
-        "price_given": np.isfinite(typed["price"]),
-    }
+    values |= {"gpu": gpu, "serve_gpu": gpu, "serve_price": values["price"], "price_given": np.isfinite(typed["price"])}
     a = Assumptions(contingency=0.0, law=law, proposed_params=np.nan, proposed_tokens=np.nan, **values)
 
     rules = [
-        Rule(
-            is_bad(typed[spec.name], spec, True, reference) == 1,
-            f"{spec.name} must be {allowed(spec, True)}.",
-        )
+        Rule(is_bad(typed[spec.name], spec, True, reference) == 1, f"{spec.name} must be {allowed(spec, True)}.")
         for spec in _COLUMNS
     ]
     rules.append(
-        Rule(
-            np.isfinite(typed["budget"]) == np.isfinite(typed["share"]),
-            "give a budget or a share, and not both.",
-        )
+        Rule(np.isfinite(typed["budget"]) == np.isfinite(typed["share"]), "give a budget or a share, and not both.")
     )
     rules += [chip_rule(gpu), missing_price(a.price), *budget_rules(a)]
     rules.append(
@@ -286,10 +264,7 @@ def _results(
         table.column(title, cells, "money") for title, cells in (amounts | {"Total cost": result.total_cost}).items()
     ]
     table.column(
-        "Alerts",
-        join(*(where(cells == 1, f"{alert.topic}. ", "") for alert, cells in raised)),
-        "text",
-        "note",
+        "Alerts", join(*(where(cells == 1, f"{alert.topic}. ", "") for alert, cells in raised)), "text", "note"
     )
     foot = table.foot("Total", [total(span(budgets)), *[None] * 4, *(total(span(cells)) for cells in columns), None])
     book.define("total_cost", foot[-2])
@@ -310,9 +285,7 @@ def _charts(
 
     workings.heading("The largest projects")
     rank = workings.line(
-        "Rank",
-        ranks(workings.line("Total cost", to_cents(otherwise(result.total_cost, 0.0)), "money")),
-        "count",
+        "Rank", ranks(workings.line("Total cost", to_cents(otherwise(result.total_cost, 0.0)), "money")), "count"
     )
     place = workings.line("Column of each rank", match(stack(*range(1, _CHARTED + 1)), span(rank)), "count")
     summary.heading(f"By project: the {_CHARTED} largest", "All are on the Results sheet.")
@@ -327,6 +300,5 @@ def _charts(
     largest = table.column("Project", index(span(names), place), "text")
     *_, costs = [table.column(title, index(span(cells), place), unit) for title, (cells, unit) in columns.items()]
     summary.chart(
-        bars("Cost of each project", largest, {"Total cost": costs}, Axis("Total cost", MONEY), sideways=True),
-        12,
+        bars("Cost of each project", largest, {"Total cost": costs}, Axis("Total cost", MONEY), sideways=True), 12
     )

@@ -8,18 +8,7 @@ from chinchilla_xl.core.inputs import INPUTS
 from chinchilla_xl.core.scenarios import ROW_INPUTS
 from chinchilla_xl.workbooks.layout.book import Book
 
-COLUMNS = (
-    "name",
-    "budget",
-    "flops",
-    "params",
-    "tokens",
-    "gpu",
-    "price",
-    "mfu",
-    "input_tokens",
-    "output_tokens",
-)
+COLUMNS = ("name", "budget", "flops", "params", "tokens", "gpu", "price", "mfu", "input_tokens", "output_tokens")
 ROWS: tuple[tuple[Any, ...], ...] = (
     ("Optimised in money", "20M", None, None, None, "H100", 2.95, "36%", "8T", "2T"),
     ("Optimised in compute", None, "5.76e23", None, None, "H100", None, None, None, None),

@@ -10,7 +10,8 @@ from chinchilla_xl.core.errors import Faults
 from chinchilla_xl.core.hardware import find_chip
 from chinchilla_xl.core.inputs import INPUTS
 from chinchilla_xl.core.parsing import UNKNOWN, Notation
-from chinchilla_xl.core.reading import as_cells, read_amount, read_amounts
+from chinchilla_xl.core.ranges import as_cells
+from chinchilla_xl.core.reading import read_amount, read_amounts
 from support import close
 
 

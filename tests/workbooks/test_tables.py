@@ -137,6 +137,7 @@ def test_a_short_file_keeps_its_letters(read, name, encoding):
         ("Compute (PF-days)", "flops", (0, 8.64e19, False, "")), ("FLOPs (×10^21)", "flops", (21, 1, False, "")),
         ("# GPUs", "gpus", (0, 1, False, "")), ("Price ($/GPU-hr)", "price", (0, 1, False, "$")),
         ("Input tokens (T)", "input_tokens", (12, 1, False, "")), ("Budget (FY27)", "budget", (0, 1, False, "")),
+        ("Approved budget (USD m)", "budget", (6, 1, False, "USD")), ("Sum of Budget", "budget", (0, 1, False, "")),
     ],
 )  # fmt: skip
 def test_headers(header, name, unit):
@@ -159,6 +160,11 @@ def test_other_columns_are_not_inputs(header):
         ("budget,Price (per node)\n1e6,20\n", "unit in column"),
         ("budget,Input tokens per month\n1e6,20B\n", "unit in column"),
         ('name,budget\n"Open,1e6\nNext,2e6\n', "broken quote"),
+        (",,Serving\nname,budget,gpu\na,1e6,A100\n", "Serving gpu"),
+        (",,Monthly volume\nname,budget,input tokens\na,1e6,9B\n", "a rate"),
+        ("name,budget,input tokens\n,,per month\na,1e6,9B\n", "a rate"),
+        ("name,budget\nUS ($M)\na,10\nEurope (€k)\nb,3000\n", "part of the table"),
+        ("In thousands\n$ millions\nname,budget\na,10\n", "two scales"),
         ("budget,price\n1e6,2\n\nprice,budget\n2,1e6\n", "second table"),
     ],
 )
@@ -181,6 +187,104 @@ def test_rows_that_are_projects_never_vanish(read):
     assert list(rows.name) == ["A", "Total Recall", "Total", "No money", "Split", "Row 7"]
     assert list(rows.status == "ok") == [True, True, True, False, False, True]
     assert "more cells than the header" in rows.status[4]
+
+
+@pytest.mark.parametrize(
+    ("title", "budget", "currency"),
+    [
+        ("$ in thousands", 2.5e6, "USD"), ("In millions of dollars", 2.5e9, "USD"), ("(000s omitted)", 2.5e6, "USD"),
+        ("En milliers d'euros", 2.5e6, "EUR"), ("kEUR", 2.5e6, "EUR"), ("MSEK", 2.5e9, "SEK"), ("USD k", 2.5e6, "USD"),
+        ("Currency: EUR", 2500, "EUR"), ("Currency,GBP\nScale,Thousands", 2.5e6, "GBP"), ("A$ thousands", 2.5e6, "AUD"),
+        ("Figures in INR crore", 2.5e10, "INR"), ("Tokens in billions; dollars in thousands", 2.5e6, "USD"),
+        ("FY2027 plan ($M)", 2.5e9, "USD"), ("Budget 2027 T€", 2.5e6, "EUR"), ("Token counts in billions", 2500, "USD"),
+        ("First try at the $20M plan for 5 million users", 2500, "USD"), ("Plan B (v2) - Team M", 2500, "USD"),
+        ("Serving millions of users", 2500, "USD"), ("USD cost per million tokens", 2500, "USD"),
+    ],
+)  # fmt: skip
+def test_a_titles_unit(read, title, budget, currency):
+    (row,) = read(f"{title}\nProject,Budget,Price,Input tokens\nA,2500,2.5,8\n").to_dict("records")
+    assert (row["budget"], row["currency"], row["price"]) == (budget, currency, 2.5)
+    assert row["input_tokens"] == (8e9 if "Token" in title else 8)
+
+
+@pytest.mark.parametrize("foot", ["* in $000s", "\nNote: all amounts in USD thousands"])
+def test_a_footnotes_unit(read, foot):
+    assert list(read(f"Project,Budget\nA,2500\n{foot}\n").budget) == [2.5e6]
+
+
+def test_settings_above_the_table(read):
+    text = "Assumptions\nGPU,B200\nContingency %,10\nTotal budget,$25M\n\nProject,Budget ($M),GPU\nA,20\nB,5,H100\n"
+    assert read(text)[["gpu", "contingency", "budget"]].to_numpy().tolist() == [
+        ["B200", 0.1, 2e7],
+        ["H100-SXM", 0.1, 5e6],
+    ]
+    assert list(read(text, contingency=0.2).contingency) == [0.2, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("rows", "projects", "failed"),
+    [
+        ("A,10.4\nB,5.4\nC,1.4\nTotal AI compute,17.3", "ABC", 0),
+        ("A,10\nB,5\nAll projects,15", "AB", 0),
+        ("A,10,H100\nB,5,H100\nResearch,15\nC,3,A100\nD,4,A100\nProduct,7\nCompany,22", "ABCD", 0),
+        ("A,1\nB,2\nC,3", "ABC", 0),
+        ("A,10\nB,5\nTotal,15\nContingency,1.5\nPrior year,12\nC,3,H100", "ABC", 2),
+        ("A,10\nB,5\nTotal,15\nC,3\nD,4\nTotal,7", "ABCD", 0),
+    ],
+)
+def test_totals_are_never_planned(read, rows, projects, failed):
+    table = read(f"Project,Budget ($M),GPU\n{rows}\n")
+    assert ("".join(table.name[table.status == "ok"]), sum(table.status != "ok")) == (projects, failed)
+
+
+def test_fixed_costs_that_could_be_in_the_budgets_unit(read):
+    doubtful, plain, scaled = read("Budget ($M),Fixed costs\n20,2\n20,2000000\n20,2M\n").status
+    assert "budget's unit" in doubtful and plain == scaled == "ok"
+
+
+def in_each_format(path, extension):
+    return frame(path if extension == "xlsx" else convert([path], extension, path.parent)[0])
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "xls", "ods"])
+def test_formats_that_show_a_unit(tmp_path, extension):
+    formats = [(20e6, "#,##0.0,,"), (20e6, '$0.0,,"M"'), (20, '$0.0"M"'), (20_000, '#,##0"k"'), (20, "#,##0.00")]
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["Budget ($M)", "Contingency"])
+        for row, (value, shown) in enumerate(formats, 1):
+            sheet.write(row, 0, value, book.add_format({"num_format": shown}))
+            sheet.write(row, 1, 0.5, book.add_format({"num_format": '0.0"%"'}))
+    rows = in_each_format(tmp_path / "book.xlsx", extension)
+    assert (list(rows.budget), list(rows.contingency)) == ([20e6] * 5, [0.005] * 5)
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "xls", "ods"])
+def test_merged_cells(tmp_path, extension):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for place, value in (("A1:A2", "Project"), ("B1:B2", "Budget"), ("C1:C2", "GPU"), ("D1:E1", "Tokens (bn)")):
+            sheet.merge_range(place, value)
+        sheet.write_row("D2", ["Input", "Output"])
+        sheet.write_column("A3", ["A", "B", "C"])
+        sheet.write_row("D3", [800, 200])
+        sheet.write("B3", 1e7)
+        sheet.merge_range("B4:B5", 5e6)
+        sheet.merge_range("C3:C4", "B200")
+    rows = in_each_format(tmp_path / "book.xlsx", extension)
+    assert (list(rows.gpu[:2]), rows.input_tokens[0]) == (["B200"] * 2, 8e11) and "merged" in rows.status[2]
+
+
+def test_formulas_and_formats_as_evidence(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet, euros = book.add_worksheet(), book.add_format({"num_format": "#,##0 €"})
+        sheet.write_column("A1", ["Project", "A", "B", "Research", "C", "Company"])
+        sheet.write_column("B1", ["Budget", 1e6, 2e6], euros)
+        sheet.write_formula("B4", "=SUBTOTAL(9,B2:B3)", euros, 3e6)
+        sheet.write("B5", 4e6)
+        sheet.write_formula("B6", "=B4+B5", euros, 7e6)
+    rows = frame(tmp_path / "book.xlsx", price=2)
+    assert list(rows.name) == ["A", "B", "C"] and "formatted as EUR" in rows.status[2]
 
 
 def formatted_book(path):
@@ -208,7 +312,7 @@ def formatted_book(path):
 @pytest.mark.parametrize("extension", ["xlsx", "xls", "ods"])
 def test_what_a_cells_format_shows_is_read(tmp_path, extension):
     path = formatted_book(tmp_path / "book.xlsx")
-    rows = frame(path if extension == "xlsx" else convert([path], extension, tmp_path)[0])
+    rows = in_each_format(path, extension)
     assert list(rows.loc[0, ["Centre", "budget", "currency", "price", "mfu", "source_row"]]) == [
         "0410",
         2e7,

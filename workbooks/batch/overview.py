@@ -74,6 +74,8 @@ def assumptions(report: Report) -> list[tuple[str, str, str]]:
             if spec.default_text
             else ""
         )
+        if name in report.table.settings and name not in report.options:
+            fallback = "the setting above the table"
         column = report.table.titles.get(name)
         origin = (
             f"column {column}{f'; blanks take {fallback}' if fallback else ''}" if column else fallback or "not given"
@@ -82,10 +84,6 @@ def assumptions(report: Report) -> list[tuple[str, str, str]]:
     law: Law = report.scenarios.assumptions.law
     if not np.ndim(law.E):
         rows.append(
-            (
-                "Coefficients",
-                ", ".join(f"{name} {getattr(law, name):.6g}" for name in COEFFICIENTS),
-                law.source,
-            )
+            ("Coefficients", ", ".join(f"{name} {getattr(law, name):.6g}" for name in COEFFICIENTS), law.source)
         )
     return rows

@@ -11,23 +11,17 @@ import numpy as np
 import pandas as pd
 
 from chinchilla_xl.core.alerts import Alert
-from chinchilla_xl.core.assumptions import blanks
-from chinchilla_xl.core.errors import Faults, InputError, nearest
+from chinchilla_xl.core.errors import Faults, InputError, Rule, nearest
 from chinchilla_xl.core.inputs import INPUTS, MODEL_INPUTS
-from chinchilla_xl.core.parsing import Kind, is_blank
-from chinchilla_xl.core.reading import (
-    Formatted,
-    as_cells,
-    distinct,
-    read_amount,
-    read_chips,
-    read_currencies,
-    read_laws,
-    whole_law,
-)
+from chinchilla_xl.core.money import Assumptions
+from chinchilla_xl.core.parsing import TYPED, Kind, Notation, is_blank
+from chinchilla_xl.core.ranges import as_cells, blanks, distinct
+from chinchilla_xl.core.reading import Formatted, read_amount, read_chips, read_currencies, read_laws, whole_law
 from chinchilla_xl.core.scenarios import ROW_INPUTS, Scenarios, solve
+from chinchilla_xl.workbooks.tables.assembly import make_table
+from chinchilla_xl.workbooks.tables.formats import Shown, as_text
 from chinchilla_xl.workbooks.tables.headers import NAME
-from chinchilla_xl.workbooks.tables.table import Grid, Table, as_text, make_table
+from chinchilla_xl.workbooks.tables.table import Grid, Table
 
 COLUMNS = (NAME, *ROW_INPUTS)
 OK = "ok"
@@ -59,7 +53,7 @@ def batch(frame: pd.DataFrame, decimal: str | None = None, **options: Any) -> pd
     return result
 
 
-def _option_cell(name: str, value: Any) -> Any:
+def _option_cell(name: str, value: Any, notation: Notation = TYPED) -> Any:
     """An option is checked at once, and is in its final unit whatever the column's header says."""
     if name not in MODEL_INPUTS:
         raise InputError(f"{name} is not an option; the nearest is {nearest(name, MODEL_INPUTS)}.", name=name)
@@ -71,14 +65,15 @@ def _option_cell(name: str, value: Any) -> Any:
     if spec.kind is Kind.CHIP:
         read_chips(value, spec, strict)
         return value
-    return Formatted(*read_amount(value, spec), final=True)
+    return Formatted(*read_amount(value, spec, notation), final=True)
 
 
 def make_report(table: Table, options: dict[str, Any]) -> Report:
     options = {name: value for name, value in options.items() if not is_blank(value)}
     count, cells = len(table.rows), dict(table.cells)
-    for name, value in options.items():
-        cell, wanted = _option_cell(name, value), blanks(cells.get(name))
+    above = {name: (cell, unit._replace(decimal=table.decimal)) for name, (cell, unit) in table.settings.items()}
+    for name, given in (above | {name: (value, TYPED) for name, value in options.items()}).items():
+        cell, wanted = _option_cell(name, *given), blanks(cells.get(name))
         if name == "budget":
             wanted = wanted & blanks(cells.get("flops"))
         if np.ndim(wanted):
@@ -87,6 +82,7 @@ def make_report(table: Table, options: dict[str, Any]) -> Report:
         cells[name] = cell
     faults = table.faults()
     scenarios = solve(cells, table.notations, faults)
+    faults.apply(_unit_rules(table, scenarios.assumptions))
     failed = np.broadcast_to(faults.failed, count)
 
     def unless_failed(column: Any) -> Any:
@@ -100,11 +96,7 @@ def make_report(table: Table, options: dict[str, Any]) -> Report:
         scenarios.assumptions.by_name() | {"basis": scenarios.basis} | scenarios.result._asdict() | scenarios.beside
     )
     computed = {name: unless_failed(column) for name, column in figures.items()}
-    computed |= {
-        "alerts": _alert_texts(scenarios.alerts, ~failed),
-        "status": status,
-        "source_row": table.rows,
-    }
+    computed |= {"alerts": _alert_texts(scenarios.alerts, ~failed), "status": status, "source_row": table.rows}
     carried = {
         f"{title} (as given)" if title in computed or title == NAME else title: column
         for title, column in table.carried.items()
@@ -115,10 +107,18 @@ def make_report(table: Table, options: dict[str, Any]) -> Report:
         **computed,
     }
     frame = pd.DataFrame(
-        {name: pd.Series(column, dtype=column.dtype, copy=False) for name, column in columns.items()},
-        copy=False,
+        {name: pd.Series(column, dtype=column.dtype, copy=False) for name, column in columns.items()}, copy=False
     )
     return Report(frame, table, scenarios, options, list(carried))
+
+
+def _unit_rules(table: Table, a: Assumptions) -> list[Rule]:
+    """Beside `Budget ($M)`, fixed costs of 2 are hardly two dollars."""
+    budget, fixed = (table.notations.get(name) for name in ("budget", "fixed_costs"))
+    if not (budget and budget.exponent and fixed) or fixed.exponent:
+        return []
+    would_fit = (a.fixed_costs > 0) & (a.fixed_costs * 10.0**budget.exponent < a.budget)
+    return [Rule(would_fit, "fixed_costs could be in the budget's unit: put its own in its header.", "fixed_costs")]
 
 
 def _mapped(convert: Callable[[Any], Any], column: Any) -> Any:
@@ -127,7 +127,7 @@ def _mapped(convert: Callable[[Any], Any], column: Any) -> Any:
 
 
 def _as_given(cell: Any) -> Any:
-    if isinstance(cell, Formatted) and not cell.final:
+    if isinstance(cell, Shown) and not cell.percent:
         return cell.number
     return cell if isinstance(cell, int | float) else as_text(cell)
 

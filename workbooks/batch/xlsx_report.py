@@ -56,10 +56,7 @@ def write(report: Report, path: Path, source: str) -> None:
         if name not in _RESULTS
     }
     inputs["experiments"] = ("Experiments, times the run", "times", 14)
-    columns = {
-        "name": ("Name", "text", 28),
-        "status": ("Status", "text", 8 if report.succeeded.all() else 24),
-    }
+    columns = {"name": ("Name", "text", 28), "status": ("Status", "text", 8 if report.succeeded.all() else 24)}
     columns |= {title: (title, "text", 14) for title in report.carried}
     columns |= {name: column for name, column in (_RESULTS | inputs).items() if name in frame}
     columns |= {"source_row": ("Source row", "year", 9), "alerts": ("Alerts", "text", 120)}
@@ -68,29 +65,18 @@ def write(report: Report, path: Path, source: str) -> None:
             book, "Results", "Figures, not formulas. Money is in each row's currency.", frame, columns
         )
     }
-    failed = {
-        "source_row": ("Source row", "text", 11),
-        "name": ("Name", "text", 28),
-        "status": ("Cause", "text", 130),
-    }
+    failed = {"source_row": ("Source row", "text", 11), "name": ("Name", "text", 28), "status": ("Cause", "text", 130)}
     rewrite["Failed"] = _long_table(
         book, "Failed", "These rows are not in any total.", frame[frame["status"] != OK], failed
     )
 
     sheet = book.sheet(
-        "Assumptions",
-        "Assumptions",
-        "What the rows that succeeded were planned with.",
-        [28, 44, 60],
-        landscape=True,
+        "Assumptions", "Assumptions", "What the rows that succeeded were planned with.", [28, 44, 60], landscape=True
     )
     rows = overview.assumptions(report)
     table = sheet.table(len(rows), units=False)
     for title, cells, role in zip(
-        ("Input", "Values used", "From"),
-        zip(*rows, strict=True),
-        ("label", "sentence", "sentence"),
-        strict=True,
+        ("Input", "Values used", "From"), zip(*rows, strict=True), ("label", "sentence", "sentence"), strict=True
     ):
         table.column(title, list(cells), "text", role)
     book.save(path, rewrite)

@@ -66,8 +66,7 @@ class CheckSheet:
     def check_balances(self, balances: Sequence[Balance]) -> None:
         sheet = self.sheet
         sheet.heading(
-            "Errors",
-            "Each figure is reached in two ways. A difference means that a formula has been typed over.",
+            "Errors", "Each figure is reached in two ways. A difference means that a formula has been typed over."
         )
         table = sheet.table(len(balances), units=False)
         self._claims = table.column("Claim", [balance.claim for balance in balances], "text")

@@ -76,12 +76,7 @@ def validate(sheet: Sheet, cells: Formula, spec: Input, optional: bool, referenc
         rule = {"type": "textLength", "operator": "equal", "formula1": "3"}
     else:
         kind = {Kind.COUNT: "whole", Kind.DATE: "date"}.get(spec.kind, "decimal")
-        rule = {
-            "type": kind,
-            "operator": "between",
-            "formula1": f"{spec.low:.15G}",
-            "formula2": f"{spec.high:.15G}",
-        }
+        rule = {"type": kind, "operator": "between", "formula1": f"{spec.low:.15G}", "formula2": f"{spec.high:.15G}"}
     advice = " Type 8E12 for 8T, and 20E6 for 20M." if spec.kind in (Kind.TOKENS, Kind.PARAMS, Kind.MONEY) else ""
     validation = DataValidation(
         **rule,

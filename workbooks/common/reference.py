@@ -19,17 +19,7 @@ from chinchilla_xl.core.money import gpu_hours
 from chinchilla_xl.core.published import BILLED_RUNS
 from chinchilla_xl.core.scaling import training_flops
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.excel import (
-    anchored,
-    count,
-    if_error,
-    index,
-    least,
-    match,
-    median,
-    span,
-    stack,
-)
+from chinchilla_xl.workbooks.layout.excel import anchored, count, if_error, index, least, match, median, span, stack
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 
 COVARIANCE_ORDER = ("ln A", "ln B", "ln E", "alpha", "beta")
@@ -75,8 +65,7 @@ class Reference:
 
     def add_chips(self) -> None:
         self.sheet.heading(
-            "Chips",
-            "Prices mix vendors, tiers and dates: use them until you have a quote, never to rank chips.",
+            "Chips", "Prices mix vendors, tiers and dates: use them until you have a quote, never to rank chips."
         )
         chips = [*CHIPS.values(), Chip("Own chip", math.nan)]
         table = self.sheet.table(len(chips), units=False)
@@ -89,8 +78,7 @@ class Reference:
 
     def add_laws(self, chosen: Law) -> None:
         self.sheet.heading(
-            "Scaling laws",
-            "loss = E + A / parameters^alpha + B / tokens^beta, and the span of the runs behind each.",
+            "Scaling laws", "loss = E + A / parameters^alpha + B / tokens^beta, and the span of the runs behind each."
         )
         self._own = chosen if chosen.name == OWN_LAW else Law(math.nan, math.nan, math.nan, math.nan, math.nan)
         laws = [*LAWS.values(), self._own]

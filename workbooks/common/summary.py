@@ -36,8 +36,6 @@ def alert_lines(sheet: Sheet, alerts: Alerts, room: int) -> None:
         text = where(alerts.raised >= number, join("• ", alerts.numbered(number)), "None." if number == 1 else "")
         if number == room:
             text = where(
-                alerts.raised > room,
-                fill("• And {} more on the Checks sheet.", fixed(alerts.raised - room + 1)),
-                text,
+                alerts.raised > room, fill("• And {} more on the Checks sheet.", fixed(alerts.raised - room + 1)), text
             )
         sheet.paragraph(text)

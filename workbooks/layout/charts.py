@@ -7,16 +7,7 @@ from typing import Any, NamedTuple
 
 from openpyxl.chart import BarChart, LineChart, ScatterChart
 from openpyxl.chart.axis import ChartLines
-from openpyxl.chart.data_source import (
-    AxDataSource,
-    NumData,
-    NumDataSource,
-    NumRef,
-    NumVal,
-    StrData,
-    StrRef,
-    StrVal,
-)
+from openpyxl.chart.data_source import AxDataSource, NumData, NumDataSource, NumRef, NumVal, StrData, StrRef, StrVal
 from openpyxl.chart.label import DataLabelList
 from openpyxl.chart.marker import DataPoint, Marker
 from openpyxl.chart.series import Series, SeriesLabel, XYSeries
@@ -126,9 +117,7 @@ def bars(
 ) -> Any:
     """Stacked, if there are several series. A single series shows its figures on the bars."""
     chart: Any = BarChart(
-        barDir="bar" if sideways else "col",
-        grouping="stacked" if len(series) > 1 else "clustered",
-        gapWidth=45,
+        barDir="bar" if sideways else "col", grouping="stacked" if len(series) > 1 else "clustered", gapWidth=45
     )
     chart.overlap = 100
     _add_series(chart, categories, series)
@@ -154,12 +143,7 @@ def _draw(series: Any, colour: str, joined: bool = True, size: int = 8) -> None:
 
 
 def lines(
-    title: str,
-    categories: Formula,
-    series: Mapping[str, Formula],
-    up: Axis,
-    across: Axis,
-    marked: int | None = None,
+    title: str, categories: Formula, series: Mapping[str, Formula], up: Axis, across: Axis, marked: int | None = None
 ) -> Any:
     """Evenly spaced points. `marked` is the place of one on the first line to pick out."""
     chart: Any = LineChart()

@@ -188,11 +188,7 @@ class Sheet:
 
     def numbers_only(self, cells: Formula) -> None:
         rule = DataValidation(
-            type="decimal",
-            formula1="0",
-            operator="greaterThanOrEqual",
-            allow_blank=True,
-            showErrorMessage=True,
+            type="decimal", formula1="0", operator="greaterThanOrEqual", allow_blank=True, showErrorMessage=True
         )
         rule.error = "Type a number, zero or more. For 500B, type 500E9."
         rule.add(local_range(cells))

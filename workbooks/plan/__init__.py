@@ -29,12 +29,7 @@ _CONSTANTS = (
 
 def plan_workbook(plan: Plan, title: str = "Compute plan", example_actuals: bool = False) -> Book:
     book = Book(title)
-    reference, workings, inputs, checks = (
-        Reference(book),
-        workings_sheet(book, 8),
-        InputSheet(book),
-        CheckSheet(book),
-    )
+    reference, workings, inputs, checks = (Reference(book), workings_sheet(book, 8), InputSheet(book), CheckSheet(book))
     reference.add_chips()
     reference.add_laws(plan.assumptions.law)
     reference.add_constants(_CONSTANTS)

@@ -63,9 +63,7 @@ def write(model: Model, chosen: Chosen, example: bool) -> Text:
     # History stands even while an input is being mended.
     sheet.gate = None
     is_frozen = sheet.line(
-        "The baseline is frozen",
-        if_error(where((count(block) == len(live)) & (least(block) > 0), 1, 0), 0),
-        "flag",
+        "The baseline is frozen", if_error(where((count(block) == len(live)) & (least(block) > 0), 1, 0), 0), "flag"
     )
 
     typed = _example_months(begin, days, baseline) if example else [[], [], [], []]
@@ -123,10 +121,7 @@ def _example_months(begin: Formula, days: Formula, baseline: Any) -> list[list[f
     ends = [month_start(begin.value, months) - 1 for months in (1, 2)]
     shares = np.diff([begin.value - 1, *ends]) / days.value
     scaled = zip(baseline, (1, 1.04, 0.94), (-2, -2, -9), strict=True)
-    return [
-        ends,
-        *(np.round(shares * cell.value * factor, digits).tolist() for cell, factor, digits in scaled),
-    ]
+    return [ends, *(np.round(shares * cell.value * factor, digits).tolist() for cell, factor, digits in scaled)]
 
 
 def _months(

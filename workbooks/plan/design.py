@@ -105,10 +105,7 @@ def write(model: Model, covariances: dict[str, list[Formula]]) -> Chosen:
         each: Any = outcome(designs, a, data)
         result = Outcome(*(model.book.define(name, cells[0]) for name, cells in each._asdict().items()))
         extra = sheet.line(
-            "Cost over the recommended design",
-            to_cents(each.total_cost - result.total_cost),
-            "money",
-            role="total",
+            "Cost over the recommended design", to_cents(each.total_cost - result.total_cost), "money", role="total"
         )
         sheet.line("Room left in the budget", to_cents(a.budget + reserve - each.total_cost), "money")
         sheet.line("Passes over the data (epochs)", epochs(each.tokens, data), "times", "epochs")
@@ -125,11 +122,7 @@ def write(model: Model, covariances: dict[str, list[Formula]]) -> Chosen:
     pays_back = if_error((extra[2] > 0) & (a.served_tokens > 0) & (rival > result.params), False)
     note = "When the recommended model's cheaper serving has repaid its extra training."
     payback = sheet.line(
-        "Payback against the training-only optimum",
-        where(pays_back, repaid, "none"),
-        "tokens",
-        "payback_tokens",
-        note,
+        "Payback against the training-only optimum", where(pays_back, repaid, "none"), "tokens", "payback_tokens", note
     )
 
     bounds = _interval(model, sheet, result, unit, data, covariances)
@@ -148,29 +141,12 @@ def write(model: Model, covariances: dict[str, list[Formula]]) -> Chosen:
         anchored(cell) for cell in (serving[0], token_cost[0], extra[2], each.params[2])
     )
     return Chosen(
-        result,
-        unit,
-        data,
-        ends,
-        finish,
-        serving,
-        token_cost,
-        bounds,
-        saving,
-        rival_params,
-        payback,
-        split,
-        curve,
+        result, unit, data, ends, finish, serving, token_cost, bounds, saving, rival_params, payback, split, curve
     )
 
 
 def _interval(
-    model: Model,
-    sheet: Sheet,
-    result: Outcome,
-    unit: Rates,
-    data: Data,
-    covariances: dict[str, list[Formula]],
+    model: Model, sheet: Sheet, result: Outcome, unit: Rates, data: Data, covariances: dict[str, list[Formula]]
 ) -> tuple[Formula, Formula]:
     a, workings = model.a, model.workings
     workings.heading(

@@ -56,13 +56,7 @@ def write(model: Model, chosen: Chosen) -> tuple[Formula, Formula]:
 
 
 def _equal_loss(
-    model: Model,
-    sheet: Sheet,
-    chosen: Chosen,
-    multiples: Formula,
-    sizes: Any,
-    labels: Formula,
-    comparable: Formula,
+    model: Model, sheet: Sheet, chosen: Chosen, multiples: Formula, sizes: Any, labels: Formula, comparable: Formula
 ) -> None:
     a, result = model.a, chosen.result
     note = "Past the break-even demand, the smaller of that size and the recommended one is the cheaper."
@@ -86,8 +80,7 @@ def _equal_loss(
     table.column("Reached after", where(np.isfinite(tokens), months, "–"), "months")
     series = {"Final run and experiments": build, "Serving": serve}
     sheet.chart(
-        bars("Compute cost of equal loss", labels, series, Axis("Cost", MONEY), Axis("Model size, parameters")),
-        14,
+        bars("Compute cost of equal loss", labels, series, Axis("Cost", MONEY), Axis("Model size, parameters")), 14
     )
     cheapest = where(comparable, least(span(totals)), result.total_cost)
     model.balances.append(Balance("The cheapest option is the recommended one", cheapest, result.total_cost))

@@ -84,9 +84,7 @@ def _tornado(model: Model, sheet: Sheet, lows: Formula, highs: Formula, ends: di
     )
     rank = order.column("Rank", ranks(order.column("Extra cost", to_cents(highs - budget), "money")), "count")
     place = order.column(
-        "Row of each rank",
-        match(order.column("Place", list(range(1, size + 1)), "count"), span(rank)),
-        "count",
+        "Row of each rank", match(order.column("Place", list(range(1, size + 1)), "count"), span(rank)), "count"
     )
 
     sheet.heading(
@@ -119,20 +117,14 @@ def _tornado(model: Model, sheet: Sheet, lows: Formula, highs: Formula, ends: di
 def _cases(model: Model, sheet: Sheet, varied: Assumptions, spent: list[Formula]) -> None:
     *_, days, train, experiments, serve, _ = spent
     sheet.heading(
-        "Everything at once",
-        "Every risk moves part of the way to its best or worst end: see the reach on Inputs.",
+        "Everything at once", "Every risk moves part of the way to its best or worst end: see the reach on Inputs."
     )
     sheet.header(*_CASES)
     sheet.line("Price", varied.price, "price")
     sheet.line("Training efficiency", varied.mfu, "share")
     sheet.line("Demand", varied.served_tokens, "tokens")
     sheet.line("Final run takes", days, "days")
-    uses = {
-        "Final run": train,
-        "Experiments": experiments,
-        "Serving": serve,
-        "Fixed costs": varied.fixed_costs,
-    }
+    uses = {"Final run": train, "Experiments": experiments, "Serving": serve, "Fixed costs": varied.fixed_costs}
     rows = [sheet.line(label, cells, "money") for label, cells in uses.items()]
     rows.append(sheet.line("Contingency", stack(*[model.a.reserve] * len(_CASES)), "money"))
     totals = sheet.line("Total", total(*rows), "money", role="total")

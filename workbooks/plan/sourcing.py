@@ -45,10 +45,7 @@ def write(model: Model, chosen: Chosen) -> Text:
         "Break-even utilisation", rate / a.price, "share", note="Above this, it is cheaper than on demand."
     )
     working = sheet.line(
-        "Cost of the hours used",
-        used * rate,
-        "money",
-        note="This project's cost if other work fills the rest.",
+        "Cost of the hours used", used * rate, "money", note="This project's cost if other work fills the rest."
     )
     idle = sheet.line("Cost of idle hours", to_cents((hours - used) * rate), "money")
     totals = sheet.line("Total cost", hours * rate, "money", role="total")
@@ -57,15 +54,7 @@ def write(model: Model, chosen: Chosen) -> Text:
     sheet.line("Depreciation each year", depreciation, "money")
     series = {"Hours used": working, "Idle hours": idle}
     sheet.chart(
-        bars(
-            "Total cost of the cluster",
-            names,
-            series,
-            Axis("Cost", MONEY),
-            sideways=True,
-            colours=(NAVY, GREY),
-        ),
-        12,
+        bars("Total cost of the cluster", names, series, Axis("Cost", MONEY), sideways=True, colours=(NAVY, GREY)), 12
     )
     model.balances.append(
         Balance("On demand equals the final run and experiments", totals[0], chosen.result.build_cost)

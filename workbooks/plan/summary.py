@@ -40,11 +40,7 @@ def write(
     sheet.one_page = True
     served = where(
         a.served_tokens > 0,
-        fill(
-            ", then serves {} tokens over {} months",
-            short(a.served_tokens),
-            fixed(model.timing.service_months),
-        ),
+        fill(", then serves {} tokens over {} months", short(a.served_tokens), fixed(model.timing.service_months)),
         "",
     )
     ask = (
@@ -65,13 +61,7 @@ def write(
             table.column(name.value, stack(model.money(amounts[place]), amounts[place] / a.budget), "share")[1]
         )
     sheet.chart(
-        bars(
-            "Split of the budget",
-            names,
-            {"Share": stack(*shares)},
-            Axis("Share of budget", "0%"),
-            sideways=True,
-        ),
+        bars("Split of the budget", names, {"Share": stack(*shares)}, Axis("Share of budget", "0%"), sideways=True),
         14,
         1,
         3,
@@ -100,9 +90,7 @@ def write(
 def _headlines(model: Model, sheet: Sheet, chosen: Chosen, band: tuple[Formula, Formula]) -> None:
     a, result = model.a, chosen.result
     flat = where(
-        np.isfinite(band[0]),
-        fill("{} to {} costs within {} of it.", *map(short, band), percent(stack(BAND))),
-        "",
+        np.isfinite(band[0]), fill("{} to {} costs within {} of it.", *map(short, band), percent(stack(BAND))), ""
     )
     low, high = chosen.interval
     sure = where(
@@ -117,11 +105,7 @@ def _headlines(model: Model, sheet: Sheet, chosen: Chosen, band: tuple[Formula, 
     tiles(
         sheet,
         Tile("Recommended size", short(result.params), join(flat, sure)),
-        Tile(
-            "Training tokens",
-            short(result.tokens),
-            fill("{} tokens a parameter{}.", fixed(result.ratio), repeats),
-        ),
+        Tile("Training tokens", short(result.tokens), fill("{} tokens a parameter{}.", fixed(result.ratio), repeats)),
         Tile(
             "Training finishes",
             where(np.isfinite(chosen.finish), date_text(chosen.finish), chosen.finish),
@@ -129,13 +113,10 @@ def _headlines(model: Model, sheet: Sheet, chosen: Chosen, band: tuple[Formula, 
         ),
     )
     cost = where(
-        a.served_tokens > 0,
-        join(model.sign, fixed(chosen.token_cost, where(chosen.token_cost < 0.1, 4, 2))),
-        "–",
+        a.served_tokens > 0, join(model.sign, fixed(chosen.token_cost, where(chosen.token_cost < 0.1, 4, 2))), "–"
     )
     full = fill(
-        "{} with training and fixed costs.",
-        join(model.sign, fixed(result.total_cost / a.served_tokens * 1e6, 2)),
+        "{} with training and fixed costs.", join(model.sign, fixed(result.total_cost / a.served_tokens * 1e6, 2))
     )
     saves = np.isfinite(chosen.saving) & (chosen.saving > 0)
     repaid = where(np.isfinite(chosen.payback), fill(" Paid back after {} served tokens.", short(chosen.payback)), "")
@@ -150,17 +131,10 @@ def _headlines(model: Model, sheet: Sheet, chosen: Chosen, band: tuple[Formula, 
         Tile(
             "The ask",
             model.money(a.budget),
-            fill(
-                "At {}{} a GPU-hour and {} training efficiency.",
-                model.sign,
-                fixed(a.price, 2),
-                percent(a.mfu),
-            ),
+            fill("At {}{} a GPU-hour and {} training efficiency.", model.sign, fixed(a.price, 2), percent(a.mfu)),
         ),
         Tile("Serving a million tokens", cost, where(a.served_tokens > 0, full, "No serving is budgeted.")),
         Tile(
-            "Saving on the training-only size",
-            where(saves, model.money(chosen.saving), "–"),
-            where(saves, rival, same),
+            "Saving on the training-only size", where(saves, model.money(chosen.saving), "–"), where(saves, rival, same)
         ),
     )

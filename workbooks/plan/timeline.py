@@ -77,8 +77,7 @@ def write(model: Model, chosen: Chosen) -> Text:
     bottom, sheet.row = sheet.row, top
 
     sheet.heading(
-        "By calendar year",
-        f"Later is what falls after these {MONTHS} months. Its present value is taken at their end.",
+        "By calendar year", f"Later is what falls after these {MONTHS} months. Its present value is taken at their end."
     )
     table = sheet.table(_YEARS)
     years = table.column("Year", anchored(year[0]) + stack(*range(_YEARS)), "year", "label")

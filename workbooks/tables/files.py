@@ -12,10 +12,22 @@ import numpy as np
 
 from chinchilla_xl.core.errors import InputError, listed, quoted
 from chinchilla_xl.workbooks.package import as_workbook
+from chinchilla_xl.workbooks.tables.assembly import make_table
+from chinchilla_xl.workbooks.tables.formats import Merged, as_text
 from chinchilla_xl.workbooks.tables.headers import NAME, read_heading
-from chinchilla_xl.workbooks.tables.sources import HEAD, MOST_COLUMNS, READERS, Rows, Source, check_length
-from chinchilla_xl.workbooks.tables.table import Grid, Table, make_table
+from chinchilla_xl.workbooks.tables.sources import HEAD, MOST_COLUMNS, Rows, Source, check_length, delimited
+from chinchilla_xl.workbooks.tables.spreadsheets import ods, xls, xlsx
+from chinchilla_xl.workbooks.tables.table import Grid, Table
 
+READERS = {
+    ".csv": delimited,
+    ".tsv": delimited,
+    ".txt": delimited,
+    ".xlsx": xlsx,
+    ".xlsm": xlsx,
+    ".xls": xls,
+    ".ods": ods,
+}
 _CHUNK = 20_000
 
 
@@ -45,8 +57,11 @@ def _header(source: Source, wanted: Collection[str]) -> _Header:
     # The wrong separator may trip over a quote; the right one will again, when the rows are read.
     with suppress(InputError):
         for number, row in enumerate(islice(source.rows(), HEAD)):
-            names = {heading.name for cell in row[:MOST_COLUMNS] if (heading := read_heading(cell, wanted))}
-            if len(names) > best.known and names != {NAME}:
+            names = {heading.name for cell in row[:MOST_COLUMNS] if (heading := read_heading(as_text(cell), wanted))}
+            # On a tie, a row that is merged with the one above is the foot of the same header.
+            if len(names) + any(isinstance(cell, Merged) for cell in row) / 2 > max(best.known, 0.5) and names != {
+                NAME
+            }:
                 best = _Header(len(names), number, source)
     return best
 
@@ -60,7 +75,7 @@ def _choose(path: Path, sources: Sequence[Source], wanted: Collection[str], shee
     found = [header for source in sources if (sheet or not source.hidden) and (header := _header(source, wanted)).known]
     if not found:
         examples = listed([name for name in ("budget", "flops", "params", "tokens", "loss") if name in wanted], "or")
-        raise InputError(f"{path} has no header row with a column such as {examples} in its first {HEAD} rows.")
+        raise InputError(f"{path} has no header row with a column named {examples} in its first {HEAD} rows.")
     best = max(found, key=lambda header: header.known)
     # One known word on a sheet of notes does not make it a table.
     tables = [header.source.name for header in found if header.known >= min(best.known, 2)]

@@ -34,17 +34,18 @@ _NAME_ALIASES = (
     "model name",
     "projekt",
     "projet",
+    "row labels",
 )
 _NOISE = r"(?:fy ?'?\d+|20\d\d|in|est|estimated?|approx|optional|lifetime|total|served|nats?)\b"
 _UNIT = re.compile(
     rf"(?P<days>{PF_DAYS_PATTERN})|(?P<hourly>{PER_HOUR_PATTERN}\b)|(?P<percent>%|percent\b|pct\b)"
     rf"|(?:[x×*] ?)?(?:1e\+?|10\^)(?P<power>\d\d?)|(?P<thousands>'?000'?s?\b)"
-    rf"|{_NOISE}|(?:tokens?|params?|flops?|x|×)\b"
+    rf"|{_NOISE}|(?:tokens?|params?|flops?|x|×|of)\b"
     rf"|(?P<currency>{CURRENCY_PATTERN})|(?P<scale>{SCALE_PATTERN})(?:\b|(?={CURRENCY_PATTERN}))"
     r"|[\s()\[\],.:*#]"
 )
 _STARTS_UNIT = re.compile(r" ?([(\[/$€£]|per\b|in\b)")
-_LEADING = re.compile(r"^(?:fy ?'?\d+ |20\d\d )?(?P<signs>[$€£%#]?) ?")
+_LEADING = re.compile(r"^(?:(?:fy ?'?\d+|20\d\d|sum of|total|approved|planned|lifetime) )*(?P<signs>[$€£%#]?) ?")
 
 
 class Heading(NamedTuple):
@@ -80,10 +81,7 @@ def read_unit(text: str) -> Notation | None:
     )
     currency = CURRENCY_MARKS.get(found.get("currency", ""), "")
     return Notation(
-        exponent + int(found.get("power", 0)),
-        PF_DAY if "days" in found else 1.0,
-        "percent" in found,
-        currency,
+        exponent + int(found.get("power", 0)), PF_DAY if "days" in found else 1.0, "percent" in found, currency
     )
 
 
@@ -106,7 +104,7 @@ def _candidates(header: str) -> tuple[Heading, ...]:
     leading = _LEADING.match(text)
     assert leading
     text, found = text[leading.end() :], []
-    for word in reversed(list(re.finditer(r"\w+", re.split(r"[(\[%/]|[$€£]", text)[0]))):
+    for word in reversed(list(re.finditer(r"\w+", re.split(r"[(\[%$€£]", text)[0]))):
         if name := _NAMES.get(_key(text[: word.end()])):
             rest = text[word.end() :]
             notation = read_unit(leading["signs"] + rest)

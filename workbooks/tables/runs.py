@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from chinchilla_xl.core.errors import InputError, Rule
+from chinchilla_xl.core.errors import InputError, Rule, listed
 from chinchilla_xl.core.fitting import Runs, read_runs
 from chinchilla_xl.core.formula import otherwise
 from chinchilla_xl.core.inputs import INPUTS
@@ -24,15 +24,14 @@ _COLUMNS = (*_REQUIRED, "tokens", "flops")
 def read_runs_file(path: Path, sheet: str | None, decimal: str | None) -> tuple[Runs, Table]:
     """One bad row refuses the file, because a fit that left it out would not be the one asked for."""
     table = read_table(path, (NAME, *_COLUMNS), sheet, decimal)
-    if not (table.cells.keys() >= set(_REQUIRED) and table.cells.keys() & {"tokens", "flops"}):
-        raise InputError(f"{path} needs columns for params, tokens or flops, and loss.")
+    missing = [name for name in _REQUIRED if name not in table.cells]
+    missing += [] if table.cells.keys() & {"tokens", "flops"} else ["tokens or flops"]
+    if missing:
+        raise InputError(" ".join([f"{path} has no column for {listed(missing, 'nor')}.", *table.notes]))
     faults = table.faults()
     params, loss, tokens, flops = (
         read_amounts(
-            table.cells[name],
-            replace(INPUTS[name], required=name in _REQUIRED),
-            faults,
-            table.notations[name],
+            table.cells[name], replace(INPUTS[name], required=name in _REQUIRED), faults, table.notations[name]
         ).values
         if name in table.cells
         else np.nan

@@ -1,0 +1,158 @@
+"""The sheets of an .xlsx, .xls or .ods file.
+
+Each library here tells an error from a blank, and gives a cell's format: a faster one that does not would misread.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, fromstring
+
+from openpyxl.utils import coordinate_to_tuple
+
+from chinchilla_xl.core.reading import Unreadable
+from chinchilla_xl.workbooks.package import load_read_only, open_package, read_file
+from chinchilla_xl.workbooks.tables.formats import Merged, Shown, as_shown, look, with_look
+from chinchilla_xl.workbooks.tables.sources import HEAD, MOST_COLUMNS, MOST_ROWS, Rows, Source, check_length
+
+_UNCALCULATED = Unreadable("is a formula with no stored value: open the file in Excel, and save it")
+_OFFICE, _TABLE, _TEXT = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
+)
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+):[A-Z]+([0-9]+)"')
+
+# For a row's number, the column of each merged block that starts there, and its height.
+_Merges = dict[int, dict[int, int]]
+
+
+def _with_merges(rows: Rows, merges: _Merges) -> Rows:
+    """Only the top cell of a merged block holds its value, and the rest would pass for blanks."""
+    running: dict[int, tuple[int, Any]] = {}
+    for number, row in enumerate(rows):
+        running = {column: block for column, block in running.items() if block[0] > number}
+        if running:
+            row = [*row, *[None] * (max(running) + 1 - len(row))]
+            for column, (_, value) in running.items():
+                row[column] = Merged(value)
+        for column, height in merges.get(number, {}).items():
+            if column < len(row) and row[column] not in (None, ""):
+                running[column] = number + height, row[column]
+        yield row
+
+
+def _adds_rows(cell: Any) -> bool:
+    """Whether a formula is such as =SUM(B2:B5) or =B4+B7, in column B."""
+    own = rf"\$?{cell.column_letter}\$?\d+"
+    return bool(re.fullmatch(rf"=\+?((SUM\(|SUBTOTAL\(\d+,){own}([:,]{own})+\)|{own}(\+{own})+)", str(cell.value)))
+
+
+def xlsx(path: Path) -> list[Source]:
+    package, has_formulas = open_package(path), False
+    merges: dict[str, _Merges] = {}
+    for part in package.namelist():
+        if part.startswith("xl/worksheets/"):
+            xml, merges[part] = package.read(part), {}
+            check_length(path, xml.count(b"</c></row>"))
+            has_formulas |= bool(re.search(rb"<(\w+:)?f[ >]", xml))
+            for corner, last_row in _MERGE.findall(xml):
+                row, column = coordinate_to_tuple(corner.decode())
+                merges[part].setdefault(row - 1, {})[column - 1] = int(last_row) - row + 1
+    values = load_read_only(io.BytesIO(read_file(path)), values=True)
+    formulas = load_read_only(io.BytesIO(read_file(path)), values=False) if has_formulas else None
+
+    def cells_of(sheet: Any) -> Rows:
+        written = formulas[sheet.title].iter_rows() if formulas else None
+        for row in sheet.iter_rows():
+            cells = [None if cell.value is None else as_shown(cell.value, cell.number_format) for cell in row]
+            for place, cell in enumerate(next(written) if written else ()):
+                # A formula that gives empty text is stored as a string.
+                if cell.data_type == "f" and row[place].data_type == "n":
+                    if (value := cells[place]) is None:
+                        cells[place] = _UNCALCULATED
+                    elif _adds_rows(cell):
+                        cells[place] = replace(value if isinstance(value, Shown) else Shown(value), is_sum=True)
+            yield cells
+
+    def rows(sheet: Any) -> Rows:
+        # A read-only sheet does not give its merged cells, but it knows its part.
+        return _with_merges(cells_of(sheet), merges.get(sheet._worksheet_path, {}))
+
+    return [Source(sheet.title, partial(rows, sheet), sheet.sheet_state != "visible") for sheet in values.worksheets]
+
+
+def xls(path: Path) -> list[Source]:
+    import xlrd
+
+    book = xlrd.open_workbook(file_contents=read_file(path), formatting_info=True, logfile=io.StringIO())
+
+    def value(cell: Any) -> Any:
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value]
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return xlrd.xldate_as_datetime(cell.value, book.datemode)
+        number_format = book.format_map[book.xf_list[cell.xf_index].format_key].format_str
+        return as_shown(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value, number_format)
+
+    def rows(sheet: Any) -> Rows:
+        merges: _Merges = {}
+        for top, below, column, _ in sheet.merged_cells:
+            merges.setdefault(top, {})[column] = below - top
+        return _with_merges(([value(cell) for cell in row] for row in sheet.get_rows()), merges)
+
+    return [Source(sheet.name, partial(rows, sheet), bool(sheet.visibility)) for sheet in book.sheets()]
+
+
+def _repeated(elements: Iterable[Element], attribute: str, read: Callable[[Element], Any], most: int) -> Iterator[Any]:
+    """OpenDocument pads a sheet out with repeated blanks, which count only if something follows them."""
+    blanks = 0
+    for element in elements:
+        content, times = read(element), min(int(element.get(_TABLE + attribute, 1)), most)
+        if content is None or content == []:
+            blanks += times
+        else:
+            yield from [[] if isinstance(content, list) else None] * min(blanks, most) + [content] * times
+            blanks = 0
+
+
+def _ods_cell(cell: Element) -> Any:
+    for gap in cell.iter(_TEXT + "s"):
+        gap.text = " "
+    kind = cell.get(_OFFICE + "value-type")
+    shown = "\n".join("".join(line.itertext()) for line in cell.findall(_TEXT + "p"))
+    if kind in ("float", "currency", "percentage") and not shown.startswith(("#", "Err:")):
+        number, digits = float(cell.attrib[_OFFICE + "value"]), re.sub("[^0-9]", "", shown)
+        if re.fullmatch("0[0-9]+", shown):
+            return shown
+        if re.search("[0-9]E[+-]", shown):
+            return number
+        words = re.sub(r"[0-9.,%]" if kind == "percentage" else r"[0-9.,]", "", shown)
+        return with_look(number, look(words, kind == "percentage", bool(digits) and int(digits) + 1 < abs(number) / 10))
+    if kind == "date":
+        return cell.get(_OFFICE + "date-value")
+    uncalculated = cell.get(_TABLE + "formula") and kind is None and not len(cell)
+    return _UNCALCULATED if uncalculated else shown or None
+
+
+def _ods_rows(table: Element) -> Rows:
+    def across(row: Element, read: Callable[[Element], Any]) -> list[Any]:
+        return list(islice(_repeated(row, "number-columns-repeated", read, MOST_COLUMNS + 1), 2 * MOST_COLUMNS))
+
+    def down(read: Callable[[Element], Any]) -> Rows:
+        rows = table.iter(_TABLE + "table-row")
+        return _repeated(rows, "number-rows-repeated", partial(across, read=read), MOST_ROWS + HEAD + 1)
+
+    heights = enumerate(down(lambda cell: cell.get(_TABLE + "number-rows-spanned")))
+    merges = {number: {at: int(height) for at, height in enumerate(row) if height} for number, row in heights if row}
+    return _with_merges(down(_ods_cell), merges)
+
+
+def ods(path: Path) -> list[Source]:
+    tables = fromstring(open_package(path).read("content.xml")).iter(_TABLE + "table")
+    return [Source(table.attrib[_TABLE + "name"], partial(_ods_rows, table)) for table in tables]
