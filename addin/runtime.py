@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
-from importlib.metadata import distribution
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+ADDIN_FILE = "chinchilla-xl.xlam"
 UDF_MODULE = "chinchilla_xl.addin.udfs"
 
 
@@ -33,11 +33,11 @@ class Runtime(NamedTuple):
         """For another machine. pip puts the DLLs beside python.exe, or above a virtual environment's Scripts."""
         folder = PureWindowsPath(python).parent
         home = folder.parent if folder.name.lower() == "scripts" else folder
-        return cls(python, str(home), distribution("xlwings").version)
+        return cls(python, str(home), _xlwings().version)
 
     @classmethod
     def current(cls) -> Runtime:
-        xlwings = distribution("xlwings")
+        xlwings = _xlwings()
         # pythonw opens no console window.
         runtime = cls.at(_ansi(Path(sys.executable).with_name("pythonw.exe")))
         # --user and --target installs put the DLLs elsewhere.
@@ -45,6 +45,13 @@ class Runtime(NamedTuple):
         folders = (*recorded, Path(str(xlwings.locate_file(""))))
         found = (folder.resolve() for folder in folders if (folder / runtime.dll_name(64)).exists())
         return runtime._replace(dll_folder=str(next(found, runtime.dll_folder)))
+
+
+def _xlwings() -> Any:
+    # Slow to import, and every command loads this module.
+    from importlib.metadata import distribution
+
+    return distribution("xlwings")
 
 
 def _ansi(path: Path) -> str:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 
-from chinchilla_xl.cli.options import add_output, tell
-from chinchilla_xl.core.files import check_output
-from chinchilla_xl.core.functions import ADDIN_FILE
+from chinchilla_xl.addin.runtime import ADDIN_FILE, Runtime
+from chinchilla_xl.cli.options import add_output, check_output, tell
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +21,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from chinchilla_xl.addin import installer, xlam
-    from chinchilla_xl.addin.runtime import Runtime
 
     if arguments.action == "install":
         tell(f"Installed {installer.install()}. Restart Excel, and try =CHINCHILLA_OPT(5.76E+23).")

@@ -8,9 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chinchilla_xl.cli.options import add_inputs, add_output, add_table, given_inputs, tell
+from chinchilla_xl.cli.options import add_inputs, add_output, add_table, check_output, given_inputs, tell
 from chinchilla_xl.core.errors import InputError
-from chinchilla_xl.core.files import check_output
 from chinchilla_xl.core.inputs import MODEL_INPUTS
 
 if TYPE_CHECKING:

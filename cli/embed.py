@@ -5,8 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from chinchilla_xl.cli.options import add_output, tell
-from chinchilla_xl.core.files import check_output
+from chinchilla_xl.cli.options import add_output, check_output, tell
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,6 +22,8 @@ def run(arguments: Namespace) -> None:
         f"Wrote {arguments.output}: {len(done.added)} functions added,"
         f" {done.rewritten} links to the add-in made plain calls."
     )
+    if done.updated:
+        tell("They replace those of another version, so results that use catalogue prices may change.")
     if done.clashes:
         tell(f"Not added, because the workbook has its own name: {', '.join(done.clashes)}.")
     if done.needing_addin:

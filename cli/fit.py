@@ -5,10 +5,10 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from chinchilla_xl.cli.options import add_output, add_table, aligned, as_json, tell
+from chinchilla_xl.cli.options import add_output, add_table, aligned, as_json, check_output, tell
 from chinchilla_xl.core.display import fixed, percent, short
 from chinchilla_xl.core.evidence import evidence
-from chinchilla_xl.core.files import check_output, whole_file
+from chinchilla_xl.core.files import whole_file
 from chinchilla_xl.core.fitting import Fit
 from chinchilla_xl.core.laws import COEFFICIENTS, FITTED_RANGE
 

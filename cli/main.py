@@ -11,13 +11,18 @@ from typing import NoReturn
 
 from chinchilla_xl.cli import addin, batch, embed, fit, plan, template
 from chinchilla_xl.cli.options import tell
-from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.core.errors import InputError, nearest
+from chinchilla_xl.core.inputs import PLAN_INPUTS
 
 NOTHING_DONE = 2
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if unknown := re.match(r"unrecognized arguments: (-*)([\w-]*)", message):
+            options = (name.replace("_", "-") for name in PLAN_INPUTS)
+            guess = nearest(unknown[2], options, only_close=True)
+            message += (f" (--{guess}?)" if guess else "") if unknown[1] else " (put quotes around a value with spaces)"
         raise InputError(f"{message[0].upper()}{message[1:]}. See '{self.prog} --help'.")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
@@ -10,8 +11,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from chinchilla_xl.core.errors import InputError
-from chinchilla_xl.core.evidence import stored_law
+from chinchilla_xl.core.errors import InputError, listed
+from chinchilla_xl.core.evidence import load_law
 from chinchilla_xl.core.inputs import PLAN_INPUTS, Input
 from chinchilla_xl.core.laws import Law
 from chinchilla_xl.core.parsing import Kind
@@ -24,6 +25,22 @@ def tell(message: str) -> None:
 def add_output(parser: ArgumentParser, what: str, required: bool = False) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", required=required, help=what)
     parser.add_argument("--force", action="store_true", help="Replace a file that exists.")
+
+
+def check_output(path: Path, suffixes: tuple[str, ...], force: bool, source: Path | None = None) -> None:
+    """Refuse early, before any slow work."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"The name of {path} must end in {listed(suffixes, 'or')}.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not path.exists():
+        return
+    if source and source.exists() and path.samefile(source):
+        raise InputError(f"{path} is the input, which is never overwritten: choose another name.")
+    if not path.is_file() or not os.access(path, os.W_OK):
+        raise InputError(f"Cannot write {path}: it is a folder or read-only.")
+    if not force:
+        raise InputError(f"{path} exists and may hold someone's edits: choose another name, or add --force.")
 
 
 def add_table(parser: ArgumentParser, what: str) -> None:
@@ -59,11 +76,7 @@ def _law_file(path: Path) -> Law:
         from chinchilla_xl.workbooks.fit import read_law
 
         return read_law(path)
-    try:
-        record = json.loads(path.read_bytes())
-    except ValueError:
-        record = None
-    return stored_law(record, path.name)
+    return load_law(path)
 
 
 def as_json(record: Mapping[str, Any]) -> str:

@@ -6,9 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from chinchilla_xl.cli.options import add_inputs, add_output, aligned, as_json, given_inputs, tell
-from chinchilla_xl.core.display import currency_sign, fixed, money, percent, short
-from chinchilla_xl.core.files import check_output
+from chinchilla_xl.cli.options import add_inputs, add_output, aligned, as_json, check_output, given_inputs, tell
+from chinchilla_xl.core.display import currency_sign, fixed, hourly, money, percent, short
 from chinchilla_xl.core.inputs import CONFIDENCE, MODEL_INPUTS, RISK_INPUTS, SOURCING_INPUTS, TIMING_INPUTS
 from chinchilla_xl.core.money import uses
 from chinchilla_xl.core.planning import Plan, plan
@@ -53,7 +52,7 @@ def _in_words(made: Plan) -> str:
             f"{fixed(result.days, 1)} days",
             f"on {fixed(a.gpus)} x {a.gpu.name} at {percent(a.mfu)} MFU{finish}",
         ),
-        ("Price", f"{sign}{a.price:,.6g}", f"a GPU-hour{listed}"),
+        ("Price", hourly(a.price, sign), f"a GPU-hour{listed}"),
     ]
     if a.served_tokens:
         design.append(("Tokens served", short(a.served_tokens), f"on {a.serve_gpu.name}"))

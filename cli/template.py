@@ -5,9 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from chinchilla_xl.cli.options import add_output, aligned, tell
+from chinchilla_xl.cli.options import add_output, aligned, check_output, tell
 from chinchilla_xl.core.errors import InputError, listed
-from chinchilla_xl.core.files import check_output, whole_file
+from chinchilla_xl.core.files import whole_file
 from chinchilla_xl.workbooks.templates import TEMPLATES
 
 

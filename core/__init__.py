@@ -21,13 +21,14 @@ from chinchilla_xl.core.api import (
     training_flops,
 )
 from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.core.evidence import load_law
 from chinchilla_xl.core.hardware import CHIPS
 from chinchilla_xl.core.laws import LAWS, Law
 from chinchilla_xl.core.planning import Plan, plan
 
 __all__ = [
     "CHIPS", "LAWS", "InputError", "Law", "Plan", "budget_flops", "budget_split", "cheapest_for_loss",
-    "extrapolation", "fit_law", "fit_runs", "gpu_hours", "interval", "kaplan_split", "loss", "optimal_split",
-    "overhead", "plan", "serve_cost", "serving_flops", "tokens_for_loss", "train_cost", "train_days",
+    "extrapolation", "fit_law", "fit_runs", "gpu_hours", "interval", "kaplan_split", "load_law", "loss",
+    "optimal_split", "overhead", "plan", "serve_cost", "serving_flops", "tokens_for_loss", "train_cost", "train_days",
     "training_flops",
 ]  # fmt: skip

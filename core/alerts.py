@@ -14,7 +14,7 @@ from chinchilla_xl.core.display import Text, fill, fixed, short
 from chinchilla_xl.core.formula import Condition, Constant, Value, otherwise
 from chinchilla_xl.core.hardware import CHIPS, Chip
 from chinchilla_xl.core.laws import Law
-from chinchilla_xl.core.money import Assumptions, Outcome, catalogue_price
+from chinchilla_xl.core.money import Assumptions, Outcome, catalogue_price, run_days
 from chinchilla_xl.core.scaling import Data, Design, extrapolation, marginal_worth
 from chinchilla_xl.core.schedule import Phases, Timing, build_hours, gpus_for_deadline
 
@@ -26,8 +26,9 @@ SMALL_BUDGET = Constant(1000, "small_budget", "Alert below this budget")
 SMALL_DEMAND = Constant(1e6, "small_demand", "Alert below this many served tokens")
 THRESHOLDS = (HIGH_MFU, MANY_EPOCHS, ODD_PRICE, LITTLE_WORTH, SMALL_BUDGET, SMALL_DEMAND)
 
-# Datasheets headline twice the dense BF16 peak, for sparsity.
-_SPARSE_PEAKS = sorted({2 * chip.bf16_tflops for chip in CHIPS.values() if chip.name[0] in "ABGHM"})
+# Datasheets headline twice the dense peak, for sparsity.
+_SPARSE_PEAKS = sorted({2 * chip.bf16_tflops for chip in CHIPS.values()})
+_FASTEST = max(chip.bf16_tflops for chip in CHIPS.values())
 
 
 class Alert(NamedTuple):
@@ -75,9 +76,14 @@ def _looks_sparse(chip: Chip) -> Any:
     return np.isnan(chip.memory_gb) & near
 
 
+def _looks_like_no_peak(chip: Chip) -> Any:
+    round_count = np.floor(chip.bf16_tflops / 64) * 64 == chip.bf16_tflops
+    return np.isnan(chip.memory_gb) & (round_count | (chip.bf16_tflops > _FASTEST))
+
+
 def extrapolation_alerts(design: Design, law: Law) -> list[Alert]:
     outside = otherwise(extrapolation(*design, law), 0.0)
-    known = "The design is {} times outside the runs behind the scaling law, so it is an extrapolation."
+    known = "The design is an extrapolation: {} times outside the experiments behind the scaling law."
     unknown = "The runs behind this law are not known, so the design may be an extrapolation."
     return [Alert("Extrapolation", outside > 1, known, outside), Alert("Unknown fitted range", outside == 0, unknown)]
 
@@ -85,7 +91,7 @@ def extrapolation_alerts(design: Design, law: Law) -> list[Alert]:
 def model_alerts(result: Outcome, a: Assumptions, data: Data) -> list[Alert]:
     """Likely slips come first, then caveats."""
     served, passes = a.served_tokens, epochs(result.tokens, data)
-    days = result.days * (1 + a.experiments)
+    days = run_days(build_hours(result, a), a.gpus)
     serves_elsewhere = (served > 0) & (a.serve_price != a.price)
     # fmt: off
     return [
@@ -95,9 +101,8 @@ def model_alerts(result: Outcome, a: Assumptions, data: Data) -> list[Alert]:
             "Only {} tokens are served. Was that meant in billions or trillions?", served),
         Alert("Sparse peak", _looks_sparse(a.gpu),
             "The chip's TFLOP/s look like a datasheet's sparse peak. Use the dense peak, which is half."),
-        Alert("Count as chip", np.isnan(a.gpu.memory_gb) & (np.floor(a.gpu.bf16_tflops / 64) * 64 == a.gpu.bf16_tflops),
-            "The chip is taken as {} TFLOP/s. If that is a count of GPUs, it belongs in gpus.",
-            a.gpu.bf16_tflops, fixed),
+        Alert("Odd chip", _looks_like_no_peak(a.gpu),
+            "The chip is taken as {} TFLOP/s. Is that a model number, or a count of GPUs?", a.gpu.bf16_tflops, fixed),
         Alert("High efficiency", a.mfu > HIGH_MFU,
             "Few runs reach a training efficiency of {}% over billed hours.", a.mfu * 100, fixed),
         *_price_alerts("training", a.gpu, a.price, a.price_given, a.currency, True),
@@ -119,7 +124,9 @@ def overspend_alert(what: str, total_cost: Value, a: Assumptions, show: Callable
     """Contingency is not there to be planned away. Rounding error is no overspend."""
     over = otherwise(total_cost + a.reserve - a.budget, 0.0)
     raised = over > otherwise(a.budget, 0.0) / 1e9
-    return Alert(f"Costly {what}", raised, f"The {what} is over budget by {{}}.", over, show)
+    return Alert(
+        f"Costly {what}", raised, f"The {what} is over budget by {{}}, before any use of contingency.", over, show
+    )
 
 
 def deadline_alert(result: Outcome, a: Assumptions, timing: Timing, ends: Phases) -> Alert:

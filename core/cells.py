@@ -72,7 +72,7 @@ def _why(function: Function, cell: Any) -> str:
 
 def _computed(function: Function, given: Mapping[str, Any]) -> Any:
     cells, shape = gather(function, given)
-    picker = next((spec for spec in function.arguments if spec.name == "field" and function.fields), None)
+    picker = function.picker
     if picker and not picker.required and is_blank(cells["field"]):
         picker = None
     faults = Faults(strict=not shape)

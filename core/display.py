@@ -69,5 +69,10 @@ def currency_sign(currency: Any) -> Text:
     return sign
 
 
+def hourly(price: Value, sign: Text) -> Text:
+    """With cents, and with more figures only if it has them."""
+    return join(sign, fixed(price, where(np.abs(price * 100 - np.floor(price * 100 + 0.5)) < 1e-6, 2, 3)))
+
+
 def money(amount: Value, sign: Text) -> Text:
     return join(sign, short(amount))

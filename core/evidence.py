@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,9 @@ from chinchilla_xl.core.fitting import Fit, central
 from chinchilla_xl.core.inputs import CONFIDENCE
 from chinchilla_xl.core.laws import COEFFICIENTS, FITTED_RANGE, Law
 from chinchilla_xl.core.reading import own_law
-from chinchilla_xl.core.scaling import training_optimum
+from chinchilla_xl.core.scaling import FLOPS_DECADES, training_optimum
 
 LAW_FORMAT = 1
-BUDGETS = [10.0**power for power in range(19, 28)]
 WORST_RUNS = 5
 
 # An interval wider than this, from end to end, decides nothing.
@@ -26,7 +27,7 @@ def evidence(fit: Fit, rows: list[int]) -> dict[str, Any]:
     """`rows` says where each run stands in its file. An error is predicted over observed loss, less one."""
     law, errors = fit.law_with_covariance, np.expm1(fit.errors)
     optima = []
-    for flops in BUDGETS:
+    for flops in FLOPS_DECADES:
         low, high = central(training_optimum(flops, fit.resampled).params, CONFIDENCE)
         optima.append(
             {"flops": flops, **training_optimum(flops, law)._asdict(), "params_low": low, "params_high": high}
@@ -74,6 +75,17 @@ def _alerts(report: dict[str, Any]) -> list[str]:
     if not report["held_out"]:
         alerts.append("Without the largest runs, too little is left to test how well the law extrapolates.")
     return alerts
+
+
+def load_law(path: str | Path) -> Law:
+    """The law in a .json file that `fit` wrote."""
+    try:
+        record = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {(error.strerror or '').lower()}.", name="law") from None
+    except ValueError:
+        record = None
+    return stored_law(record, Path(path).name)
 
 
 def stored_law(record: Any, source: str) -> Law:

@@ -8,23 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from chinchilla_xl.core.errors import InputError, listed
-
-
-def check_output(path: Path, suffixes: tuple[str, ...], force: bool, source: Path | None = None) -> None:
-    """Refuse early, before any slow work."""
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"The name of {path} must end in {listed(suffixes, 'or')}.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if not path.exists():
-        return
-    if source and source.exists() and path.samefile(source):
-        raise InputError(f"{path} is the input, which is never overwritten: choose another name.")
-    if not path.is_file() or not os.access(path, os.W_OK):
-        raise InputError(f"Cannot write {path}: it is a folder or read-only.")
-    if not force:
-        raise InputError(f"{path} exists and may hold someone's edits: choose another name, or add --force.")
+from chinchilla_xl.core.errors import InputError
 
 
 @contextmanager

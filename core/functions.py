@@ -50,9 +50,14 @@ class Function:
         return f"{self.name}({', '.join(a.name if a.required else f'[{a.name}]' for a in self.arguments)})"
 
     @cached_property
+    def picker(self) -> Input | None:
+        """The argument that picks among the results."""
+        return next((spec for spec in self.arguments if spec.name == "field" and self.fields), None)
+
+    @cached_property
     def operands(self) -> tuple[Input, ...]:
         """The arguments that `compute` takes."""
-        return tuple(spec for spec in self.arguments if not (spec.name == "field" and self.fields))
+        return tuple(spec for spec in self.arguments if spec is not self.picker)
 
     def run(self, values: dict[str, Any], currency: Any) -> Answer:
         """Fill in the defaults that depend on the chip, and compute."""
@@ -68,7 +73,6 @@ class Function:
 
 FUNCTIONS: dict[str, Function] = {}
 CATEGORY = "Chinchilla"
-ADDIN_FILE = "chinchilla-xl.xlam"
 ONLY_RESULT = "result"
 _DESIGN = ("params", "tokens", "loss")
 _Body = Callable[..., Answer]

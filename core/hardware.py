@@ -56,12 +56,12 @@ CHIPS: dict[str, Chip] = {chip.name: chip for chip in (
 
 DEFAULT_CHIP = CHIPS["H100-SXM"]
 
-# Names in capitals, without spaces or hyphens.
-CHIP_KEYS = {name.upper().replace("-", ""): name for name in CHIPS} | {
-    "A100": "A100-80GB",
-    "H100": "H100-SXM",
-    "TRN2": "Trainium2",
-}
+
+def chip_key(name: str) -> str:
+    return name.upper().replace(" ", "").replace("-", "")
+
+
+CHIP_KEYS = {chip_key(name): name for name in CHIPS} | {"A100": "A100-80GB", "H100": "H100-SXM", "TRN2": "Trainium2"}
 _MAKERS = re.compile(r"NVIDIA|AMD|INSTINCT|GOOGLE|CLOUD|AWS|TENSOR ?CORE|GPU|HBM\dE?|[\W_]")
 _DETAILED_NAMES = {
     r"A100(SXM4?|PCIE)?(80GB?)?(SXM4?|PCIE)?": "A100-80GB",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import NamedTuple, cast
 
 from chinchilla_xl.core.dates import calendar_date, serial
 from chinchilla_xl.core.display import percent
@@ -64,6 +65,7 @@ class Input:
 NONE = "none"
 _MOST_MONEY = 1e13
 _MOST_TOKENS = 1e22
+_DECODE_MFU = 0.07
 _PRICES = (0.001, 1e6)
 _DATES = (serial(date(2000, 1, 1)), serial(date(2099, 12, 31)))
 
@@ -93,7 +95,7 @@ MODEL_INPUTS = _by_name(
     Input("budget", "Budget", Kind.MONEY, "All the money available.", 1, _MOST_MONEY,
         aliases=("project budget", "compute budget", "funding")),
     Input("currency", "Currency", Kind.CURRENCY,
-        f"One for the whole plan. Catalogue prices are {CATALOGUE_CURRENCY}, so any other needs a price.",
+        f"Of every amount and price: nothing is converted. Any but {CATALOGUE_CURRENCY} needs a price.",
         default=CATALOGUE_CURRENCY, default_rule=f"{CATALOGUE_CURRENCY}, or the sign on the amounts",
         aliases=("ccy", "währung", "devise")),
     Input("contingency", "Contingency", Kind.SHARE, "Share of the budget held back.", 0, 0.99, 0.0,
@@ -119,8 +121,10 @@ MODEL_INPUTS = _by_name(
         default=None, default_rule="the training chip", aliases=("serving gpu", "inference gpu", "inference chip")),
     Input("serve_price", "Serving price", Kind.PRICE, "For one serving GPU for one hour.", *_PRICES,
         default_rule="the price on the same chip, else the catalogue's", aliases=("inference price",)),
-    Input("prefill_mfu", "Prefill efficiency", Kind.SHARE, "Share of peak while reading prompts.", 0.01, 1, 0.40),
-    Input("decode_mfu", "Decode efficiency", Kind.SHARE, "Share of peak while generating.", 0.001, 1, 0.07),
+    Input("prefill_mfu", "Prompt efficiency", Kind.SHARE, "Share of peak while reading prompts.", 0.01, 1, 0.40,
+        aliases=("prefill efficiency",)),
+    Input("decode_mfu", "Generating efficiency", Kind.SHARE, "Share of peak while generating.", 0.001, 1,
+        _DECODE_MFU, aliases=("decode efficiency",)),
     Input("utilisation", "Fleet utilisation", Kind.SHARE, "How much of the time the serving fleet is busy.",
         0.01, 1, 0.60, aliases=("serving utilisation",)),
     Input("law", "Scaling law", Kind.LAW,
@@ -157,23 +161,33 @@ SOURCING_INPUTS = _by_name(
         1, 120, 48.0),
 )
 
-# What can differ once the design is frozen: its label, and how far down and up, as multiples.
-# The high price is a hyperscaler's H100 over the catalogue's; decode spans Sardana's 1% to 20%.
+class Risk(NamedTuple):
+    """Something that can differ once the design is frozen, and how far down and up, as multiples."""
+
+    label: str
+    low: float
+    high: float
+    origin: str = "The default is an assumption."
+
+
+_HYPERSCALER_PRICE = 6.88
 RISKS = {
-    "price": ("GPU price", 0.7, 6.88 / 2.95),
-    "mfu": ("Training efficiency", 0.7, 1.3),
-    "demand": ("Demand", 0.5, 3.0),
-    "decode_mfu": ("Decode efficiency", 1 / 7, 20 / 7),
-    "prefill_mfu": ("Prefill efficiency", 0.5, 1.25),
-    "utilisation": ("Fleet utilisation", 0.5, 1.3),
-    "experiments": ("Experiments", 0.5, 2.0),
-    "fixed_costs": ("Fixed costs", 0.9, 1.25),
+    "price": Risk("GPU price", 0.7, _HYPERSCALER_PRICE / cast(float, DEFAULT_CHIP.price),
+        f"By default the high end is an H100 at {_HYPERSCALER_PRICE}. With a signed price, use 1."),
+    "mfu": Risk("Training efficiency", 0.7, 1.3),
+    "demand": Risk("Demand", 0.5, 3.0),
+    "decode_mfu": Risk("Generating efficiency", 0.01 / _DECODE_MFU, 0.20 / _DECODE_MFU,
+        "By default it spans the 1% to 20% in Sardana et al."),
+    "prefill_mfu": Risk("Prompt efficiency", 0.5, 1.25),
+    "utilisation": Risk("Fleet utilisation", 0.5, 1.3),
+    "experiments": Risk("Experiments", 0.5, 2.0),
+    "fixed_costs": Risk("Fixed costs", 0.9, 1.25),
 }
 RISK_INPUTS = _by_name(*(
-    Input(f"{name}_{side}_factor", f"{label}, {side} end", Kind.MULTIPLE, "As a multiple of the planned figure.",
+    Input(f"{name}_{side}_factor", f"{risk.label}, {side} end", Kind.MULTIPLE, f"A multiple of the plan. {risk.origin}",
         low, high, default)
-    for name, (label, down, up) in RISKS.items()
-    for side, low, high, default in (("low", 0.01, 1, down), ("high", 1, 100, up))
+    for name, risk in RISKS.items()
+    for side, low, high, default in (("low", 0.01, 1, risk.low), ("high", 1, 100, risk.high))
 ), Input("case_reach", "Reach of the low and high cases", Kind.SHARE,
     "How far every risk moves towards its end at once, on a log scale.", 0, 1, 1 / 3))
 

@@ -10,6 +10,7 @@ from chinchilla_xl.core.formula import Value
 
 COEFFICIENTS = ("E", "A", "B", "alpha", "beta")
 FITTED_RANGE = ("min_params", "max_params", "min_tokens", "max_tokens")
+COVARIANCE_ORDER = ("ln A", "ln B", "ln E", "alpha", "beta")
 OWN_LAW = "own"
 
 
@@ -26,7 +27,6 @@ class Law(NamedTuple):
     max_tokens: Value = math.nan
     name: Any = OWN_LAW
     source: str = "Your own coefficients"
-    # Of ln A, ln B, ln E, alpha and beta, in that order.
     covariance: Sequence[Sequence[Value]] | None = None
 
     @property

@@ -32,6 +32,10 @@ USES = {
 }
 
 
+def after_contingency(budget: Value, contingency: Value) -> Value:
+    return budget * (1 - contingency)
+
+
 class Assumptions(NamedTuple):
     """The model's inputs, with defaults filled in. NaN stands for one that is left out."""
 
@@ -74,7 +78,7 @@ class Assumptions(NamedTuple):
 
     @property
     def compute_budget(self) -> Value:
-        return self.budget * (1 - self.contingency) - self.fixed_costs
+        return after_contingency(self.budget, self.contingency) - self.fixed_costs
 
 
 class Outcome(NamedTuple):
@@ -99,6 +103,18 @@ class Outcome(NamedTuple):
     @property
     def build_cost(self) -> Value:
         return self.train_cost + self.experiments_cost
+
+
+class Costs(NamedTuple):
+    """The part of an Outcome that does not depend on the law."""
+
+    flops: Value
+    gpu_hours: Value
+    days: Value
+    train_cost: Value
+    experiments_cost: Value
+    serve_cost: Value
+    total_cost: Value
 
 
 class Rates(NamedTuple):
@@ -195,8 +211,7 @@ def outcome(design: Design, a: Assumptions, data: Data) -> Outcome:
     return Outcome(params, tokens, ratio, predicted, *costs(Design(params, tokens), a))
 
 
-def costs(design: Design, a: Assumptions) -> tuple[Value, Value, Value, Value, Value, Value, Value]:
-    """The fields of Outcome from `flops` on."""
+def costs(design: Design, a: Assumptions) -> Costs:
     flops = step("Training FLOPs", training_flops(*design), "FLOPs")
     hours = step("GPU-hours of the final run", gpu_hours(flops, a.gpu, a.mfu), "hours")
     days = step("Days of the final run", run_days(hours, a.gpus), "days")
@@ -204,13 +219,18 @@ def costs(design: Design, a: Assumptions) -> tuple[Value, Value, Value, Value, V
     experiments = step("Experiments", train * a.experiments, "money")
     serve = step("Serving", serve_cost(design.params, a), "money")
     total = step("Total cost, with fixed costs", train + experiments + serve + a.fixed_costs, "money")
-    return flops, hours, days, train, experiments, serve, total
+    return Costs(flops, hours, days, train, experiments, serve, total)
 
 
-def uses(result: Outcome, a: Assumptions) -> dict[str, Value]:
-    """The parts of a budget, under the names that people read."""
-    spent = (result.train_cost, result.experiments_cost, result.serve_cost, a.fixed_costs)
-    return dict(zip(USES.values(), spent, strict=True)) | {"Contingency": a.reserve}
+def spending(result: Outcome | Costs, a: Assumptions) -> dict[str, Value]:
+    """The parts of the total cost, under the names that people read."""
+    amounts = result._asdict() | {"fixed_costs": a.fixed_costs}
+    return {title: amounts[name] for name, title in USES.items()}
+
+
+def uses(result: Outcome | Costs, a: Assumptions) -> dict[str, Value]:
+    """The parts of the budget."""
+    return spending(result, a) | {"Contingency": a.reserve}
 
 
 def price_rules(a: Assumptions) -> list[Rule]:

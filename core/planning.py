@@ -112,7 +112,9 @@ def plan(**inputs: Any) -> Plan:
     ends = phases(result, a, timing)
     alerts = [
         deadline_alert(result, a, timing, ends),
-        overspend_alert("proposal", proposal.total_cost, a, lambda amount: money(amount, currency_sign(a.currency))),
+        overspend_alert(
+            "proposed design", proposal.total_cost, a, lambda amount: money(amount, currency_sign(a.currency))
+        ),
         *model_alerts(result, a, data),
     ]
     bounds: Any = None

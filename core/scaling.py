@@ -27,6 +27,9 @@ from chinchilla_xl.core.repeats import (
 TRAINING = 6
 SERVING = 2
 
+# The amounts of compute that tables and charts show.
+FLOPS_DECADES = [10.0**power for power in range(19, 28)]
+
 KAPLAN_PARAMS = Constant(175e9, "kaplan_params", "GPT-3's size, which anchors Kaplan's rule")
 KAPLAN_FLOPS = Constant(3.15e23, "kaplan_flops", "GPT-3's training FLOPs")
 KAPLAN_EXPONENT = Constant(0.73, "kaplan_exponent", "How Kaplan et al. 2020 grow size with compute")

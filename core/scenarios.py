@@ -101,7 +101,7 @@ def solve(cells: Mapping[str, Any], notations: Mapping[str, Notation], faults: F
     if np.any(np.isfinite(a.proposed_params)):
         proposal = outcome(Design(a.proposed_params, a.proposed_tokens), a, data)
         beside |= {"proposed_loss": proposal.loss, "proposed_cost": proposal.total_cost}
-        alerts.insert(0, overspend_alert("proposal", proposal.total_cost, a))
+        alerts.insert(0, overspend_alert("proposed design", proposal.total_cost, a))
     basis = np.array(["budget", "flops", "design"], dtype=object)[by_flops + 2 * is_design]
     return Scenarios(a, basis, result, beside, alerts)
 

@@ -12,7 +12,7 @@ import numpy as np
 from chinchilla_xl.core.dates import DAYS_A_YEAR, HOURS_A_DAY, MONTHS_A_YEAR
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.formula import Value, step, where
-from chinchilla_xl.core.money import Assumptions, Outcome
+from chinchilla_xl.core.money import USES, Assumptions, Outcome
 
 
 class Timing(NamedTuple):
@@ -35,10 +35,10 @@ class Phases(NamedTuple):
 class Progress(NamedTuple):
     """The share of each kind of spend that has gone by some day."""
 
+    train_cost: Value
+    experiments_cost: Value
     fixed_costs: Value
-    experiments: Value
-    training: Value
-    service: Value
+    serve_cost: Value
 
 
 def deadline_rule(timing: Timing) -> Rule:
@@ -47,6 +47,7 @@ def deadline_rule(timing: Timing) -> Rule:
 
 
 def build_hours(result: Outcome, a: Assumptions) -> Value:
+    """Of the experiments and the final run."""
     return result.gpu_hours * (1 + a.experiments)
 
 
@@ -66,10 +67,14 @@ def phases(result: Outcome, a: Assumptions, timing: Timing) -> Phases:
     )
 
 
-def gpus_for_deadline(hours: Value, timing: Timing) -> Value:
-    available = (timing.deadline - timing.start_date) * HOURS_A_DAY
-    gpus: Value = np.ceil(hours / available / timing.gpus_per_node) * timing.gpus_per_node
+def gpus_to_finish(hours: Value, days: Value, timing: Timing) -> Value:
+    """In whole nodes."""
+    gpus: Value = np.ceil(hours / (days * HOURS_A_DAY) / timing.gpus_per_node) * timing.gpus_per_node
     return gpus
+
+
+def gpus_for_deadline(hours: Value, timing: Timing) -> Value:
+    return gpus_to_finish(hours, timing.deadline - timing.start_date, timing)
 
 
 def share_served(months: Value, timing: Timing) -> Value:
@@ -93,18 +98,32 @@ def days_in_service(day: Value, ends: Phases) -> Value:
     return days
 
 
-def progress(day: Value, ends: Phases, timing: Timing) -> Progress:
-    """Fixed costs go evenly until the model is trained."""
+def periods(ends: Phases) -> dict[str, tuple[Value, Value]]:
+    """The first and last day of each kind of spend."""
+    return {
+        "train_cost": (ends.experiments, ends.training),
+        "experiments_cost": (0.0, ends.experiments),
+        "fixed_costs": (0.0, ends.training),
+        "serve_cost": (ends.training, ends.service),
+    }
 
-    def through(begin: Value, end: Value) -> Value:
-        share: Value = where(day >= end, 1, np.maximum(day - begin, 0) / (end - begin))
-        return share
+
+def progress(day: Value, ends: Phases, timing: Timing) -> Progress:
+    def evenly(name: str) -> Value:
+        begin, end = periods(ends)[name]
+        return step(
+            f"{USES[name]}, share spent", where(day >= end, 1, np.maximum(day - begin, 0) / (end - begin)), "share"
+        )
 
     return Progress(
-        step("Fixed costs gone", through(0.0, ends.training), "share"),
-        step("Experiments done", through(0.0, ends.experiments), "share"),
-        step("Final run done", through(ends.experiments, ends.training), "share"),
-        step("Demand served", share_served(months_in(days_in_service(day, ends)), timing), "share"),
+        evenly("train_cost"),
+        evenly("experiments_cost"),
+        evenly("fixed_costs"),
+        step(
+            "Demand served",
+            where(day >= ends.service, 1, share_served(months_in(days_in_service(day, ends)), timing)),
+            "share",
+        ),
     )
 
 
@@ -116,3 +135,17 @@ def fleet_size(hours: Value, days: Value) -> Value:
 
 def present_value(amount: Value, day: Value, timing: Timing) -> Value:
     return amount / (1 + timing.discount_rate) ** (day / DAYS_A_YEAR)
+
+
+def _growing_sum(rate: Value, days: Value) -> Value:
+    """The integral of e^(rate t) over these days."""
+    area: Value = where(np.abs(rate * days) < 1e-6, days, (np.exp(rate * days) - 1) / rate)
+    return area
+
+
+def spread_present_value(amount: Value, begin: Value, end: Value, growth: Value, timing: Timing) -> Value:
+    """The present value of an amount that is spent from `begin` to `end`, at a pace that grows each month."""
+    rise, discount = np.log(1 + growth) / days_in(1.0), np.log(1 + timing.discount_rate) / DAYS_A_YEAR
+    spread = _growing_sum(rise - discount, end - begin) / _growing_sum(rise, end - begin)
+    worth: Value = where(amount > 0, amount * np.exp(-discount * begin) * spread, 0)
+    return worth

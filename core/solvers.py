@@ -93,6 +93,11 @@ class Imbalance(NamedTuple):
     size: Margin
     data: Margin
 
+    @property
+    def error(self) -> Value:
+        """How far ln D is from the optimum, to first order."""
+        return self.gap / self.slope
+
 
 def _margin(amount: Value, supply: Supply, exponent: Value) -> Margin:
     value = worth(amount, supply)
@@ -131,4 +136,4 @@ def _limit_step(tokens: Value, flops: Value, served_tokens: Value, law: Law, dat
     params = step("Size", afforded_params(flops, tokens, served_tokens), "parameters")
     off = imbalance(Design(params, tokens), served_tokens, law, data)
     # asinh leaves a small step as it is, and keeps a large one from overshooting into stale data.
-    return tokens / np.exp(np.arcsinh(off.gap / off.slope))
+    return tokens / np.exp(np.arcsinh(off.error))

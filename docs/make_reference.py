@@ -74,7 +74,7 @@ def inputs_table(inputs):
 
 
 def inputs():
-    risks = ((f"`{name}`", f"{low:.3g}", f"{high:.3g}") for name, (_, low, high) in RISKS.items())
+    risks = ((f"`{name}`", f"{risk.low:.3g}", f"{risk.high:.3g}", risk.origin) for name, risk in RISKS.items())
     chips = (
         (chip.name, *map(typed, (chip.bf16_tflops, chip.fp8_tflops, chip.price)), chip.price_date, chip.price_source)
         for chip in CHIPS.values()
@@ -84,7 +84,7 @@ def inputs():
         "\n## The plan\n", inputs_table(MODEL_INPUTS),
         "## Timing and sourcing\n", inputs_table(TIMING_INPUTS | SOURCING_INPUTS),
         "## Risk\n\n`NAME_low_factor` and `NAME_high_factor` are the ends of each bar, as multiples of the plan.\n",
-        table(("NAME", "Low", "High"), *risks), inputs_table({"case_reach": RISK_INPUTS["case_reach"]}),
+        table(("NAME", "Low", "High", "Note"), *risks), inputs_table({"case_reach": RISK_INPUTS["case_reach"]}),
         "## Chips\n\nPeaks are dense TFLOP/s. A chip with no price needs `price`.\n",
         table(("Chip", "BF16", "FP8", "USD an hour", "Dated", "Source of the price"), *chips),
         "## Laws\n", table(("Law", "E", "A", "B", "alpha", "beta", "Source"), *laws),

@@ -13,7 +13,7 @@ from openpyxl.formula.tokenizer import Token
 from openpyxl.utils import range_boundaries
 
 from chinchilla_xl.core.functions import FUNCTIONS
-from chinchilla_xl.core.hardware import CHIP_KEYS, find_chip
+from chinchilla_xl.core.hardware import CHIP_KEYS, chip_key, find_chip
 from chinchilla_xl.core.inputs import Input
 from chinchilla_xl.core.laws import LAWS
 from chinchilla_xl.core.parsing import Kind
@@ -105,7 +105,7 @@ def _reasons(formula: str, available: Collection[str], texts: Callable[[str], li
 
 def _needs_addin(text: str, spec: Input) -> bool:
     if spec.kind is Kind.CHIP:
-        return re.sub("[ -]", "", text.upper()) not in CHIP_KEYS and (bool(find_chip(text)) or text[0].isdigit())
+        return chip_key(text) not in CHIP_KEYS and (bool(find_chip(text)) or text[0].isdigit())
     if spec.kind is Kind.LAW:
         return text.strip().lower() not in LAWS
     return spec.kind is not Kind.CHOICE or text.strip().lower() not in spec.choices

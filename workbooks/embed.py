@@ -36,12 +36,21 @@ _OUR_ADDIN = re.compile(r"chinchilla[^\\/]*\.xlam'?$", re.IGNORECASE)
 
 class Embedded(NamedTuple):
     added: list[str]
+    # Whether they replace those of another version.
+    updated: bool
     rewritten: int
     # Functions left out because the user has a name of their own.
     clashes: list[str]
     # "Sheet1!B2: why" for each.
     needing_addin: list[str]
     link_remains: bool
+
+
+class _Link(NamedTuple):
+    tag: str
+    relation_tag: str
+    part: str
+    is_ours: bool
 
 
 def _attribute(name: str, tag: str) -> str:
@@ -67,32 +76,44 @@ class _Editor:
     def read(self, part: str) -> str:
         return self.changed.get(part) or self.package.read(part).decode()
 
+    def remove_outdated_names(self) -> bool:
+        """Another version's names would give other numbers than its add-in, and be called by this one's."""
+        current = {name.comment for name in lambda_names().values()}
+
+        def unless_outdated(element: re.Match[str]) -> str:
+            comment = _attribute("comment", element[1])
+            return "" if SIGNATURE.search(comment) and comment not in current else element[0]
+
+        xml = self.read(_WORKBOOK)
+        if (edited := re.sub(r"(<(?:\w+:)?definedName [^>]*>)[^<]*</[^>]*>", unless_outdated, xml)) != xml:
+            self.changed[_WORKBOOK] = edited
+        return edited != xml
+
     def names_in_use(self) -> tuple[set[str], set[str]]:
         """Ours and the user's, in lower case. Tables share the space of names."""
         ours: set[str] = set()
         theirs: set[str] = set()
         formulas = {name.formula for name in lambda_names().values()}
         for tag, formula in _FORMULA.findall(self.read(_WORKBOOK)):
-            is_ours = SIGNATURE in _attribute("comment", tag) or html.unescape(formula) in formulas
+            is_ours = SIGNATURE.search(_attribute("comment", tag)) or html.unescape(formula) in formulas
             (ours if is_ours else theirs).add(_attribute("name", tag).lower())
         for part in self.formula_parts:
             if "/tables/" in part:
                 theirs |= {_attribute("displayName", tag).lower() for tag in _tags("table", self.read(part))}
         return ours, theirs
 
-    def links(self) -> list[tuple[str, str, str, bool]]:
-        """For each external link, in order: its tag, its relation's tag, its part, and whether it is to our add-in."""
+    def links(self) -> list[_Link]:
         relations = {_attribute("Id", tag): tag for tag in _tags("Relationship", self.read(_RELATIONS))}
         found = []
         for tag in _tags("externalReference", self.read(_WORKBOOK)):
             relation = relations[_attribute("id", tag)]
             part = "xl/" + _attribute("Target", relation).removeprefix("/xl/")
             targets = (_attribute("Target", each) for each in _tags("Relationship", self.read(_relations_of(part))))
-            found.append((tag, relation, part, any(map(_OUR_ADDIN.search, targets))))
+            found.append(_Link(tag, relation, part, any(map(_OUR_ADDIN.search, targets))))
         return found
 
     def unlink_calls(self, available: Collection[str]) -> int:
-        ours, count = {str(number) for number, link in enumerate(self.links(), 1) if link[-1]}, 0
+        ours, count = {str(number) for number, link in enumerate(self.links(), 1) if link.is_ours}, 0
 
         def plain_call(call: re.Match[str]) -> str:
             nonlocal count
@@ -116,7 +137,9 @@ class _Editor:
     def drop_unused_links(self) -> bool:
         """Whether a link to the add-in remains. Only the last can go, because formulas refer to links by place."""
         links = self.links()
-        while links and links[-1][-1] and not any(f"[{len(links)}]" in self.read(part) for part in self.formula_parts):
+        while (
+            links and links[-1].is_ours and not any(f"[{len(links)}]" in self.read(part) for part in self.formula_parts)
+        ):
             tag, relation, part, _ = links.pop()
             workbook = re.sub(rf"{re.escape(tag)}(</(\w+:)?externalReference>)?", "", self.read(_WORKBOOK))
             self.changed[_WORKBOOK] = re.sub(
@@ -127,7 +150,7 @@ class _Editor:
                 rf'<Override [^>]*"/{re.escape(part)}"[^>]*>(</Override>)?', "", self.read(_TYPES)
             )
             self.changed |= {part: None, _relations_of(part): None}
-        return any(link[-1] for link in links)
+        return any(link.is_ours for link in links)
 
     def add_names(self, names: list[str]) -> None:
         xml = self.read(_WORKBOOK)
@@ -167,6 +190,7 @@ def embed(source: Path, target: Path) -> Embedded:
         raise InputError(f"{source} must be saved as {listed(SUFFIXES, 'or')} first.")
     with as_workbook(source):
         editor = _Editor(open_package(source))
+        updated = editor.remove_outdated_names()
         ours, theirs = editor.names_in_use()
         clashes = [name for name in lambda_names() if name.lower() in theirs]
         if taken := [name for name in clashes if name not in FUNCTIONS]:
@@ -180,4 +204,4 @@ def embed(source: Path, target: Path) -> Embedded:
         needing = cells_needing_addin(content, available)
     with whole_file(target) as stream:
         stream.write(content)
-    return Embedded([name for name in added if name in FUNCTIONS], rewritten, clashes, needing, link_remains)
+    return Embedded([name for name in added if name in FUNCTIONS], updated, rewritten, clashes, needing, link_remains)

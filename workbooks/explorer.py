@@ -9,13 +9,13 @@ import numpy as np
 from chinchilla_xl.core.alerts import extrapolation_alerts
 from chinchilla_xl.core.display import fill, fixed, percent, short
 from chinchilla_xl.core.errors import Rule
-from chinchilla_xl.core.evidence import BUDGETS
 from chinchilla_xl.core.formula import Formula, where
 from chinchilla_xl.core.inputs import INPUTS
 from chinchilla_xl.core.laws import DEFAULT_LAW, LAWS, Law
 from chinchilla_xl.core.published import KNOWN_MODELS
 from chinchilla_xl.core.repeats import PARAM_DECAY, TOKEN_DECAY
 from chinchilla_xl.core.scaling import (
+    FLOPS_DECADES,
     KAPLAN_EXPONENT,
     KAPLAN_FLOPS,
     KAPLAN_PARAMS,
@@ -33,8 +33,9 @@ from chinchilla_xl.core.solvers import imbalance, optimum
 from chinchilla_xl.workbooks.common.checks import Balance, CheckSheet
 from chinchilla_xl.workbooks.common.curve import loss_curve
 from chinchilla_xl.workbooks.common.inputs import InputSheet
-from chinchilla_xl.workbooks.common.reference import Reference, workings_sheet
+from chinchilla_xl.workbooks.common.reference import Reference
 from chinchilla_xl.workbooks.common.summary import Tile, alert_lines, tiles
+from chinchilla_xl.workbooks.common.workings import workings_sheet
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.charts import BUDGET_AXIS, COUNT, SIZE_AXIS, Axis, Points, bars, scatter
 from chinchilla_xl.workbooks.layout.excel import if_error, stack
@@ -84,7 +85,7 @@ def explorer_workbook() -> Book:
                 training_flops(*best) + serving_flops(best.params, served),
                 flops,
             ),
-            Balance("The solver has converged", 1 + off.gap / off.slope, 1),
+            Balance("The solver has converged", 1 + off.error, 1),
         ]
     )
     alerts = checks.list_alerts(extrapolation_alerts(best, law))
@@ -153,8 +154,8 @@ def _by_law(sheet: Sheet, reference: Reference) -> None:
     series: dict[str, Points] = {}
     for field, title, unit in (("params", "Best size", "parameters"), ("tokens", "Best tokens", "tokens")):
         sheet.heading(title)
-        table = sheet.table(len(BUDGETS))
-        flops = table.column("Compute", BUDGETS, "FLOPs")
+        table = sheet.table(len(FLOPS_DECADES))
+        flops = table.column("Compute", FLOPS_DECADES, "FLOPs")
         for name, law in laws.items():
             cells = table.column(name, getattr(training_optimum(flops, law), field), unit)
             series.setdefault(name, Points(flops, cells))
@@ -163,8 +164,8 @@ def _by_law(sheet: Sheet, reference: Reference) -> None:
 
 def _kaplan(sheet: Sheet, law: Law) -> Any:
     """Returns the training-only frontier."""
-    table = sheet.table(len(BUDGETS))
-    flops = table.column("Compute", BUDGETS, "FLOPs")
+    table = sheet.table(len(FLOPS_DECADES))
+    flops = table.column("Compute", FLOPS_DECADES, "FLOPs")
     designs: dict[str, Any] = {}
     for rule, design in (("Chinchilla", training_optimum(flops, law)), ("Kaplan", kaplan_optimum(flops))):
         placed = Design(
@@ -215,8 +216,8 @@ def _models(sheet: Sheet, law: Law, frontier: Any) -> None:
 
 
 def _fitted(sheet: Sheet, law: Law, frontier: Any, best: Design) -> None:
-    table = sheet.table(len(BUDGETS) + 1)
-    table.column("Optimum", ["Yours", *(f"At {flops:.0e} FLOPs".replace("+", "") for flops in BUDGETS)], "text")
+    table = sheet.table(len(FLOPS_DECADES) + 1)
+    table.column("Optimum", ["Yours", *(f"At {flops:.0e} FLOPs".replace("+", "") for flops in FLOPS_DECADES)], "text")
     params = table.column("Size", stack(best.params, frontier.params), "parameters")
     tokens = table.column("Training tokens", stack(best.tokens, frontier.tokens), "tokens")
     table.column("Outside the fitted runs", if_error(extrapolation(params, tokens, law), "not known"), "times")

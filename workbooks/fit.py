@@ -13,9 +13,9 @@ from chinchilla_xl.core.evidence import stored_law
 from chinchilla_xl.core.fitting import RESAMPLES, Fit
 from chinchilla_xl.core.formula import Formula
 from chinchilla_xl.core.inputs import LAW_INPUTS
-from chinchilla_xl.core.laws import COEFFICIENTS, Law
+from chinchilla_xl.core.laws import COEFFICIENTS, COVARIANCE_ORDER, Law
 from chinchilla_xl.core.scaling import loss, training_optimum
-from chinchilla_xl.workbooks.common.reference import COVARIANCE_ORDER, RANGE_COLUMNS
+from chinchilla_xl.workbooks.common.reference import RANGE_COLUMNS
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.charts import BUDGET_AXIS, SIZE_AXIS, Axis, Points, scatter
 from chinchilla_xl.workbooks.layout.excel import least, most, span, stack
@@ -93,8 +93,7 @@ def _runs(book: Book, summary: Sheet, fit: Fit, law: Law, rows: list[int]) -> No
     sheet = book.sheet(
         "Runs", "Predicted against observed", "An error is predicted over observed loss, less one.", [15] * 7
     )
-    ends_row = sheet.row
-    sheet.row += 2
+    above = sheet.reserve(2)
     table = sheet.table(len(rows))
     sheet.frozen = f"A{table.first_row}"
     table.column("Row in the file", rows, "count", "label")
@@ -107,9 +106,8 @@ def _runs(book: Book, summary: Sheet, fit: Fit, law: Law, rows: list[int]) -> No
     if fit.held_out:
         held_out[fit.held_out.places] = np.expm1(fit.held_out.errors)
     table.column("Error when held out", held_out.tolist(), "fine share")
-    bottom, sheet.row = sheet.row, ends_row
-    ends = sheet.line("Span of losses", stack(least(span(observed)), most(span(observed))), "loss")
-    sheet.row = bottom
+    with above:
+        ends = sheet.line("Span of losses", stack(least(span(observed)), most(span(observed))), "loss")
     shown = slice(_CHARTED_RUNS)
     title = "Predicted against observed loss" + (f", first {_CHARTED_RUNS:,} runs" if len(rows) > _CHARTED_RUNS else "")
     chart = scatter(

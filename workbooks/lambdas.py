@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -20,7 +21,8 @@ from chinchilla_xl.core.laws import COEFFICIENTS, DEFAULT_LAW, FITTED_RANGE, LAW
 from chinchilla_xl.core.parsing import Kind
 
 HELPER = "chx."
-SIGNATURE = "(chinchilla-xl)"
+# It ends each name's comment, with a digest of all the definitions.
+SIGNATURE = re.compile(r"\(chinchilla-xl [0-9a-f]{8}\)$")
 _LAW_FIELDS = (*COEFFICIENTS, *FITTED_RANGE)
 _NEWER_FUNCTIONS = re.compile(r"\b(LAMBDA|LET|ISOMITTED|MAKEARRAY|SWITCH)\(")
 # Here a parameter is written @name, and an optional one is declared ?name.
@@ -213,8 +215,7 @@ def _public(function: Function, one_cell: str) -> str:
     )
     spread = f"IF({width}=1,@across,@down)"
     count, wanted = str(len(function.spill)), spread if len(function.spill) > 1 else "1"
-    if function.fields:
-        (spec,) = (spec for spec in function.arguments if spec.name == "field")
+    if spec := function.picker:
         wanted, field = _choice(spec, picked["field"]), given["field"]
         if not spec.required:
             blank = f'IF({_size(field)}=1,IFERROR({HELPER}pick({field},1,1)="",FALSE),FALSE)'
@@ -238,14 +239,17 @@ def _as_stored(formula: str) -> str:
 
 @cache
 def lambda_names() -> dict[str, Name]:
-    helpers, names = _shared_helpers(), {}
+    helpers, public = _shared_helpers(), {}
     for function in FUNCTIONS.values():
         if function.compute:
             one_cell = f"{HELPER}{function.name.lower()}_cell"
             helpers[one_cell] = _one_cell(function, helpers)
-            names[function.name] = Name(
-                _as_stored(_public(function, one_cell)), f"{function.summary} {SIGNATURE}", False
-            )
-    return names | {
-        name: Name(_as_stored(text), f"A part of the functions {SIGNATURE}", True) for name, text in helpers.items()
+            public[function.name] = _public(function, one_cell)
+    stored = {name: _as_stored(formula) for name, formula in (public | helpers).items()}
+    signature = f"(chinchilla-xl {zlib.crc32(repr(stored).encode()):08x})"
+    return {
+        name: Name(
+            formula, f"{FUNCTIONS[name].summary if name in public else 'A helper.'} {signature}", name in helpers
+        )
+        for name, formula in stored.items()
     }

@@ -17,22 +17,23 @@ Private server As Object
 Private startFailure As String
 Private failedAt As Date
 
+' The brackets pass by value. By reference, COM would carry every range back again.
 Public Function CallPython(ByVal functionName As String, ByVal arguments As Variant) As Variant
     If Not server Is Nothing Then
         On Error Resume Next
-        CallPython = server.CallUDF("$module", functionName, arguments)
+        CallPython = server.CallUDF("$module", (functionName), (arguments))
         If Err.Number = 0 Then Exit Function
         ' Python may have been closed: connect again.
         On Error GoTo 0
     End If
     Connect
-    CallPython = server.CallUDF("$module", functionName, arguments)
+    CallPython = server.CallUDF("$module", (functionName), (arguments))
 End Function
 
 Private Sub Connect()
     Set server = Nothing
     ' Without the pause, each cell of a large sheet would wait for its own failure.
-    If startFailure = "" Or DateDiff("s", failedAt, Now) > RETRY_SECONDS Then
+    If startFailure = "" Or CDbl(Now - failedAt) * 86400# > RETRY_SECONDS Then
         startFailure = StartPython()
         failedAt = Now
     End If

@@ -51,14 +51,16 @@ Public Function CauseOf(ByVal cell As Variant) As Variant
     Dim origin As Object, causes As Collection, cause As String
     CauseOf = ValuesOf(cell)
     If Not IsObject(cell) Or Not IsError(CauseOf) Then Exit Function
-    Set origin = cell
     On Error Resume Next
-    If cell.HasArray Then Set origin = cell.CurrentArray.Cells(1, 1)
     Set origin = cell.SpillParent
-    If origin Is Nothing Then Set origin = cell
-    Set causes = causesByCell(KeyOf(origin))
-    cause = causes(1)
-    cause = causes((cell.Row - origin.Row) & "," & (cell.Column - origin.Column))
+    If origin Is Nothing Then
+        ' The formula may hold many results, as SUM does; then the first cause is the one that shows.
+        Set causes = causesByCell(KeyOf(cell))
+        cause = causes(1)
+    Else
+        Set causes = causesByCell(KeyOf(origin))
+    End If
+    cause = causes(cell.Row & "," & cell.Column)
     On Error GoTo 0
     If cause = "" Then Exit Function
     ' Another error in the cell means that this cause is out of date.
@@ -98,7 +100,7 @@ Private Function AsCell(ByVal content As String, ByVal causes As Collection, ByV
         AsCell = content
     Else
         AsCell = CVErr(ErrorNumber(content))
-        causes.Add content, r & "," & c
+        causes.Add content, PlaceOf(r, c)
     End If
 End Function
 
@@ -117,14 +119,22 @@ flat:
 End Function
 
 Private Sub Remember(ByVal causes As Collection)
-    Dim place As String
+    Dim cell As Object
     If TypeName(Application.Caller) <> "Range" Then Exit Sub
     If causesByCell Is Nothing Then Set causesByCell = New Collection
     On Error Resume Next
-    place = KeyOf(Application.Caller.Cells(1, 1))
-    causesByCell.Remove place
-    causesByCell.Add causes, place
+    For Each cell In Application.Caller.Cells
+        causesByCell.Remove KeyOf(cell)
+        causesByCell.Add causes, KeyOf(cell)
+    Next cell
 End Sub
+
+' The row and column of the result that is r down and c across from the calling cell.
+Private Function PlaceOf(ByVal r As Long, ByVal c As Long) As String
+    On Error Resume Next
+    PlaceOf = r & "," & c
+    PlaceOf = (Application.Caller.Row + r) & "," & (Application.Caller.Column + c)
+End Function
 
 ' With the formula in the key, a cell that has moved or changed never gets another's cause.
 Private Function KeyOf(ByVal cell As Object) As String

@@ -203,6 +203,16 @@ def test_why_gives_each_spilled_cell_its_own_cause(excel):
     assert "not 0" in run(excel, 'CHINCHILLA_WHY(Range("C2"))')
 
 
+def test_why_within_an_array_formula(excel):
+    enter = [
+        'Range("A1").Value = -1',
+        'Range("A2").Value = 0',
+        'Range("C1:C2").FormulaArray = "=LN(A1:A2)"',
+        'CallFrom "C1:C2"',
+    ]
+    assert "not 0" in run(excel, *enter, 'x = FLOPS_6ND(Range("A1:A2"), 1)', 'CHINCHILLA_WHY(Range("C2"))')
+
+
 def test_a_python_that_will_not_start_is_tried_once(stopped):
     assert run(stopped, "x = FLOPS_6ND(1, 1)", "FLOPS_6ND(2, 2)") == "Error 2015"
     assert run(stopped, "Starts") == 1

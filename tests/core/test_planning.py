@@ -19,8 +19,9 @@ def test_a_sound_plan_has_no_alerts():
         ({"serve_gpu": "A100"}, "serving price is the catalogue's"),
         ({"gpu": 1979}, "sparse"),
         ({"gpu": 1024}, "count of GPUs"),
+        ({"gpu": 4090}, "model number"),
         ({"mfu": 0.6}, "60%"),
-        ({"budget": 2e7}, "outside the runs"),
+        ({"budget": 2e7}, "an extrapolation"),
         ({"budget": 20}, "thousands or millions"),
         ({"input_tokens": 8}, "billions or trillions"),
         ({"input_tokens": 0}, "No serving"),
@@ -29,7 +30,7 @@ def test_a_sound_plan_has_no_alerts():
         ({"unique_tokens": 1e9}, "almost nothing"),
         ({"gpus": 1, "budget": 1e5}, "add GPUs"),
         ({"law": [1.8, 480, 2000, 0.35, 0.36]}, "not known"),
-        ({"proposed_params": "70B", "proposed_tokens": "1T"}, "proposal is over budget by $"),
+        ({"proposed_params": "70B", "proposed_tokens": "1T"}, "proposed design is over budget by $"),
     ],
 )
 def test_alerts(changes, words):

@@ -130,6 +130,17 @@ def test_a_users_name_is_never_replaced(command, tmp_path):
     assert "GPU_HOURS" not in load_workbook(tmp_path / "out.xlsx").defined_names
 
 
+def test_another_versions_names_are_brought_up_to_date(command, tmp_path):
+    command("embed", users_book(tmp_path / "book.xlsx", CALLS, names=["Mine"]), "-o", "new.xlsx")
+    new = parts(tmp_path / "new.xlsx")
+    older = re.sub(rb"chinchilla-xl \w{8}", b"chinchilla-xl 00000000", new["xl/workbook.xml"]).replace(b"2.95", b"9.99")
+    with zipfile.ZipFile(tmp_path / "old.xlsx", "w") as package:
+        for name, data in (new | {"xl/workbook.xml": older}).items():
+            package.writestr(name, data)
+    assert "another version" in command("embed", "old.xlsx", "-o", "out.xlsx")[2]
+    assert parts(tmp_path / "out.xlsx") == new
+
+
 def test_only_links_to_our_add_in_are_changed(command, tmp_path):
     formulas = {
         "[1]!FLOPS_6ND(1,2)+[2]Sheet1!A1": "FLOPS_6ND(1,2)+[2]Sheet1!A1",

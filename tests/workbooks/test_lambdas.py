@@ -2,9 +2,11 @@
 
 import random
 import re
+import zipfile
 
 import ironcalc
 import pytest
+import xlsxwriter
 
 from chinchilla_xl.addin import udfs
 from chinchilla_xl.core import CHIPS, LAWS
@@ -111,3 +113,12 @@ def test_the_functions_workbook_calculates_to_its_stored_values(tmp_path):
     assert len(rows) == len(FORMULAS)
     for cell in (cell for row in rows for cell in row[1:] if cell.value):
         assert model.get_cell_value(0, cell.row, cell.column) == close(cell.value)
+
+
+def test_the_examples_are_marked_to_spill_as_another_library_marks_them(tmp_path):
+    functions_workbook().save(tmp_path / "ours.xlsx")
+    with xlsxwriter.Workbook(tmp_path / "theirs.xlsx") as book:
+        book.add_worksheet().write_dynamic_array_formula("A1:A2", "=B1:B2")
+    with zipfile.ZipFile(tmp_path / "ours.xlsx") as ours, zipfile.ZipFile(tmp_path / "theirs.xlsx") as theirs:
+        assert theirs.read("xl/metadata.xml").endswith(ours.read("xl/metadata.xml"))
+        assert ours.read("xl/worksheets/sheet1.xml").count(b'cm="1"><f t="array"') == len(FORMULAS)

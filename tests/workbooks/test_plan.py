@@ -3,6 +3,7 @@
 import random
 from datetime import datetime
 
+import numpy as np
 import pytest
 
 from chinchilla_xl.core import CHIPS, LAWS, InputError, fit_runs, plan
@@ -42,7 +43,7 @@ def test_the_worked_example(example):
         "4.68T",
         "$2.56M",
         "3.19T",
-        "GPU price\n233% of plan\n$41.3M",
+        "GPU price\n$6.88 an hour\n$21.3M\n$19.3M\n$41.3M",
         "$39.3M",
         "$30.9M",
         "26 Jun 2027",
@@ -65,10 +66,10 @@ def test_the_ends_of_the_band_cost_three_percent_more(example):
 def test_the_timeline_against_a_day_by_day_count(tmp_path):
     values = Values(write(tmp_path / "plan.xlsx", EXAMPLE | {"growth": 0.05}))
     days, run = values["days"], values["train_cost"]
-    assert values.row("Timeline", datetime(2027, 2, 1))[:4] == pytest.approx((2e6 * 14 / days, run * 28 / days, 0, 0))
+    assert values.row("Timeline", datetime(2027, 2, 1))[:4] == pytest.approx((0, run * 28 / days, 0, 2e6 * 14 / days))
     july, august = (values.row("Timeline", datetime(2027, month, 1)) for month in (7, 8))
-    assert august[3] / july[3] == close(1.05 ** (31 * 12 / 365))
-    assert july[8] == pytest.approx(july[3] / 2.95 / (31 * 24), abs=1)
+    assert august[2] / july[2] == close(1.05 ** (31 * 12 / 365))
+    assert july[8] == pytest.approx(july[2] / 2.95 / (31 * 24), abs=1)
     assert july[7] == close(july[4] / 1.1 ** ((150 + 15.5) / 365))
     assert values.row("Timeline", "Total", 1)[4] == close(18e6)
 
@@ -199,19 +200,23 @@ def test_actuals_keep_their_baseline(example, tmp_path):
     month = dict(
         zip((f"Actuals!{column}{row}" for column in "ABCD"), (datetime(2027, 1, 30), 3e5, 1.05e6, 1e12), strict=True)
     )
-    clean = baseline | month | {f"Actuals!{column}{row + 1}": None for column in "ABCD"}
+    clean = {f"Actuals!{column}{row + down}": None for column in "ABCDEF" for down in (0, 1)} | baseline | month
     jobs = [
         clean,
         clean | {"budget": 9e6, "price": 5},
         clean | {f"Actuals!D{row}": "1T"},
         clean | {"baseline_spend": None},
     ]
-    same, replanned, mistyped, unfrozen = recalculate([(example, job) for job in jobs], tmp_path)
+    jobs.append(clean | {"baseline_contingency": 0, "deadline": datetime(2027, 4, 15)})
+    same, replanned, mistyped, unfrozen, overrun = recalculate([(example, job) for job in jobs], tmp_path)
     for values in (same, replanned):
         assert (values["price_variance"], values["efficiency_variance"], values["cost_at_completion"]) == close(
             (1.5e5, 1.5e5, 4.2e6)
         )
         assert values["date_at_completion"] == datetime(2027, 5, 1)
+    assert same["contingency_left"] == close(2e6 - 1.2e6) and "Example" not in same.text("Summary")
+    assert "Example actuals" in stored.text("Summary")
+    assert "$1.20M beyond the budget" in overrun["alerts"] and "after the deadline" in overrun["alerts"]
     assert mistyped["cost_at_completion"] is None and "three numbers" in mistyped.text("Summary")
     assert unfrozen["cost_at_completion"] is None and "No baseline" in unfrozen.text("Summary")
 
@@ -219,7 +224,24 @@ def test_actuals_keep_their_baseline(example, tmp_path):
 def test_spend_past_the_timeline_is_reported(tmp_path):
     values = Values(write(tmp_path / "plan.xlsx", EXAMPLE | {"service_months": 120}))
     assert "after the Timeline's 60 months" in values.text("Summary")
-    assert values.row("Timeline", "Later")[3] == close(values["serve_cost"] * (1 - (1826 - 2 * values["days"]) / 3650))
+    assert values.row("Timeline", "Later")[2] == close(values["serve_cost"] * (1 - (1826 - 2 * values["days"]) / 3650))
+
+
+def test_the_present_value_against_a_daily_sum(tmp_path):
+    values = Values(write(tmp_path / "plan.xlsx", EXAMPLE | {"gpus": 64, "growth": 0.03}))
+    day, built = np.arange(4000) + 0.5, 2 * values["days"]
+    demand = 1.03 ** (day * 12 / 365) * ((day > built) & (day < built + 730))
+    daily = (day < built) * (2e6 + 2 * values["train_cost"]) / built + demand / demand.sum() * values["serve_cost"]
+    assert built > 1826 and values["present_value"] == close((daily / 1.1 ** (day / 365)).sum(), 1e-3)
+
+
+def test_rounding_error_raises_no_alert(tmp_path):
+    assert (
+        "Timeline"
+        not in Values(write(tmp_path / "plan.xlsx", {"budget": "32M", "input_tokens": "8T", "output_tokens": "2T"}))[
+            "alerts"
+        ]
+    )
 
 
 def test_every_input_has_its_name_and_takes_its_option(tmp_path):

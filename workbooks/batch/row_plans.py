@@ -11,6 +11,7 @@ import numpy as np
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.inputs import MODEL_INPUTS
 from chinchilla_xl.core.laws import Law
+from chinchilla_xl.core.money import after_contingency
 from chinchilla_xl.core.planning import Plan, plan
 from chinchilla_xl.workbooks.batch.report import Report
 
@@ -46,5 +47,5 @@ def row_plan(report: Report, place: int) -> Plan:
     }
     if row["basis"] != "budget":
         inputs |= {"proposed_params": row["params"], "proposed_tokens": row["tokens"]}
-        inputs.setdefault("budget", row["total_cost"] / (1 - row["contingency"]))
+        inputs.setdefault("budget", row["total_cost"] / after_contingency(1.0, row["contingency"]))
     return plan(**{name: value for name, value in inputs.items() if not defaults.get(name)})

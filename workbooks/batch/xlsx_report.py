@@ -103,10 +103,11 @@ def _summary(book: Book, report: Report, source: str) -> None:
         names = table.column("Name", group.largest["name"].tolist(), "text")
         costs = {title: table.column(title, group.largest[name].tolist(), "money") for name, title in USES.items()}
         table.column("Total cost", group.largest["total_cost"].tolist(), "money")
-        totals = group.totals[[*USES, "total_cost"]]
+        titles, totals = [*USES.values(), "Total cost"], group.totals[[*USES, "total_cost"]]
         if group.rows > len(group.largest):
-            table.foot("The other rows", (totals - group.largest[totals.index].sum()).round(2).tolist(), "value")
-        table.foot("Total", totals.tolist())
+            rest = (totals - group.largest[totals.index].sum()).round(2)
+            table.foot("The other rows", dict(zip(titles, rest, strict=True)), "value")
+        table.foot("Total", dict(zip(titles, totals, strict=True)))
         up = Axis(f"Cost, {group.currency}", MONEY)
         sheet.chart(bars("Cost of each project, by use", names, costs, up, sideways=True), 8 + len(group.largest))
         sheet.row += 1

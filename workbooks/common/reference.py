@@ -14,7 +14,7 @@ from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.formula import Constant, Formula, Value, where
 from chinchilla_xl.core.hardware import CATALOGUE_CURRENCY, CHIPS, USUAL_MFU, Chip
 from chinchilla_xl.core.inputs import INPUTS, LAW_INPUTS, Input
-from chinchilla_xl.core.laws import COEFFICIENTS, DEFAULT_LAW, FITTED_RANGE, LAWS, OWN_LAW, Law
+from chinchilla_xl.core.laws import COEFFICIENTS, COVARIANCE_ORDER, DEFAULT_LAW, FITTED_RANGE, LAWS, OWN_LAW, Law
 from chinchilla_xl.core.money import gpu_hours
 from chinchilla_xl.core.published import BILLED_RUNS
 from chinchilla_xl.core.scaling import training_flops
@@ -22,7 +22,6 @@ from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.excel import anchored, count, if_error, index, least, match, median, span, stack
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 
-COVARIANCE_ORDER = ("ln A", "ln B", "ln E", "alpha", "beta")
 _CHIP_COLUMNS = {
     "bf16_tflops": ("Dense BF16 TFLOP/s", "count"),
     "fp8_tflops": ("Dense FP8 TFLOP/s", "count"),
@@ -47,11 +46,6 @@ RANGE_COLUMNS = dict(
 
 def out_of_bounds(cell: Any, spec: Input) -> Any:
     return where(np.isfinite(cell), (cell < spec.low) | (cell > spec.high), True)
-
-
-def workings_sheet(book: Book, cases: int) -> Sheet:
-    purpose = "The model's steps, one to a row. Nothing here needs changing."
-    return book.sheet("Workings", "Workings", purpose, [48, *[15] * (cases + 1)], landscape=cases > 10)
 
 
 class Reference:

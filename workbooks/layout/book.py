@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import io
-import re
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Any
-from xml.sax.saxutils import escape
 
 from openpyxl import Workbook
 from openpyxl.workbook.defined_name import DefinedName
@@ -19,10 +17,9 @@ from chinchilla_xl.core.files import whole_file
 from chinchilla_xl.core.formula import Formula
 from chinchilla_xl.core.hardware import CATALOGUE_CURRENCY
 from chinchilla_xl.workbooks.layout.excel import anchored
+from chinchilla_xl.workbooks.layout.saved_xml import add_spill_metadata, with_results
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.layout.styles import ROLES, UNITS
-
-_EMPTY_RESULT = re.compile(r'<c r="([A-Z]+[0-9]+)"( s="[0-9]+")?[^>]*>(<f[ >][^<]*</f>)?<v ?(?:/>|></v>)</c>')
 
 
 class Book:
@@ -34,6 +31,7 @@ class Book:
         self.sheets: list[Sheet] = []
         # Shown as the unit of money.
         self.currency: Text = CATALOGUE_CURRENCY
+        self.spills = False
         self._styles: dict[tuple[str, str], Any] = {}
 
     def sheet(self, name: str, title: str, purpose: str, widths: Sequence[float], landscape: bool = False) -> Sheet:
@@ -68,40 +66,20 @@ class Book:
 
     def save(self, path: Path, rewrite: Mapping[str, Callable[[str, Any], None]] | None = None) -> None:
         """`rewrite` maps a sheet's name to a function that takes its XML and writes it to a stream."""
-        for sheet in self.sheets:
-            sheet.finish()
+        for each in self.sheets:
+            each.finish()
         draft = io.BytesIO()
         self.workbook.save(draft)
+        with zipfile.ZipFile(draft) as source:
+            parts = {part: source.read(part).decode() for part in source.namelist()}
+        if self.spills:
+            add_spill_metadata(parts)
         sheets = {f"xl/worksheets/sheet{number}.xml": sheet for number, sheet in enumerate(self.sheets, 1)}
-        with (
-            zipfile.ZipFile(draft) as source,
-            whole_file(path) as stream,
-            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
-        ):
-            for part in source.namelist():
+        with whole_file(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
+            for part, xml in parts.items():
+                sheet = sheets.get(part)
                 with target.open(part, "w") as output:
-                    if part not in sheets:
-                        output.write(source.read(part))
-                        continue
-                    xml = _with_results(source.read(part).decode(), sheets[part].results)
-                    if rewrite and sheets[part].name in rewrite:
-                        rewrite[sheets[part].name](xml, output)
+                    if sheet and rewrite and sheet.name in rewrite:
+                        rewrite[sheet.name](xml, output)
                     else:
-                        output.write(xml.encode())
-
-
-def _with_results(xml: str, results: Mapping[str, Any]) -> str:
-    """openpyxl stores no value with a formula, which leaves Protected View and pandas with blanks."""
-
-    def store(cell: re.Match[str]) -> str:
-        address, style, formula = cell.groups("")
-        value = results[address]
-        if isinstance(value, str):
-            kind, text = "str", escape(value)
-        elif isinstance(value, bool):
-            kind, text = "b", str(int(value))
-        else:
-            kind, text = ("n", repr(float(value))) if value == value else ("e", "#NUM!")
-        return f'<c r="{address}"{style} t="{kind}">{formula}<v>{text}</v></c>'
-
-    return _EMPTY_RESULT.sub(store, xml)
+                        output.write((with_results(xml, sheet.results) if sheet else xml).encode())

@@ -23,13 +23,12 @@ from openpyxl.drawing.text import (
     RichTextProperties,
 )
 
-from chinchilla_xl.core.evidence import BUDGETS
 from chinchilla_xl.core.formula import Formula, is_number
+from chinchilla_xl.core.scaling import FLOPS_DECADES
 from chinchilla_xl.workbooks.layout.excel import span
 from chinchilla_xl.workbooks.layout.styles import MUTED, NAVY, RULE, SERIES_COLOURS
 
 MONEY = '[>=1000000]#,##0.0,,"M";[>=1000]#,##0,"K";#,##0'
-SIGNED_MONEY = "#,##0;(#,##0)"
 COUNT = '[>=1000000000000]#,##0,,,,"T";[>=1000000000]#,##0,,,"B";#,##0,,"M"'
 
 
@@ -40,7 +39,8 @@ class Axis(NamedTuple):
     ends: tuple[float, float] | None = None
 
 
-BUDGET_AXIS = Axis("Training compute, FLOPs", "0E+00", (BUDGETS[0], BUDGETS[-1]))
+COST = Axis("Cost, in the plan's currency", MONEY)
+BUDGET_AXIS = Axis("Training compute, FLOPs", "0E+00", (FLOPS_DECADES[0], FLOPS_DECADES[-1]))
 SIZE_AXIS = Axis("Parameters", COUNT, (1e7, 1e14))
 
 

@@ -75,7 +75,7 @@ most = _over_numbers("MAX", max)
 median = _over_numbers("MEDIAN", statistics.median)
 
 
-def filled(*ranges: Formula) -> Formula:
+def filled(*ranges: Any) -> Formula:
     def evaluate(*held: Any) -> int:
         return sum(value is not None for cells in held for value in (cells if isinstance(cells, tuple) else (cells,)))
 

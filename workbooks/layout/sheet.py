@@ -7,8 +7,8 @@ Whatever is written comes back as a Formula that refers to its cells.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
@@ -85,12 +85,12 @@ class Sheet:
         return Term(f"{self.name}!{address}", value)
 
     def array(self, row: int, column: int, formula: Formula, role: str, units: Sequence[str]) -> None:
-        """One formula whose results, the values of its cases, fill a row of cells."""
+        """One formula that spills its results, the values of its cases, along a row."""
         placed = enumerate(zip(formula.terms, units, strict=True), column)
         cells = [self.put(row, at, term if at == column else term.value, role, unit) for at, (term, unit) in placed]
-        if len(cells) > 1:
-            first = self.worksheet.cell(row, column)
-            first.value = ArrayFormula(local_range(Formula(cells)), first.value)
+        first = self.worksheet.cell(row, column)
+        first.value = ArrayFormula(local_range(Formula(cells)) if cells[1:] else first.coordinate, first.value)
+        self.book.spills = True
 
     def gated(self, content: Any, gate: Formula | None = None) -> Any:
         gate = self.gate if gate is None else gate
@@ -186,6 +186,19 @@ class Sheet:
             yield
         self.gate, self._aside = usual, None
 
+    def reserve(self, rows: int) -> AbstractContextManager[None]:
+        """Leave rows free for something that depends on what is below. Write it within the result."""
+        first, self.row = self.row, self.row + rows
+
+        @contextmanager
+        def back() -> Iterator[None]:
+            bottom, self.row = self.row, first
+            yield
+            assert self.row <= first + rows, "more was written than was reserved"
+            self.row = bottom
+
+        return back()
+
     def numbers_only(self, cells: Formula) -> None:
         rule = DataValidation(
             type="decimal", formula1="0", operator="greaterThanOrEqual", allow_blank=True, showErrorMessage=True
@@ -240,7 +253,7 @@ class Table:
         self.sheet, self.rows, self.gate, self.units = sheet, rows, gate, units
         self.header_row = sheet.row
         self.first_row = sheet.row + 1 + units
-        self.columns: list[tuple[Formula, str]] = []
+        self._columns: list[tuple[str, str]] = []
         self._next = 1
 
     def column(self, title: Any, content: Any, unit: str = "", role: str = "", width: int = 1) -> Formula:
@@ -266,20 +279,18 @@ class Table:
         if role in ("note", "sentence"):
             for row, entry in enumerate(entries, self.first_row):
                 sheet.make_room(row, entry, column, width, role)
-        self.columns.append((cells, unit))
+        self._columns.append((title, unit))
         self._next += width
         return cells
 
-    def foot(self, label: str, values: Sequence[Any], role: str = "total") -> list[Formula]:
-        """A row below, with a value or None for each column after the first."""
-        sheet = self.sheet
+    def foot(self, label: str, values: Mapping[str, Any], role: str = "total") -> dict[str, Formula]:
+        """A row below, with values for some of the columns, by title."""
+        sheet, cells = self.sheet, {}
         sheet.put(sheet.row, 1, label, "total label" if role == "total" else "label")
-        cells = [
-            Formula([sheet.put(sheet.row, column, sheet.gated(value), role, unit)])
-            for column, (value, (_, unit)) in enumerate(zip(values, self.columns[1:], strict=True), 2)
-        ]
+        for column, (title, unit) in enumerate(self._columns[1:], 2):
+            cells[title] = Formula([sheet.put(sheet.row, column, sheet.gated(values.get(title)), role, unit)])
         sheet.row += 1
-        return cells
+        return {title: cells[title] for title in values}
 
     def step(self, label: str, formula: Formula, unit: str) -> Formula:
         # What is the same on every row needs no column.

@@ -17,7 +17,7 @@ _WHOLE = '#,##0;(#,##0);"–"'
 UNITS = {
     "": ("General", ""),
     "text": ("General", ""),
-    "number": ("#,##0.0000", ""),
+    "number": ("[>=1000000]0.000E+00;[<=-1000000]-0.000E+00;0.0000", ""),
     "parameters": (_COUNT, "parameters"),
     "tokens": (_COUNT, "tokens"),
     # Inputs show every digit, so that a slip of a thousand is plain.
@@ -35,7 +35,7 @@ UNITS = {
     "share": ("0.0%;(0.0%)", "%"),
     "fine share": ("0.00%;(0.00%)", "%"),
     "times": ("#,##0.00", "times"),
-    "loss": ("0.0000", "nats a token"),
+    "loss": ("0.0000", "lower is better"),
     "hours": (_WHOLE, "GPU-hours"),
     "days": ("#,##0.0;(#,##0.0)", "days"),
     "months": ("#,##0.0", "months"),

@@ -11,7 +11,8 @@ from chinchilla_xl.core.repeats import PARAM_DECAY, TOKEN_DECAY
 from chinchilla_xl.core.schedule import deadline_rule
 from chinchilla_xl.workbooks.common.checks import CheckSheet
 from chinchilla_xl.workbooks.common.inputs import InputSheet
-from chinchilla_xl.workbooks.common.reference import Reference, chip_rule, workings_sheet
+from chinchilla_xl.workbooks.common.reference import Reference, chip_rule
+from chinchilla_xl.workbooks.common.workings import workings_sheet
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.plan import actuals, design, options, risk, sourcing, summary, timeline
 from chinchilla_xl.workbooks.plan.inputs import write_inputs

@@ -45,6 +45,15 @@ from chinchilla_xl.workbooks.plan.model import Model
 _CASES = ("Recommended", "Team's proposal", "Training-only optimum")
 
 
+class Rival(NamedTuple):
+    """Another design. Its cells are blank if there is none."""
+
+    params: Formula
+    tokens: Formula
+    loss: Formula
+    extra_cost: Formula
+
+
 class Chosen(NamedTuple):
     """The recommended design, as cells."""
 
@@ -56,9 +65,8 @@ class Chosen(NamedTuple):
     serve_hours: Formula
     token_cost: Formula
     interval: tuple[Formula, Formula]
-    # Against the training-only optimum; blank if that cannot reach the same loss.
-    saving: Formula
-    rival_params: Formula
+    proposal: Rival
+    training_only: Rival
     payback: Formula
     uses: tuple[Formula, Formula]
     curve: Curve
@@ -107,7 +115,7 @@ def write(model: Model, covariances: dict[str, list[Formula]]) -> Chosen:
         extra = sheet.line(
             "Cost over the recommended design", to_cents(each.total_cost - result.total_cost), "money", role="total"
         )
-        sheet.line("Room left in the budget", to_cents(a.budget + reserve - each.total_cost), "money")
+        sheet.line("Room left, with the contingency kept", to_cents(a.budget + reserve - each.total_cost), "money")
         sheet.line("Passes over the data (epochs)", epochs(each.tokens, data), "times", "epochs")
         sheet.line(
             "Outside the law's fitted runs",
@@ -133,15 +141,27 @@ def write(model: Model, covariances: dict[str, list[Formula]]) -> Chosen:
 
     model.alerts += [
         deadline_alert(result, a, model.timing, ends),
-        overspend_alert("proposal", each.total_cost[1], a, model.money),
+        overspend_alert("proposed design", each.total_cost[1], a, model.money),
     ]
     throughput = result.gpu_hours * hourly_flops(a.gpu.bf16_tflops, a.mfu)
     model.balances.append(Balance("Hours × throughput equals 6ND", throughput, training_flops(*result.design)))
-    serving, token_cost, saving, rival_params = (
-        anchored(cell) for cell in (serving[0], token_cost[0], extra[2], each.params[2])
+    proposal, training_only = (
+        Rival(*(anchored(row[case]) for row in (each.params, each.tokens, each.loss, extra))) for case in (1, 2)
     )
     return Chosen(
-        result, unit, data, ends, finish, serving, token_cost, bounds, saving, rival_params, payback, split, curve
+        result=result,
+        rates=unit,
+        data=data,
+        ends=ends,
+        finish=finish,
+        serve_hours=anchored(serving[0]),
+        token_cost=anchored(token_cost[0]),
+        interval=bounds,
+        proposal=proposal,
+        training_only=training_only,
+        payback=payback,
+        uses=split,
+        curve=curve,
     )
 
 
@@ -158,7 +178,7 @@ def _interval(
     with workings.working():
         served = workings.line("Serving, as tokens at training cost", served_equivalent(unit), "tokens")
         off = imbalance(result.design, served, a.law, data)
-    model.balances.append(Balance("The solver has converged", 1 + off.gap / off.slope, 1))
+    model.balances.append(Balance("The solver has converged", 1 + off.error, 1))
     with workings.working(known):
         covariance = [[anchored(row[place]) for place in range(len(rows))] for row in rows]
         bounds = interval(result.params, size_deviation(off, a.law, data, covariance), stack(CONFIDENCE))
@@ -195,6 +215,6 @@ def _uses(model: Model, sheet: Sheet, result: Outcome) -> tuple[Formula, Formula
     names = table.column("Use", list(parts), "text")
     amounts = table.column("Amount", stack(*parts.values()), "money")
     shares = table.column("Share of budget", amounts / a.budget, "share")
-    spent, _ = table.foot("Total", [total(span(amounts)), total(span(shares))])
+    spent = table.foot("Total", {"Amount": total(span(amounts)), "Share of budget": total(span(shares))})["Amount"]
     model.balances.append(Balance("The uses add up to the budget", spent, a.budget))
     return names, amounts

@@ -30,7 +30,10 @@ def write_inputs(sheet: InputSheet, plan: Plan, reference: Reference, workings: 
         return sheet.add(PLAN_INPUTS[name], value, reference, default, name in _OPTIONAL)
 
     workings.heading("Look-ups")
-    sheet.block("Finance: money, contract and demand")
+    sheet.block(
+        "Finance: money, contract and demand",
+        "A typed price or efficiency stays when the chip or the currency changes: check it against its default.",
+    )
     currency = add("currency")
     for name in ("budget", "contingency", "fixed_costs"):
         add(name)

@@ -12,7 +12,7 @@ from chinchilla_xl.core.money import best_design, enough_money, outcome
 from chinchilla_xl.core.options import BAND, BUDGET_CHANGE, Frontier, payback_share
 from chinchilla_xl.core.schedule import months_to_serve
 from chinchilla_xl.workbooks.common.checks import Balance
-from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars
+from chinchilla_xl.workbooks.layout.charts import COST, Axis, bars
 from chinchilla_xl.workbooks.layout.excel import anchored, if_error, least, span, stack, to_cents
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.plan.design import Chosen
@@ -24,7 +24,9 @@ _MULTIPLES = [0.6, 0.7, 0.85, 1.0, 1.2, 1.4, 1.7, 2.0, 3.0]
 def write(model: Model, chosen: Chosen) -> tuple[Formula, Formula]:
     """Returns the ends of the band."""
     a, workings, result = model.a, model.workings, chosen.result
-    purpose = "Every size here reaches the same loss, so they differ only in money."
+    purpose = (
+        "Every size here reaches the same loss (prediction error), so they are equally good and differ only in money."
+    )
     sheet = model.sheet("Options", "Why this size", purpose, [27, *[14.5] * 8], landscape=True)
     sheet.one_page = True
     frontier = Frontier(result, chosen.rates, a.law, chosen.data)
@@ -59,7 +61,10 @@ def _equal_loss(
     model: Model, sheet: Sheet, chosen: Chosen, multiples: Formula, sizes: Any, labels: Formula, comparable: Formula
 ) -> None:
     a, result = model.a, chosen.result
-    note = "Past the break-even demand, the smaller of that size and the recommended one is the cheaper."
+    note = (
+        "A smaller model costs more to train and less to serve. At the break-even demand, an option and the recommended"
+        " size have cost the same; past it, the smaller of the two wins."
+    )
     sheet.heading("Sizes of equal loss", note)
     table = sheet.table(len(_MULTIPLES))
     reached: Any = otherwise(sizes.tokens, 0.0) > 0
@@ -79,9 +84,7 @@ def _equal_loss(
     months = where(tokens <= a.served_tokens, months_to_serve(tokens / a.served_tokens, model.timing), "after service")
     table.column("Reached after", where(np.isfinite(tokens), months, "–"), "months")
     series = {"Final run and experiments": build, "Serving": serve}
-    sheet.chart(
-        bars("Compute cost of equal loss", labels, series, Axis("Cost", MONEY), Axis("Model size, parameters")), 14
-    )
+    sheet.chart(bars("Compute cost of equal loss", labels, series, COST, Axis("Model size, parameters")), 14)
     cheapest = where(comparable, least(span(totals)), result.total_cost)
     model.balances.append(Balance("The cheapest option is the recommended one", cheapest, result.total_cost))
 
@@ -95,7 +98,10 @@ def _other_budgets(model: Model, sheet: Sheet, chosen: Chosen) -> None:
     with workings.working(possible):
         others: Any = outcome(best_design(spend, chosen.rates, a.law, chosen.data), a, chosen.data)
 
-    sheet.heading("What less or more budget buys", "Each budget gets its own best design.")
+    sheet.heading(
+        "What less or more budget buys",
+        "Each budget gets its own best design. What a change in loss is worth is for the ML team to say.",
+    )
     table = sheet.table(3)
     change = percent(stack(BUDGET_CHANGE))
     table.column("Case", stack(fill("{} less", change), "As planned", fill("{} more", change)), "text")

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from chinchilla_xl.core.display import Text, fill, percent
-from chinchilla_xl.core.formula import choose
-from chinchilla_xl.core.schedule import build_hours, months_in
+import numpy as np
+
+from chinchilla_xl.core.display import Text, fill, fixed, join, percent
+from chinchilla_xl.core.formula import choose, where
+from chinchilla_xl.core.money import run_days
+from chinchilla_xl.core.schedule import build_hours, days_in, gpus_to_finish, months_in
 from chinchilla_xl.core.sourcing import Terms, hours_in, ways
 from chinchilla_xl.workbooks.common.checks import Balance
-from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars
-from chinchilla_xl.workbooks.layout.excel import anchored, least, match, span, stack, to_cents
+from chinchilla_xl.workbooks.layout.charts import COST, bars
+from chinchilla_xl.workbooks.layout.excel import anchored, date_text, least, match, span, stack, to_cents
 from chinchilla_xl.workbooks.layout.styles import GREY, NAVY
 from chinchilla_xl.workbooks.plan.design import Chosen
 from chinchilla_xl.workbooks.plan.model import Model
@@ -18,10 +21,9 @@ def write(model: Model, chosen: Chosen) -> Text:
     """Returns a sentence for the Summary."""
     a = model.a
     purpose = "The cluster for experiments and the final run. The plan itself, and all serving, are priced on demand."
-    sheet = model.sheet("Sourcing", "Rent, commit or buy", purpose, [32, 15, 17, 17, 17, 42], landscape=True)
+    sheet = model.sheet("Sourcing", "Rent, commit or buy", purpose, [32, 15, 16, 16, 16, 32])
     sheet.one_page = True
-    lead_row = sheet.row
-    sheet.row += 1
+    lead = sheet.reserve(1)
 
     sheet.heading("The work")
     sheet.line("Cluster", a.gpus, "GPUs")
@@ -53,19 +55,33 @@ def write(model: Model, chosen: Chosen) -> Text:
     sheet.line("Capital spend up front", up_front, "money")
     sheet.line("Depreciation each year", depreciation, "money")
     series = {"Hours used": working, "Idle hours": idle}
-    sheet.chart(
-        bars("Total cost of the cluster", names, series, Axis("Cost", MONEY), sideways=True, colours=(NAVY, GREY)), 12
-    )
+    sheet.chart(bars("Total cost of the cluster", names, series, COST, sideways=True, colours=(NAVY, GREY)), 12)
     model.balances.append(
         Balance("On demand equals the final run and experiments", totals[0], chosen.result.build_cost)
     )
 
-    cheapest = choose(match(least(span(totals)), span(totals)), "Renting on demand", "Committing", "Buying")
+    sheet.heading(
+        "A commitment that fits the work",
+        "The smallest cluster that finishes within one term. Try other terms on Inputs.",
+    )
+    term = model.inputs["commit_months"]
+    fitted = sheet.line("Cluster", gpus_to_finish(used, days_in(term), model.timing), "GPUs")
+    finish = sheet.line("Training finishes", model.timing.start_date + run_days(used, fitted), "date")
+    fitted_cost = sheet.line("Total cost", fitted * hours_in(term) * rate[1], "money", role="total")
+    gain = sheet.line("Saving against on demand", to_cents(totals[0] - fitted_cost), "money")
+
+    cheapest = choose(match(least(span(totals)), span(totals)), "renting on demand", "committing", "buying")
     verdict = fill(
-        "{} is cheapest for this project alone. A commitment costs {}, would be {} used, and breaks even at {}.",
-        cheapest, model.money(totals[1]), percent(busy[1]), percent(even[1]),
+        "On {} GPUs, {} is cheapest, at {}. A {}-month commitment would be {} used, and breaks even at {}.",
+        fixed(a.gpus), cheapest, model.money(least(span(totals))), term, percent(busy[1]), percent(even[1]),
     )  # fmt: skip
-    bottom, sheet.row = sheet.row, lead_row
-    sentence = sheet.paragraph(verdict, "lead")
-    sheet.row = bottom
-    return sentence
+    late = where(np.isfinite(model.timing.deadline) & (finish > model.timing.deadline), ", after the deadline", "")
+    resized = fill(
+        " Committing to {} GPUs would save {} on renting, and finish on {}{}.",
+        fixed(fitted),
+        model.money(gain),
+        date_text(finish),
+        late,
+    )
+    with lead:
+        return sheet.paragraph(join(verdict, where((gain > 0) & (fitted != a.gpus), resized, "")), "lead", lines=3)

@@ -8,33 +8,45 @@ import numpy as np
 
 from chinchilla_xl.core.alerts import Alert
 from chinchilla_xl.core.dates import MONTHS_A_YEAR
-from chinchilla_xl.core.display import Text, fill, join
-from chinchilla_xl.core.formula import Formula, where
-from chinchilla_xl.core.schedule import days_in_service, fleet_size, present_value, progress
+from chinchilla_xl.core.display import Text, fill, fixed, join
+from chinchilla_xl.core.formula import Formula, Value, where
+from chinchilla_xl.core.money import USES, spending
+from chinchilla_xl.core.schedule import (
+    days_in_service,
+    fleet_size,
+    periods,
+    present_value,
+    progress,
+    spread_present_value,
+)
 from chinchilla_xl.workbooks.common.checks import Balance
-from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars, lines
+from chinchilla_xl.workbooks.layout.charts import COST, Axis, bars, lines
 from chinchilla_xl.workbooks.layout.excel import (
     anchored,
     date_part,
     first_of_month,
+    most,
     so_far,
     span,
     stack,
+    to_cents,
     total,
     total_where,
 )
+from chinchilla_xl.workbooks.layout.sheet import Table
 from chinchilla_xl.workbooks.plan.design import Chosen
 from chinchilla_xl.workbooks.plan.model import Model
 
 MONTHS = 60
 _YEARS = MONTHS // MONTHS_A_YEAR + 1
-_CHART_ROWS = 15
+_CHART_ROWS = 18
+_WORTH = "Present value"
 
 
 def write(model: Model, chosen: Chosen) -> Text:
     """Returns a sentence for the Summary."""
     a, timing, workings, result = model.a, model.timing, model.workings, chosen.result
-    purpose = "Spend at on-demand prices, in the month of use. The contingency is held, not spent."
+    purpose = "On demand, paid in the month of use. Fixed costs go evenly until training ends. No contingency is spent."
     sheet = model.sheet("Timeline", "When the cash goes", purpose, [13, *[14] * 9])
 
     workings.heading("Progress at the start of each month")
@@ -46,80 +58,95 @@ def write(model: Model, chosen: Chosen) -> Text:
         done: Any = progress(day, chosen.ends, timing)
         cap = table.column("Budget", a.budget, "money")
         in_service: Any = table.column("Days in service", days_in_service(day, chosen.ends), "days")
-    uses = {
-        "Fixed costs": (a.fixed_costs, done.fixed_costs),
-        "Experiments": (result.experiments_cost, done.experiments),
-        "Final run": (result.train_cost, done.training),
-        "Serving": (result.serve_cost, done.service),
-    }
+    amounts = spending(result, a)
+    shares = {title: getattr(done, name) for name, title in USES.items()}
+    later = _later(
+        model, chosen, {use: amounts[use] * (1 - anchored(shares[use][-1])) for use in amounts}, anchored(day[-1])
+    )
 
-    # The years and the charts stand above the months that they draw on.
-    top = sheet.row
-    sheet.row += _YEARS + 2 * _CHART_ROWS + 7
+    # The years and the charts stand above the months that they draw on, under the same frozen titles.
+    above = sheet.reserve(_YEARS + 2 * _CHART_ROWS + 6)
     sheet.heading("By month", new_page=True)
     table = sheet.table(MONTHS)
     months = table.column("Month", first[:-1], "month", "label")
-    monthly = {
-        name: table.column(name, amount * (share[1:] - share[:-1]), "money") for name, (amount, share) in uses.items()
-    }
-    spend = table.column("Total", total(*monthly.values()), "money")
-    cumulative = table.column("Cumulative", total(so_far(spend)), "money")
-    table.column("Budget left", a.budget - cumulative, "money")
-    worth = table.column("Present value", present_value(spend, (day[:-1] + day[1:]) / 2, timing), "money")
-    hours = chosen.serve_hours * (done.service[1:] - done.service[:-1])
-    table.column("Serving fleet", fleet_size(hours, in_service[1:] - in_service[:-1]), "GPUs")
-    after = [amount * (1 - anchored(share[-1])) for amount, share in uses.values()]
-    later_worth = present_value(total(*after), anchored(day[-1]), timing)
-    later = table.foot("Later", [*after, total(*after), None, None, later_worth, None], "value")
-    sums = [total(span(stack(cells, beyond))) for cells, beyond in zip((*monthly.values(), spend), later, strict=False)]
-    foot = table.foot("Total", [*sums, None, None, total(span(stack(worth, later[7]))), None])
-    present = model.book.define("present_value", foot[7])
-    bottom, sheet.row = sheet.row, top
+    monthly = {use: table.column(use, amounts[use] * (shares[use][1:] - shares[use][:-1]), "money") for use in amounts}
+    monthly["Total"] = table.column("Total", total(*monthly.values()), "money")
+    cumulative = _running(table, monthly["Total"], a.budget)
+    monthly[_WORTH] = table.column(_WORTH, present_value(monthly["Total"], (day[:-1] + day[1:]) / 2, timing), "money")
+    hours = chosen.serve_hours * (done.serve_cost[1:] - done.serve_cost[:-1])
+    fleet = table.column("Serving fleet", fleet_size(hours, in_service[1:] - in_service[:-1]), "GPUs")
+    all_months = _foot(table, monthly, later)
 
-    sheet.heading(
-        "By calendar year", f"Later is what falls after these {MONTHS} months. Its present value is taken at their end."
-    )
-    table = sheet.table(_YEARS)
-    years = table.column("Year", anchored(year[0]) + stack(*range(_YEARS)), "year", "label")
-    yearly = [
-        table.column(name, total_where(span(year[:-1]), years, span(cells)), "money")
-        for name, cells in (monthly | {"Total": spend}).items()
-    ]
-    beyond = table.foot("Later", later[: len(yearly)], "value")
-    *_, all_years = table.foot(
-        "Total", [total(span(stack(cells, rest))) for cells, rest in zip(yearly, beyond, strict=True)]
-    )
-    sheet.row += 1
-    dates = Axis("", "mmm yy")
-    sheet.chart(bars("Spend each month", months, monthly, Axis("Spend", MONEY), dates), _CHART_ROWS)
-    sheet.chart(
-        lines(
-            "Cumulative spend against the budget",
-            months,
-            {"Spent": cumulative, "Budget": cap[:-1]},
-            Axis("Money", MONEY),
-            dates,
-        ),
-        _CHART_ROWS,
-    )
-    sheet.row = bottom
+    with above:
+        table = sheet.table(_YEARS)
+        sheet.frozen = f"A{table.first_row}"
+        years = table.column("Period", anchored(year[0]) + stack(*range(_YEARS)), "year", "label")
+        by_year = {title: total_where(span(year[:-1]), years, span(cells)) for title, cells in monthly.items()}
+        yearly = {title: table.column(title, by_year[title], "money") for title in (*amounts, "Total")}
+        _running(table, yearly["Total"], a.budget)
+        yearly[_WORTH] = table.column(_WORTH, by_year[_WORTH], "money")
+        table.column("Serving fleet", [None] * _YEARS, "GPUs")
+        all_years = _foot(table, yearly, later)
+        sheet.paragraph(
+            fill(
+                "Later is what falls after the {} months below. The fleet peaks at {} GPUs within them.",
+                str(MONTHS),
+                fixed(most(span(fleet))),
+            ),
+            "aside",
+        )
+        dates = Axis("", "mmm yyyy")
+        sheet.chart(bars("Spend each month", months, {use: monthly[use] for use in amounts}, COST, dates), _CHART_ROWS)
+        sheet.chart(
+            lines(
+                "Cumulative spend against the budget", months, {"Spent": cumulative, "Budget": cap[:-1]}, COST, dates
+            ),
+            _CHART_ROWS,
+        )
 
     model.balances += [
-        Balance("The months add up to the total cost", foot[4], result.total_cost),
-        Balance("The years add up to the total cost", all_years, result.total_cost),
+        Balance("The months add up to the total cost", all_months["Total"], result.total_cost),
+        Balance("The years add up to the total cost", all_years["Total"], result.total_cost),
     ]
     message = f"{{}} of the spend falls after the Timeline's {MONTHS} months, and is shown there as Later."
-    model.alerts.append(Alert("Past the timeline", later[4] > 0, message, later[4], model.money))
-    return _sentence(model, years, yearly[-1], present)
+    model.alerts.append(Alert("Past the timeline", later["Total"] > 0, message, later["Total"], model.money))
+    return _sentence(model, years, yearly["Total"], model.book.define("present_value", all_months[_WORTH]))
+
+
+def _later(model: Model, chosen: Chosen, amounts: dict[str, Any], last_day: Formula) -> dict[str, Formula]:
+    """What falls after the last month, by column."""
+    workings = model.workings
+    workings.heading("After the last month")
+    workings.header(*amounts)
+    rest = workings.line("Spend", stack(*amounts.values()), "money")
+    spans = [periods(chosen.ends)[name] for name in USES]
+    begin = workings.line("From day", np.maximum(stack(*(first for first, _ in spans)), last_day), "days")
+    end = workings.line("To day", stack(*(last for _, last in spans)), "days")
+    growth = stack(*(model.timing.growth if name == "serve_cost" else 0 for name in USES))
+    worth = workings.line(_WORTH, spread_present_value(rest, begin, end, growth, model.timing), "money")
+    return {use: anchored(rest[place]) for place, use in enumerate(amounts)} | {
+        "Total": total(span(rest)),
+        _WORTH: total(span(worth)),
+    }
+
+
+def _running(table: Table, spend: Formula, budget: Value) -> Formula:
+    cumulative = table.column("Cumulative", total(so_far(spend)), "money")
+    table.column("Budget left", to_cents(budget - cumulative), "money")
+    return cumulative
+
+
+def _foot(table: Table, columns: dict[str, Formula], later: dict[str, Formula]) -> dict[str, Formula]:
+    beyond = table.foot("Later", later, "value")
+    return table.foot("Total", {title: total(span(stack(cells, beyond[title]))) for title, cells in columns.items()})
 
 
 def _sentence(model: Model, years: Formula, spend: Formula, present: Formula) -> Text:
-    rest: Any = model.workings.line(
-        "Spend after the first two years", model.a.budget - model.a.reserve - spend[0] - spend[1], "money"
-    )
+    rest = model.a.budget - model.a.reserve - spend[0] - spend[1]
+    rest = model.workings.line("Spend after the first two years", to_cents(rest), "money")
     return join(
         fill("{} goes in {}", model.money(spend[0]), years[0]),
         where(spend[1] > 0, fill(", {} in {}", model.money(spend[1]), years[1]), ""),
-        where(rest >= 0.5, fill(", {} later", model.money(rest)), ""),
+        where(rest > 0, fill(", {} after that", model.money(rest)), ""),
         fill(". The present value is {}.", model.money(present)),
     )

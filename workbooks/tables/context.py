@@ -27,7 +27,8 @@ _UNIT_IN_PROSE = re.compile(
 )
 # An amount such as $20M is no unit.
 _AMOUNT_IN_PROSE = re.compile(
-    rf"(?:{_CURRENCY})? ?(?<![\w])(?:(?!20\d\d\b)[1-9][\d.,]*|per\b|a\b(?!\$))(?: ?(?i:{_LETTERS})\b)?(?: ?(?:{_CURRENCY}))?"
+    rf"(?:{_CURRENCY})? ?(?<![\w])(?:(?!20\d\d\b)[1-9][\d.,]*|per\b|a\b(?!\$))"
+    rf"(?: ?(?i:{_LETTERS})\b)?(?: ?(?:{_CURRENCY}))?"
 )
 # Without a currency, "serving millions of users" must not pass for a unit.
 _ANNOUNCED = re.compile(rf"(\b[ie]n |: ?|\()({_LETTERS}|'?000'?s?)\b", re.IGNORECASE)

@@ -1,0 +1,56 @@
+"""What openpyxl leaves out of a saved file: formulas' values, and the mark of a formula that spills."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from xml.sax.saxutils import escape
+
+_EMPTY_RESULT = re.compile(r'<c r="([A-Z]+[0-9]+)"( s="[0-9]+")?[^>]*>(<f[ >][^<]*</f>)?<v ?(?:/>|></v>)</c>')
+
+_SCHEMAS = "http://schemas.openxmlformats.org"
+_EDITS = ("copy", "pasteAll", "pasteValues", "merge", "splitFirst", "rowColShift", "clearFormats", "clearComments")
+_ALLOWED = " ".join(f'{edit}="1"' for edit in (*_EDITS, "assign", "coerce", "cellMeta"))
+# Without this, Excel shows a formula with an @ or in braces, and it cannot grow.
+_SPILL_METADATA = (
+    f'<metadata xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
+    ' xmlns:xda="http://schemas.microsoft.com/office/spreadsheetml/2017/dynamicarray"><metadataTypes count="1">'
+    f'<metadataType name="XLDAPR" minSupportedVersion="120000" {_ALLOWED}/></metadataTypes>'
+    '<futureMetadata name="XLDAPR" count="1"><bk><extLst><ext uri="{bdbb8cdc-fa1e-496e-a857-3c3f30c029c3}">'
+    '<xda:dynamicArrayProperties fDynamic="1" fCollapsed="0"/></ext></extLst></bk></futureMetadata>'
+    '<cellMetadata count="1"><bk><rc t="1" v="0"/></bk></cellMetadata></metadata>'
+)
+
+
+def with_results(xml: str, results: Mapping[str, Any]) -> str:
+    """openpyxl stores no value with a formula, which leaves Protected View and pandas with blanks."""
+
+    def store(cell: re.Match[str]) -> str:
+        address, style, formula = cell.groups("")
+        value = results[address]
+        if isinstance(value, str):
+            kind, text = "str", escape(value)
+        elif isinstance(value, bool):
+            kind, text = "b", str(int(value))
+        else:
+            kind, text = ("n", repr(float(value))) if value == value else ("e", "#NUM!")
+        spills = ' cm="1"' if 't="array"' in formula else ""
+        return f'<c r="{address}"{style} t="{kind}"{spills}>{formula}<v>{text}</v></c>'
+
+    return _EMPTY_RESULT.sub(store, xml)
+
+
+def add_spill_metadata(parts: dict[str, str]) -> None:
+    content = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheetMetadata+xml"
+    relation = f"{_SCHEMAS}/officeDocument/2006/relationships/sheetMetadata"
+    for part, end, entry in (
+        ("[Content_Types].xml", "</Types>", f'<Override PartName="/xl/metadata.xml" ContentType="{content}"/>'),
+        (
+            "xl/_rels/workbook.xml.rels",
+            "</Relationships>",
+            f'<Relationship Id="rIdSpill" Type="{relation}" Target="metadata.xml"/>',
+        ),
+    ):
+        parts[part] = parts[part].replace(end, entry + end)
+    parts["xl/metadata.xml"] = _SPILL_METADATA
