@@ -58,14 +58,15 @@ SCALES = {
     **dict.fromkeys(("k", "thousand", "thousands", "tsd", "tausend", "milliers"), 3),
     **dict.fromkeys(("lakh", "lakhs"), 5),
     **dict.fromkeys(("crore", "crores"), 7),
-    **dict.fromkeys(("m", "mm", "mn", "mln", "mil", "mio", "million", "millions", "millionen"), 6),
+    **dict.fromkeys(("m", "mm", "mn", "mln", "mio", "million", "millions", "millionen"), 6),
     **dict.fromkeys(("b", "bn", "bln", "billion", "billions", "mrd"), 9),
     **dict.fromkeys(("t", "tn", "trn", "trillion", "trillions"), 12),
     "quadrillion": 15,
 }
 CURRENCY_MARKS = {
     "us$": "USD", "ca$": "CAD", "c$": "CAD", "au$": "AUD", "a$": "AUD", "s$": "SGD", "hk$": "HKD",
-    "r$": "BRL", "€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW",
+    "r$": "BRL", "€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "₹": "INR", "rs": "INR",
+    "₩": "KRW",
     "$": "$", "dollars": "$", "¥": "¥", "rmb": "CNY", "kr": "kr", "zł": "PLN",
     **{code.lower(): code for code in (
         "USD", "EUR", "GBP", "JPY", "CNY", "CHF", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "INR", "KRW",

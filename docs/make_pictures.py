@@ -16,7 +16,7 @@ COMMANDS = {name: ["template", name] for name in TEMPLATES} | {
     "law": ["fit", EXAMPLES / "synthetic-runs.csv"],
 }
 # The foot of each page is blank. In pixels.
-HEIGHTS = {"batch": 330, "plan": 1040, "explorer": 1020}
+HEIGHTS = {"batch": 330, "plan": 1075, "explorer": 1020}
 
 
 def picture(name, words, folder):

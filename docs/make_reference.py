@@ -7,8 +7,10 @@ import numpy as np
 from chinchilla_xl.addin import udfs
 from chinchilla_xl.core.functions import FUNCTIONS, ONLY_RESULT
 from chinchilla_xl.core.hardware import CHIPS
-from chinchilla_xl.core.inputs import MODEL_INPUTS, RISK_INPUTS, RISKS, SOURCING_INPUTS, TIMING_INPUTS
+from chinchilla_xl.core.inputs import INPUTS, MODEL_INPUTS, RISK_INPUTS, RISKS, SOURCING_INPUTS, TIMING_INPUTS
 from chinchilla_xl.core.laws import LAWS
+from chinchilla_xl.core.scenarios import ROW_INPUTS
+from chinchilla_xl.workbooks.tables.headers import NAME, NAME_ALIASES
 
 DOCS = Path(__file__).parent
 MARK = "<!-- docs/make_reference.py writes the rest of this page. -->\n"
@@ -80,11 +82,16 @@ def inputs():
         for chip in CHIPS.values()
     )
     laws = ((f"`{law.name}`", *(f"{value:.9g}" for value in law.coefficients), law.source) for law in LAWS.values())
+    others = {NAME: NAME_ALIASES[1:]} | {
+        name: (INPUTS[name].label.lower(), *INPUTS[name].aliases) for name in (*ROW_INPUTS, "loss")
+    }
+    headers = ((f"`{name}`", ", ".join(also)) for name, also in others.items() if also != (name.replace("_", " "),))
     return "\n".join([
         "\n## The plan\n", inputs_table(MODEL_INPUTS),
         "## Timing and sourcing\n", inputs_table(TIMING_INPUTS | SOURCING_INPUTS),
         "## Risk\n\n`NAME_low_factor` and `NAME_high_factor` are the ends of each bar, as multiples of the plan.\n",
         table(("NAME", "Low", "High", "Note"), *risks), inputs_table({"case_reach": RISK_INPUTS["case_reach"]}),
+        "## Other names for columns\n", table(("Column", "Also"), *headers),
         "## Chips\n\nPeaks are dense TFLOP/s. A chip with no price needs `price`.\n",
         table(("Chip", "BF16", "FP8", "USD an hour", "Dated", "Source of the price"), *chips),
         "## Laws\n", table(("Law", "E", "A", "B", "alpha", "beta", "Source"), *laws),

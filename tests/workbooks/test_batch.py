@@ -102,7 +102,7 @@ def table(tmp_path):
 def test_the_csv_report(command, table):
     status, _, said = command("batch", table, "-o", "report.csv")
     assert status == 1 and "pirce" in said and "Row 10, column budget: 'TBD' is not a number." in said
-    rows = pd.read_csv("report.csv", float_precision="round_trip")
+    rows = pd.read_csv("report.csv")
     assert list(rows.name[:5]) == ["'=1+1", NAMES[1], "'@SUM(A1)", "'-2+3", NAMES[4]] and rows.pirce[0] == "'=2+2"
     assert rows.params[0] == close(plan(budget=1e6).result.params, 1e-15)
     assert list(rows.status == "ok") == [True] * 8 + [False]

@@ -40,7 +40,8 @@ class CheckSheet:
             "Whether the inputs are usable, whether the books balance, and what to know before relying on the result."
         )
         self.book = book
-        self.sheet = book.sheet("Checks", "Checks", purpose, [44, 18, 18, 18, 70], landscape=True)
+        self.sheet = book.sheet("Checks", "Checks", purpose, [44, 18, 18, 18, 56])
+        self.sheet.one_page = True
 
     def check_inputs(self, first_bad_input: Formula, rules: Sequence[Rule]) -> Formula:
         """The name that is true while the model can be calculated."""

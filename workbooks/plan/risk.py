@@ -136,7 +136,7 @@ def _tornado(
     low = table.column("Total at best", index(span(lows), place), "money")
     high = table.column("Total at worst", index(span(highs), place), "money")
     saving = table.column("Saving at best", to_cents(low - budget), "money")
-    extras = table.column("Extra spend at worst", to_cents(high - budget), "money")
+    extras = table.column("Extra at worst", to_cents(high - budget), "money")
     series = {
         "At best": order.column("Sorted, at best", saving / budget, "share"),
         "At worst": order.column("Sorted, at worst", extras / budget, "share"),

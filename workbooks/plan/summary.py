@@ -22,6 +22,7 @@ from chinchilla_xl.workbooks.plan.model import Model
 from chinchilla_xl.workbooks.plan.risk import Risks, Tornado
 
 _TOP_RISKS = 3
+_MOST_LINES = {"Sourcing": 3, "Progress": 2}
 _GLOSSARY = (
     "Parameters are a model's size. A token is about three quarters of a word. Loss is prediction error, not money:"
     " lower is better. A scaling law predicts it from size and training tokens."
@@ -81,7 +82,7 @@ def write(
     table.column("Risk", top.names, "text", width=2)
     table.column("If it turns out at", top.worst)
     table.column("Extra spend", model.money(top.extras))
-    table.column("Beyond the contingency", where(top.extras > a.reserve, model.money(top.extras - a.reserve), "–"))
+    table.column("After contingency", where(top.extras > a.reserve, model.money(top.extras - a.reserve), "–"))
     table.column("Budget needed, contingency kept", model.money(top.totals))
 
     sheet.heading("Also worth knowing")
@@ -89,7 +90,7 @@ def write(
     for topic, sentence in answers.items():
         sheet.put(sheet.row, 1, topic, "label")
         sheet.put(sheet.row, 2, sheet.gated(sentence), "sentence", width=5)
-        sheet.make_room(sheet.row, sentence, 2, 5, "sentence", lines=2 if topic == "Sourcing" else 1)
+        sheet.make_room(sheet.row, sentence, 2, 5, "sentence", lines=_MOST_LINES.get(topic, 1))
         sheet.row += 1
     alert_lines(sheet, alerts, 6)
     sheet.paragraph(_GLOSSARY, "aside")

@@ -8,7 +8,7 @@ from functools import reduce
 
 from chinchilla_xl.core.errors import InputError, quoted
 from chinchilla_xl.core.inputs import INPUTS, MODEL_INPUTS
-from chinchilla_xl.core.parsing import CURRENCY_MARKS, SCALES, TYPED, Kind, Notation, is_blank, one_currency
+from chinchilla_xl.core.parsing import CURRENCY_MARKS, SCALES, TYPED, Kind, Notation, is_blank, one_currency, tidy
 from chinchilla_xl.workbooks.tables.formats import as_text
 from chinchilla_xl.workbooks.tables.headers import read_heading, read_unit
 from chinchilla_xl.workbooks.tables.table import AMOUNTS, Grid, Table
@@ -104,6 +104,7 @@ def read_surroundings(table: Table, grid: Grid, remarks: Iterable[str], wanted: 
         else:
             texts += [cell for cell in cells if isinstance(cell, str)]
     _check_groups(table, grid)
+    _check_unit_column(table)
     _apply_units(table, texts)
 
 
@@ -121,6 +122,13 @@ def _check_groups(table: Table, grid: Grid) -> None:
                 f"Column {table.titles[name]} stands under {quoted(label)}: call it 'Serving {name}' if it is for"
                 " serving, or else move it."
             )
+
+
+def _check_unit_column(table: Table) -> None:
+    for title, column in table.carried.items():
+        units = (read_unit(as_text(cell)) for cell in set(column)) if tidy(title) in ("unit", "units", "scale") else ()
+        if any(unit and unit.exponent for unit in units):
+            raise InputError(f"Column {title} gives each row a scale: put it in the amount instead, as in 20M.")
 
 
 def _apply_units(table: Table, texts: list[str]) -> None:

@@ -24,7 +24,7 @@ from chinchilla_xl.core.parsing import (
 )
 
 NAME = "name"
-_NAME_ALIASES = (
+NAME_ALIASES = (
     NAME,
     "project",
     "project name",
@@ -59,7 +59,7 @@ def _key(text: str) -> str:
 
 
 _NAMES = {_key(alias): name for name, spec in INPUTS.items() for alias in (name, spec.label, *spec.aliases)}
-_NAMES |= {_key(alias): NAME for alias in _NAME_ALIASES}
+_NAMES |= {_key(alias): NAME for alias in NAME_ALIASES}
 
 
 def read_unit(text: str) -> Notation | None:

@@ -30,6 +30,7 @@ _REMARK = re.compile(r"\s*(\*|notes?\b|sources?:)", re.IGNORECASE)
 # A total of rounded figures may be a little off.
 _ROUNDING = 0.02
 _BELOW_TOTAL = InputError("It stands below the total, so it may not be a project: move it above, or give it a chip.")
+_NO_SUM = InputError("It looks like a total, but does not add up: mend it, or give it a chip if it is a project.")
 
 
 def _matching(column: NDArray[Any], test: Callable[[Any], object], kind: type = str) -> Mask:
@@ -138,6 +139,9 @@ class RowKinds:
             ):
                 totals[place], group_start, in_totals = True, place + 1, in_totals + amounts[place]
                 closed_at = place if said and not _SUBTOTAL.search(said) else len(data)
+        last = suspects[-1]
+        if mentions[last] and no_chip[last] and not totals[last] and not data[last + 1 :].any() and counted[last] > 1:
+            table.doubts.append(((np.arange(len(data)) == last) & (amounts[last] >= before[last] - in_totals), _NO_SUM))
         table.note_left_out(totals, "totals")
         self.skipped |= totals
         table.doubts.append((bare & (np.arange(len(data)) > closed_at), _BELOW_TOTAL))
