@@ -228,7 +228,8 @@ def test_settings_above_the_table(read):
     [
         ("A,10.4\nB,5.4\nC,1.4\nTotal AI compute,17.3", "ABC", 0),
         ("A,10\nB,5\nAll projects,15", "AB", 0),
-        ("A,10,H100\nB,5,H100\nResearch,15\nC,3,A100\nD,4,A100\nProduct,7\nCompany,22", "ABCD", 0),
+        ("A,10,H100\nB,5,H100\nResearch,15\nC,3,A100\nD,4,A100\nProduct,7\nCompany,22", "ABCD", 3),
+        ("Total,15\nA,10\nB,5", "AB", 0),
         ("A,1\nB,2\nC,3", "ABC", 0),
         ("A,10\nB,TBD\nC,5\nTotal approved,18", "AC", 2),
         ("A,10\nB,5\nTotal,15\nContingency,1.5\nPrior year,12\nC,3,H100", "ABC", 2),

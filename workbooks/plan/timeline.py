@@ -109,7 +109,7 @@ def write(model: Model, chosen: Chosen) -> Text:
         Balance("The years add up to the total cost", all_years["Total"], result.total_cost),
     ]
     message = f"{{}} of the spend falls after the Timeline's {MONTHS} months, and is shown there as Later."
-    model.alerts.append(Alert("Past the timeline", later["Total"] > 0, message, later["Total"], model.money))
+    model.alerts.append(Alert("Past the timeline", to_cents(later["Total"]) > 0, message, later["Total"], model.money))
     return _sentence(model, years, yearly["Total"], model.book.define("present_value", all_months[_WORTH]))
 
 

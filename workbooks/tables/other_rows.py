@@ -30,7 +30,7 @@ _REMARK = re.compile(r"\s*(\*|notes?\b|sources?:)", re.IGNORECASE)
 # A total of rounded figures may be a little off.
 _ROUNDING = 0.02
 _BELOW_TOTAL = InputError("It stands below the total, so it may not be a project: move it above, or give it a chip.")
-_NO_SUM = InputError("It looks like a total, but does not add up: mend it, or give it a chip if it is a project.")
+_MAYBE_TOTAL = InputError("It may be a total of the rows above: call it Total, or give it a chip if it is a project.")
 
 
 def _matching(column: NDArray[Any], test: Callable[[Any], object], kind: type = str) -> Mask:
@@ -54,7 +54,7 @@ class RowKinds:
         names = [self.table.cells[NAME]] if NAME in self.table.cells else []
         return names + list(self.table.carried.values())[:2]
 
-    def _is_total(self) -> Mask:
+    def _mentions_total(self) -> Mask:
         return np.asarray(
             np.any([self.none, *(_matching(label, _MENTIONS_TOTAL.search) for label in self._labels())], axis=0)
         )
@@ -104,44 +104,66 @@ class RowKinds:
         return [text for place, text in texts.items() if remarks[place]]
 
     def skip_totals(self) -> None:
-        """A row is a total if it says so, if its formula does, or if it only adds up the fuller rows above it."""
+        """Leave out the rows that are plainly totals, and fail those that may be."""
         table = self.table
         if not (amount := next((name for name in AMOUNTS if name in table.cells), None)):
             return
         # Chips, prices and shares are a project's, and are never added up.
         bare = self._all_blank([name for name in table.notations if INPUTS[name].kind not in SCALED_KINDS])
-        no_chip, unnamed = self.empty.get("gpu", ~self.none), self.empty.get(NAME, self.none)
+        no_chip, data = self.empty.get("gpu", ~self.none), ~self.skipped
+        unnamed = self.empty.get(NAME, self.none)
+        unnamed = unnamed & bare & ~unnamed[data].all()
         by_formula = _matching(table.cells[amount], lambda cell: cell.is_sum, Shown)
-        mentions, data = self._is_total(), ~self.skipped
-        stands_out = bare & ((unnamed & ~unnamed[data].all()) | (~bare[data]).any())
-        suspects = np.flatnonzero((mentions | by_formula | stands_out) & data).tolist()
+        mentions = self._mentions_total()
+        suspects = np.flatnonzero((mentions | by_formula | unnamed | (bare & (~bare[data]).any())) & data).tolist()
         if not suspects:
             return
         # A total may be past the bounds of a single project.
         read = read_amounts(table.cells[amount], INPUTS[amount].unbounded(), Faults(), table.notations[amount])
-        amounts = np.nan_to_num(read.values)
-        before, counted, bare_before = (
-            np.concatenate([[0], np.cumsum(each)]) for each in (amounts, amounts > 0, bare & data)
-        )
-        totals, group_start, in_totals, closed_at, labels = self.none.copy(), 0, 0.0, len(data), self._labels()
+        sums = _Sums(np.nan_to_num(read.values), bare & data)
+        totals, doubtful, closed_at, labels = self.none.copy(), self.none.copy(), len(data), self._labels()
         for place in suspects:
-            sums = (before[place] - before[group_start], before[place] - in_totals)
-            tolerance = _ROUNDING if mentions[place] else 1e-9
-            adds_up = amounts[place] > 0 and any(math.isclose(amounts[place], each, rel_tol=tolerance) for each in sums)
             said = next((text for label in labels if _ONLY_TOTAL.fullmatch(text := as_text(label[place]))), "")
+            adds_up = sums.adds_up(place, _ROUNDING if mentions[place] else 1e-9)
             # "Total Recall" after one project of the same budget is a project.
-            several = counted[place] - counted[group_start] != 1
-            unlike_the_rest = mentions[place] or unnamed[place] or bare_before[place] == bare_before[group_start]
-            if (
-                by_formula[place]
-                or (said and (no_chip[place] or adds_up))
-                or (adds_up and several and no_chip[place] and unlike_the_rest)
-            ):
-                totals[place], group_start, in_totals = True, place + 1, in_totals + amounts[place]
-                closed_at = place if said and not _SUBTOTAL.search(said) else len(data)
-        last = suspects[-1]
-        if mentions[last] and no_chip[last] and not totals[last] and not data[last + 1 :].any() and counted[last] > 1:
-            table.doubts.append(((np.arange(len(data)) == last) & (amounts[last] >= before[last] - in_totals), _NO_SUM))
+            convincing = adds_up and no_chip[place] and sums.rows_in_group(place) != 1
+            labelled = said and (no_chip[place] or adds_up)
+            if by_formula[place] or labelled or (convincing and (mentions[place] or unnamed[place])):
+                totals[place] = True
+            elif convincing and not sums.group_has_bare_rows(place):
+                doubtful[place] = True
+            else:
+                is_last = mentions[place] and no_chip[place] and not data[place + 1 :].any()
+                doubtful[place] = is_last and sums.rows_in_group(place) > 1 and sums.covers_all(place)
+                continue
+            is_grand_total = said and not _SUBTOTAL.search(said) and data[:place].any()
+            closed_at = place if is_grand_total else len(data)
+            sums.close_group(place)
         table.note_left_out(totals, "totals")
         self.skipped |= totals
-        table.doubts.append((bare & (np.arange(len(data)) > closed_at), _BELOW_TOTAL))
+        table.doubts += [(doubtful, _MAYBE_TOTAL), (bare & (np.arange(len(data)) > closed_at), _BELOW_TOTAL)]
+
+
+class _Sums:
+    """Running sums of the amounts, over the group since the last total and over all rows that are not totals."""
+
+    def __init__(self, amounts: Any, bare: Mask) -> None:
+        self.amounts = amounts
+        self.before, self.counted, self.bare = (np.append(0, np.cumsum(each)) for each in (amounts, amounts > 0, bare))
+        self.start, self.in_totals = 0, 0.0
+
+    def rows_in_group(self, place: int) -> int:
+        return int(self.counted[place] - self.counted[self.start])
+
+    def group_has_bare_rows(self, place: int) -> bool:
+        return bool(self.bare[place] > self.bare[self.start])
+
+    def adds_up(self, place: int, tolerance: float) -> bool:
+        sums = (self.before[place] - self.before[self.start], self.before[place] - self.in_totals)
+        return any(each > 0 and math.isclose(self.amounts[place], each, rel_tol=tolerance) for each in sums)
+
+    def covers_all(self, place: int) -> bool:
+        return bool(self.amounts[place] >= self.before[place] - self.in_totals)
+
+    def close_group(self, place: int) -> None:
+        self.start, self.in_totals = place + 1, self.in_totals + self.amounts[place]
