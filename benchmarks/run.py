@@ -6,6 +6,7 @@ It needs the test extra, and Linux or macOS. `com` needs CHINCHILLA_WINDOWS, and
 Inputs are drawn afresh on each run, so nothing can be tuned to them.
 """
 
+import contextlib
 import itertools
 import json
 import os
@@ -247,9 +248,13 @@ def growth():
 def coverage():
     truth, trials = core.optimal_split(5.76e23).params, 500
     yield "Synthetic runs", "80% intervals that hold the true size at 5.76e23"
-    for count in (20, 60, 240):
-        intervals = [core.interval(5.76e23, runs=np.transpose(synthetic_runs(count, seed))) for seed in range(trials)]
-        yield count, f"{np.mean([low < truth < high for low, high in intervals]):.1%} of {trials}"
+    for count in (12, 20, 60, 240):
+        held = []
+        for seed in range(trials):
+            with contextlib.suppress(core.InputError):
+                low, high = core.interval(5.76e23, runs=np.transpose(synthetic_runs(count, seed)))
+                held.append(low < truth < high)
+        yield count, f"{np.mean(held):.1%} of {len(held)}"
 
 
 def main():

@@ -29,6 +29,8 @@ _SAME = 0.1
 _LEAST_SCATTER = 0.05
 # Runs times resamples in one pass, which keeps the work in the processor's cache.
 _PASS = 60_000
+# A thousand times tighter moves an interval's width by under 1%, which is less than the luck of the draw.
+_RESAMPLE_TOLERANCE = 1e-4
 
 
 class Runs(NamedTuple):
@@ -140,10 +142,12 @@ class Fit:
         generator, each_pass, found = np.random.default_rng(seed), max(_PASS // size, 1), []
         for done in range(0, count, each_pass):
             rows = min(each_pass, count - done)
-            drawn = generator.integers(size, size=(rows, size)) + size * np.arange(rows)[:, None]
-            counts = np.bincount(drawn.ravel(), minlength=rows * size).reshape(rows, size).astype(np.float32)
+            # Rubin's Bayesian bootstrap. Drawing whole runs gives intervals that are too wide on few runs.
+            weights = generator.standard_exponential((rows, size), np.float32)
             with np.errstate(all="ignore"):
-                found.append(regression.refine(np.tile(self._best, (rows, 1)), centred, counts, 1e-6, 60)[0])
+                found.append(
+                    regression.refine(np.tile(self._best, (rows, 1)), centred, weights, _RESAMPLE_TOLERANCE, 60)[0]
+                )
         return self._centred.coefficients(np.vstack(found))
 
     @cached_property

@@ -50,13 +50,13 @@ class _Fit(NamedTuple):
     objective: Array
 
 
-def _evaluate(candidates: Array, runs: Centred, counts: NDArray[Any] | None) -> _Fit:
+def _evaluate(candidates: Array, runs: Centred, weights: NDArray[Any] | None) -> _Fit:
     E, a, b, alpha, beta = candidates.astype(runs.x.dtype).T[:, :, None]
     size_term, data_term = np.exp(a - alpha * runs.x), np.exp(b - beta * runs.y)
     predicted = size_term + data_term + E
     residual = np.log(predicted) - runs.log_loss
     clipped = residual.clip(-HUBER_DELTA, HUBER_DELTA)
-    objective = np.vecdot(clipped if counts is None else clipped * counts, residual - clipped / 2)
+    objective = np.vecdot(clipped if weights is None else clipped * weights, residual - clipped / 2)
     return _Fit(size_term, data_term, predicted, residual, objective)
 
 
@@ -76,7 +76,7 @@ def starts(runs: Centred, count: int) -> Array:
     return best
 
 
-def _step(candidates: Array, fit: _Fit, runs: Centred, counts: NDArray[Any] | None, caution: Array) -> Array:
+def _step(candidates: Array, fit: _Fit, runs: Centred, weights: NDArray[Any] | None, caution: Array) -> Array:
     """A Gauss-Newton step in which runs outside Huber's quadratic zone lend `caution` of their weight.
 
     At a caution of 1 this is reweighted least squares, which is safe but slow. Near 0 it is Newton's method.
@@ -89,13 +89,13 @@ def _step(candidates: Array, fit: _Fit, runs: Centred, counts: NDArray[Any] | No
     np.multiply(jacobian[2], -runs.y, out=jacobian[4])
     distance = np.abs(fit.residual)
     lent = (caution * HUBER_DELTA).astype(distance.dtype)[:, None] / np.maximum(distance, HUBER_DELTA)
-    weights = np.maximum(lent, distance <= HUBER_DELTA)
+    curvature = np.maximum(lent, distance <= HUBER_DELTA)
     pull = fit.residual.clip(-HUBER_DELTA, HUBER_DELTA)
-    if counts is not None:
-        weights *= counts
-        pull *= counts
+    if weights is not None:
+        curvature *= weights
+        pull *= weights
     gradient = np.vecdot(jacobian, pull).T.astype(float)
-    normal = ((jacobian * weights).transpose(1, 0, 2) @ jacobian.transpose(1, 2, 0)).astype(float)
+    normal = ((jacobian * curvature).transpose(1, 0, 2) @ jacobian.transpose(1, 2, 0)).astype(float)
     # A coefficient that is pressed against its bound stays there.
     pinned = np.where(gradient > 0, candidates <= _LOWEST, candidates >= _HIGHEST)
     normal[:, _DIAGONAL, _DIAGONAL] *= 1 + np.finfo(distance.dtype).eps * 4 + 1e-6 * caution[:, None] ** 2
@@ -105,16 +105,16 @@ def _step(candidates: Array, fit: _Fit, runs: Centred, counts: NDArray[Any] | No
 
 
 def refine(
-    candidates: Array, runs: Centred, counts: NDArray[Any] | None, tolerance: float, most_steps: int
+    candidates: Array, runs: Centred, weights: NDArray[Any] | None, tolerance: float, most_steps: int
 ) -> tuple[Array, Array]:
-    """Each candidate's local minimum and its objective. `counts` gives each candidate its own weights on the runs."""
+    """Each candidate's local minimum and its objective. `weights` gives each candidate its own weights on the runs."""
     found, objectives = candidates.copy(), np.empty(len(candidates))
     active = np.arange(len(candidates))
     caution = np.full(len(candidates), 0.5)
-    fit = _evaluate(candidates, runs, counts)
+    fit = _evaluate(candidates, runs, weights)
     for _ in range(most_steps):
-        trial = (candidates + _step(candidates, fit, runs, counts, caution)).clip(_LOWEST, _HIGHEST)
-        tried = _evaluate(trial, runs, counts)
+        trial = (candidates + _step(candidates, fit, runs, weights, caution)).clip(_LOWEST, _HIGHEST)
+        tried = _evaluate(trial, runs, weights)
         gain = fit.objective - tried.objective
         worse = ~(gain > 0)
         for new, old in zip((trial, *tried), (candidates, *fit), strict=True):
@@ -130,5 +130,5 @@ def refine(
             going = ~settled
             active, candidates, caution = active[going], candidates[going], caution[going]
             fit = _Fit(*(part[going] for part in fit))
-            counts = None if counts is None else counts[going]
+            weights = None if weights is None else weights[going]
     return found, objectives
