@@ -7,12 +7,16 @@ import sys
 from typing import Any
 
 
+def block_unused_imports() -> None:
+    """xlwings loads each of these if it is installed, for converters that these functions never use."""
+    unused: dict[str, Any] = dict.fromkeys(("pandas", "polars", "matplotlib", "plotly", "PIL", "jinja2"))
+    sys.modules.update(unused)
+
+
 def serve(class_id: str) -> None:
     # Excel's current folder may be that of a mailed workbook, and Windows looks there for DLLs.
     os.chdir(sys.prefix)
-    # xlwings loads each of these if it is installed, for converters that these functions never use.
-    unused: dict[str, Any] = dict.fromkeys(("pandas", "polars", "matplotlib", "plotly", "PIL", "jinja2"))
-    sys.modules.update(unused)
+    block_unused_imports()
     from xlwings import com_server
 
     com_server.serve(class_id)

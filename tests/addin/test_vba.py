@@ -17,7 +17,7 @@ from chinchilla_xl.core.cells import Numbers
 from chinchilla_xl.core.functions import FUNCTIONS
 from support import close
 
-RUNTIME = Runtime.at(r"C:\Users\Zoë Łukasz & 'Co'\env\Scripts\pythonw.exe")
+RUNTIME = Runtime.at(r"C:\Users\Café Łódź & 'Co'\env\Scripts\pythonw.exe")
 STAND_INS = """
 Public TestCaller As Variant, Python As Object, Starts As Long, Loaded As String, Started As String
 Public Sub UsePython(ByVal given As Object)
@@ -150,7 +150,7 @@ def test_the_interpreter_is_the_one_it_was_built_for(excel):
     assert run(excel, 'FLOPS_6ND("70B", 1.4E+12)') == close(5.88e23)
     assert run(excel, "x = FLOPS_6ND(1, 1)", "Starts") == 1
     assert run(excel, "Started") == f'"{RUNTIME.python}" -E -P -m chinchilla_xl.addin.server $(CLSID)'
-    assert re.fullmatch(r"C:\\Users\\Zoë Łukasz & 'Co'\\env\\xlwings(32|64)-[\d.]+\.dll", run(excel, "Loaded"))
+    assert re.fullmatch(r"C:\\Users\\Café Łódź & 'Co'\\env\\xlwings(32|64)-[\d.]+\.dll", run(excel, "Loaded"))
 
 
 def test_results_and_omitted_arguments(excel):
@@ -219,7 +219,7 @@ def test_a_python_that_will_not_start_is_tried_once(stopped):
     assert "addin check" in run(stopped, "CHINCHILLA_WHY(CVErr(2015))")
 
 
-@pytest.mark.parametrize("text", ['a "b" & c', "Zoë\n東京 🙂", "x" * 900, ""])
+@pytest.mark.parametrize("text", ['a "b" & c', "Café\n東京 🙂", "x" * 900, ""])
 def test_text_stays_text(text):
     vba = Interpreter()
     vba.add_module(f"Function Shown()\nShown = {xlam.vba_text(text)}\nEnd Function", name="Text")

@@ -158,3 +158,10 @@ def test_light_work_imports_nothing_heavy(code):
         {"xlwings"} if sys.platform != "win32" else set()
     )
     assert "numpy" in loaded and not loaded & heavy
+
+
+def test_the_add_ins_server_keeps_xlwings_light():
+    script = "import sys, chinchilla_xl.addin.server as server; server.block_unused_imports(); import xlwings;"
+    script += "print(*(name for name, module in sys.modules.items() if module))"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "xlwings" in loaded and not loaded & {"pandas", "openpyxl", "matplotlib", "jinja2"}

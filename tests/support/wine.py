@@ -12,7 +12,7 @@ class Windows:
     def __init__(self):
         self.folder = Path(os.environ.get("CHINCHILLA_WINDOWS") or missing("CHINCHILLA_WINDOWS: see .ci/windows"))
         self.wine = program("wine")
-        self.home = self.folder / "Zoë Müller" / "python"
+        self.home = self.folder / "Café Größe" / "python"
         self.packages = self.home / "Lib" / "site-packages"
         shutil.rmtree(self.packages / "chinchilla_xl", ignore_errors=True)
         for name in PACKAGES:

@@ -108,7 +108,7 @@ def test_install_check_and_remove(windows):
     assert windows.command("addin", "install")[0] == 0
     (path,) = windows.folder.glob("prefix/drive_c/users/*/AppData/Roaming/Microsoft/Excel/XLSTART/*")
     runtime, current = xlam.inspect(path)
-    assert current and runtime.python.endswith(r"Zoë Müller\python\pythonw.exe")
+    assert current and runtime.python.endswith(r"Café Größe\python\pythonw.exe")
     assert windows.command("addin", "check")[0] == 0
 
     with hidden(windows.packages / runtime.dll_name(64)):

@@ -187,6 +187,12 @@ def test_a_workbook_for_each_row(command, tmp_path):
     assert "exists" in command("batch", "table.csv", "-o", "other.csv", "--workbooks", "plans")[2]
 
 
+def test_characters_that_xml_cannot_hold(command, tmp_path):
+    (tmp_path / "table.csv").write_text("name,budget\na\x1bb\x00c\uffffd,1M\n", "utf-8")
+    assert command("batch", "table.csv", "-o", "report.xlsx", "--workbooks", "plans")[0] == 0
+    assert Values("report.xlsx")["Results!A5"] == Values("plans/2-a-b-c-d.xlsx")["Summary!A1"] == "a b c d"
+
+
 def test_nothing_is_lost(command, table, tmp_path, monkeypatch):
     before = table.read_bytes()
     assert "never overwritten" in command("batch", table, "-o", "./table.csv", "--force")[2]

@@ -11,7 +11,7 @@ from pyopenvba import ExcelFile
 from chinchilla_xl.addin import udfs
 from support import close
 
-OURS = "file:///C:\\Users\\Zo%C3%AB\\AppData\\Roaming\\Microsoft\\Excel\\XLSTART\\chinchilla-xl.xlam"
+OURS = "file:///C:\\Users\\Caf%C3%A9\\AppData\\Roaming\\Microsoft\\Excel\\XLSTART\\chinchilla-xl.xlam"
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 CALLS = [
     'CHINCHILLA_OPT(A1,"params")',
@@ -146,7 +146,7 @@ def test_only_links_to_our_add_in_are_changed(command, tmp_path):
         "[1]!FLOPS_6ND(1,2)+[2]Sheet1!A1": "FLOPS_6ND(1,2)+[2]Sheet1!A1",
         "[2]!FLOPS_6ND(1,2)": "[2]!FLOPS_6ND(1,2)",
         '"[1]!FLOPS_6ND("&(A1<2)': '"[1]!FLOPS_6ND("&(A1<2)',
-        "'C:\\Users\\O''Neil\\chinchilla-xl.xlam'!flops_2nd(1,2)": "FLOPS_2ND(1,2)",
+        "'C:\\Users\\It''s here\\chinchilla-xl.xlam'!flops_2nd(1,2)": "FLOPS_2ND(1,2)",
         "_xludf.FLOPS_2ND(1,2)": "FLOPS_2ND(1,2)",
     }
     command("embed", users_book(tmp_path / "book.xlsx", formulas, [OURS, "other.xlam"]), "-o", "out.xlsx")

@@ -121,7 +121,7 @@ def test_ordinary_files(read, text, encoding):
     assert same(read(text, encoding), read(CLEAN))
 
 
-@pytest.mark.parametrize("name", ["€5M", "£", "Zoë", "Größe ½", "naïve – café"])
+@pytest.mark.parametrize("name", ["€5M", "£", "Café", "Größe ½", "naïve – café"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_a_short_file_keeps_its_letters(read, name, encoding):
     assert read(f"name,budget\n{name},1M\n", encoding).name[0] == name

@@ -10,7 +10,6 @@ from typing import Any, BinaryIO
 from xml.sax.saxutils import escape
 
 import pandas as pd
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils import get_column_letter
 
 from chinchilla_xl.core.inputs import MODEL_INPUTS
@@ -21,9 +20,9 @@ from chinchilla_xl.workbooks.batch.rows import formatted_rows
 from chinchilla_xl.workbooks.common.inputs import unit_of
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars
+from chinchilla_xl.workbooks.layout.saved_xml import storable
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 
-_LONGEST_TEXT = 32_767
 # Each column's title, unit and width.
 _RESULTS = {
     "currency": ("Currency", "", 10),
@@ -155,7 +154,7 @@ def _cell(style: int, value: Any) -> str:
         return f'<c s="{style}"><v>{value!r}</v></c>'
     if not value:
         return f'<c s="{style}"/>'
-    text = escape(ILLEGAL_CHARACTERS_RE.sub(" ", value[:_LONGEST_TEXT]))
+    text = escape(storable(value))
     return f'<c s="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
 
 

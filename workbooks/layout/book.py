@@ -17,7 +17,7 @@ from chinchilla_xl.core.files import whole_file
 from chinchilla_xl.core.formula import Formula
 from chinchilla_xl.core.hardware import CATALOGUE_CURRENCY
 from chinchilla_xl.workbooks.layout.excel import anchored
-from chinchilla_xl.workbooks.layout.saved_xml import add_spill_metadata, with_results
+from chinchilla_xl.workbooks.layout.saved_xml import add_spill_metadata, storable, with_results
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.layout.styles import ROLES, UNITS
 
@@ -26,7 +26,7 @@ class Book:
     def __init__(self, title: str) -> None:
         self.workbook = Workbook()
         self.workbook.remove(self.workbook.worksheets[0])
-        self.workbook.properties.title, self.workbook.properties.creator = title, "chinchilla-xl"
+        self.workbook.properties.title, self.workbook.properties.creator = storable(title), "chinchilla-xl"
         self.workbook.calculation.fullCalcOnLoad = True
         self.sheets: list[Sheet] = []
         # Shown as the unit of money.

@@ -1,4 +1,4 @@
-"""What openpyxl leaves out of a saved file: formulas' values, and the mark of a formula that spills."""
+"""What openpyxl leaves to us in a saved file: legal text, formulas' values, and the mark of a formula that spills."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from xml.sax.saxutils import escape
 
 _EMPTY_RESULT = re.compile(r'<c r="([A-Z]+[0-9]+)"( s="[0-9]+")?[^>]*>(<f[ >][^<]*</f>)?<v ?(?:/>|></v>)</c>')
 
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LONGEST_TEXT = 32_767
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _EDITS = ("copy", "pasteAll", "pasteValues", "merge", "splitFirst", "rowColShift", "clearFormats", "clearComments")
 _ALLOWED = " ".join(f'{edit}="1"' for edit in (*_EDITS, "assign", "coerce", "cellMeta"))
@@ -21,6 +23,11 @@ _SPILL_METADATA = (
     '<xda:dynamicArrayProperties fDynamic="1" fCollapsed="0"/></ext></extLst></bk></futureMetadata>'
     '<cellMetadata count="1"><bk><rc t="1" v="0"/></bk></cellMetadata></metadata>'
 )
+
+
+def storable(text: str) -> str:
+    """As much of a user's text as a cell and XML can hold."""
+    return _NOT_XML.sub(" ", text[:_LONGEST_TEXT])
 
 
 def with_results(xml: str, results: Mapping[str, Any]) -> str:

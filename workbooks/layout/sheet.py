@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from openpyxl.formatting.rule import Rule
 from openpyxl.styles import Font
@@ -25,6 +24,7 @@ from openpyxl.worksheet.properties import PageSetupProperties
 
 from chinchilla_xl.core.formula import Formula, Term, Value, cases, recording, where
 from chinchilla_xl.workbooks.layout.excel import anchored, local_range
+from chinchilla_xl.workbooks.layout.saved_xml import storable
 from chinchilla_xl.workbooks.layout.styles import RED, ROLES, fill
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Sheet:
             cell.value = "=" + entry.text.replace(f"{self.name}!", "")
             value = self.results[address] = 0.0 if entry.value is None else entry.value
         elif isinstance(entry, str) and entry:
-            value = cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", entry)
+            value = cell.value = storable(entry)
             # Text stays text, even if it starts with "=".
             cell.data_type = "s"
         else:
