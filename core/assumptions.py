@@ -10,7 +10,14 @@ import numpy as np
 from chinchilla_xl.core.errors import Faults
 from chinchilla_xl.core.formula import otherwise, where
 from chinchilla_xl.core.inputs import MODEL_INPUTS
-from chinchilla_xl.core.money import Assumptions, catalogue_price, default_serve_price, price_rules, proposal_rule
+from chinchilla_xl.core.money import (
+    Assumptions,
+    catalogue_price,
+    default_serve_price,
+    missing_price,
+    proposal_rule,
+    serve_price_rule,
+)
 from chinchilla_xl.core.parsing import TYPED, Kind, Notation
 from chinchilla_xl.core.ranges import blanks
 from chinchilla_xl.core.reading import read_amounts, read_chips, read_currencies, read_laws
@@ -38,7 +45,7 @@ def read_assumptions(
     serve_price = otherwise(a.serve_price, default_serve_price(a.gpu, a.serve_gpu, price, a.currency))
     a = a._replace(price_given=np.isfinite(a.price), serve_price_given=np.isfinite(a.serve_price))
     a = a._replace(price=price, serve_price=serve_price, mfu=otherwise(a.mfu, a.gpu.mfu))
-    faults.apply([*price_rules(a), proposal_rule(a)])
+    faults.apply([missing_price(a.price), serve_price_rule(a), proposal_rule(a)])
     return a
 
 

@@ -87,7 +87,7 @@ _PARAMS = Input("params", "Parameters", Kind.PARAMS,
 _TOKENS = Input("tokens", "Training tokens", Kind.TOKENS, "Tokens trained on, repeats included.", 1, 1e30,
     aliases=("d", "train tokens", "n tokens", "num tokens", "token count", "dataset size"))
 _GPU = Input("gpu", "Training chip", Kind.CHIP,
-    "A catalogue name such as H100, or dense BF16 TFLOP/s as a number (then give a price).", 1, 1e5,
+    "A catalogue name such as H100-SXM, or dense BF16 TFLOP/s as a number (then give a price).", 1, 1e5,
     DEFAULT_CHIP.name, aliases=("chip", "hardware", "accelerator", "gpu type", "gpu model", "chip type"))
 
 # What the optimum depends on.

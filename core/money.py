@@ -105,18 +105,6 @@ class Outcome(NamedTuple):
         return self.train_cost + self.experiments_cost
 
 
-class Costs(NamedTuple):
-    """The part of an Outcome that does not depend on the law."""
-
-    flops: Value
-    gpu_hours: Value
-    days: Value
-    train_cost: Value
-    experiments_cost: Value
-    serve_cost: Value
-    total_cost: Value
-
-
 class Rates(NamedTuple):
     """The two numbers that turn any design into money."""
 
@@ -208,10 +196,11 @@ def outcome(design: Design, a: Assumptions, data: Data) -> Outcome:
     tokens = step("Training tokens", design.tokens, "tokens")
     ratio = step("Tokens a parameter", tokens / params, "times")
     predicted = step("Predicted loss (lower is better)", loss(params, tokens, a.law, data), "loss")
-    return Outcome(params, tokens, ratio, predicted, *costs(Design(params, tokens), a))
+    return costed(Design(params, tokens), ratio, predicted, a)
 
 
-def costs(design: Design, a: Assumptions) -> Costs:
+def costed(design: Design, ratio: Value, predicted_loss: Value, a: Assumptions) -> Outcome:
+    """The part of an outcome that does not depend on the law."""
     flops = step("Training FLOPs", training_flops(*design), "FLOPs")
     hours = step("GPU-hours of the final run", gpu_hours(flops, a.gpu, a.mfu), "hours")
     days = step("Days of the final run", run_days(hours, a.gpus), "days")
@@ -219,22 +208,22 @@ def costs(design: Design, a: Assumptions) -> Costs:
     experiments = step("Experiments", train * a.experiments, "money")
     serve = step("Serving", serve_cost(design.params, a), "money")
     total = step("Total cost, with fixed costs", train + experiments + serve + a.fixed_costs, "money")
-    return Costs(flops, hours, days, train, experiments, serve, total)
+    return Outcome(*design, ratio, predicted_loss, flops, hours, days, train, experiments, serve, total)
 
 
-def spending(result: Outcome | Costs, a: Assumptions) -> dict[str, Value]:
+def spending(result: Outcome, a: Assumptions) -> dict[str, Value]:
     """The parts of the total cost, under the names that people read."""
     amounts = result._asdict() | {"fixed_costs": a.fixed_costs}
     return {title: amounts[name] for name, title in USES.items()}
 
 
-def uses(result: Outcome | Costs, a: Assumptions) -> dict[str, Value]:
+def uses(result: Outcome, a: Assumptions) -> dict[str, Value]:
     """The parts of the budget."""
     return spending(result, a) | {"Contingency": a.reserve}
 
 
-def price_rules(a: Assumptions) -> list[Rule]:
-    return [missing_price(a.price), missing_price(a.serve_price, "serve_price", a.served_tokens > 0)]
+def serve_price_rule(a: Assumptions) -> Rule:
+    return missing_price(a.serve_price, "serve_price", a.served_tokens > 0)
 
 
 def enough_money(spend: Value, unit: Rates) -> Rule:

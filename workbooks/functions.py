@@ -13,13 +13,12 @@ from chinchilla_xl.workbooks.common.inputs import unit_of
 from chinchilla_xl.workbooks.lambdas import lambda_names
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.sheet import Sheet
+from chinchilla_xl.workbooks.layout.styles import RESULT_UNITS
 
-_RESULT_UNITS = {
-    "params": "parameters", "tokens": "tokens", "loss": "loss", "flops": "FLOPs", "train_cost": "money",
-    "serve_cost": "money", "low": "parameters", "high": "parameters", "FLOPS_6ND": "FLOPs", "FLOPS_2ND": "FLOPs",
+_UNITS = RESULT_UNITS | {
+    "FLOPS_6ND": "FLOPs", "FLOPS_2ND": "FLOPs", "BUDGET_FLOPS": "FLOPs", "TRAIN_COST": "money", "SERVE_COST": "money",
     "CHINCHILLA_LOSS": "loss", "CHINCHILLA_TOKENS": "tokens", "CHINCHILLA_OVERHEAD": "share",
-    "CHINCHILLA_EXTRAPOLATION": "times", "GPU_HOURS": "hours", "TRAIN_DAYS": "days", "TRAIN_COST": "money",
-    "BUDGET_FLOPS": "FLOPs", "SERVE_COST": "money",
+    "CHINCHILLA_EXTRAPOLATION": "times", "GPU_HOURS": "hours", "TRAIN_DAYS": "days",
 }  # fmt: skip
 _WIDTH = 6
 
@@ -56,7 +55,7 @@ def _example(sheet: Sheet, function: Function) -> None:
     values = result[0] if isinstance(result, list) else [result]
     sheet.row += 2
     sheet.put(sheet.row + 1, 1, "Result", "total label")
-    units = [_RESULT_UNITS.get(function.name if name == ONLY_RESULT else name, "") for name in function.spill]
+    units = [_UNITS.get(function.name if name == ONLY_RESULT else name, "") for name in function.spill]
     for column, name in enumerate(function.spill, 2):
         sheet.put(sheet.row, column, name, "quiet")
     call = f"{function.name}({','.join(cells.get(name, '') for name in given)})"

@@ -10,6 +10,7 @@ from pyopenvba import ExcelFile
 
 from chinchilla_xl.addin import udfs
 from support import close
+from support.office import convert
 
 OURS = "file:///C:\\Users\\Caf%C3%A9\\AppData\\Roaming\\Microsoft\\Excel\\XLSTART\\chinchilla-xl.xlam"
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -114,6 +115,31 @@ def test_untouched_parts_keep_their_bytes_and_twice_is_once(command, tmp_path, s
     assert [name for name in once if once[name] != before[name]] == ["xl/workbook.xml"]
     assert list(once) == list(before) and once == parts(tmp_path / f"twice{suffix}")
     assert load_workbook(tmp_path / f"once{suffix}").defined_names["Mine"].attr_text == "Model!$A$1"
+
+
+PIVOT = """<?xml version="1.0" encoding="UTF-8"?>
+<office:document xmlns:office="{0}office:1.0" xmlns:table="{0}table:1.0" xmlns:text="{0}text:1.0" office:version="1.2"
+ office:mimetype="application/vnd.oasis.opendocument.spreadsheet"><office:body><office:spreadsheet>
+<table:table table:name="Model"><table:table-row>
+<table:table-cell office:value-type="string"><text:p>Team</text:p></table:table-cell>
+<table:table-cell office:value-type="string"><text:p>Cost</text:p></table:table-cell></table:table-row><table:table-row>
+<table:table-cell office:value-type="string"><text:p>A</text:p></table:table-cell>
+<table:table-cell office:value-type="float" office:value="5"/></table:table-row></table:table>
+<table:data-pilot-tables><table:data-pilot-table table:name="Pivot" table:target-range-address="Model.D1:Model.E3">
+<table:source-cell-range table:cell-range-address="Model.A1:Model.B2"/>
+<table:data-pilot-field table:source-field-name="Team" table:orientation="row"/>
+<table:data-pilot-field table:source-field-name="Cost" table:orientation="data" table:function="sum"/>
+</table:data-pilot-table></table:data-pilot-tables></office:spreadsheet></office:body></office:document>"""
+
+
+def test_a_pivot_table_keeps_its_bytes(command, tmp_path):
+    (tmp_path / "pivot.fods").write_text(PIVOT.format("urn:oasis:names:tc:opendocument:xmlns:"))
+    (source,) = convert([tmp_path / "pivot.fods"], "xlsx", tmp_path)
+    assert command("embed", source, "-o", "out.xlsx")[0] == 0
+    before, after = parts(source), parts(tmp_path / "out.xlsx")
+    assert [name for name in before if before[name] != after[name]] == ["xl/workbook.xml"]
+    workbook = load_workbook(tmp_path / "out.xlsx")
+    assert len(workbook["Model"]._pivots) == 1 and "FLOPS_6ND" in workbook.defined_names
 
 
 def test_a_users_name_is_never_replaced(command, tmp_path):

@@ -22,27 +22,29 @@ from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars
 from chinchilla_xl.workbooks.layout.saved_xml import storable
 from chinchilla_xl.workbooks.layout.sheet import Sheet
+from chinchilla_xl.workbooks.layout.styles import RESULT_UNITS
 
-# Each column's title, unit and width.
-_RESULTS = {
-    "currency": ("Currency", "", 10),
-    "params": ("Size, parameters", "parameters", 12),
-    "tokens": ("Training tokens", "tokens", 11),
-    "ratio": ("Tokens a parameter", "times", 12),
-    "loss": ("Loss", "loss", 9),
-    "days": ("Days", "days", 11),
-    **{name: (title, "money", 15) for name, title in (USES | {"total_cost": "Total cost", "budget": "Budget"}).items()},
-    "over_budget": ("Over budget", "money", 15),
-    "optimal_params": ("Optimal size", "parameters", 11),
-    "optimal_tokens": ("Optimal tokens", "tokens", 11),
-    "optimal_loss": ("Optimal loss", "loss", 10),
-    "proposed_loss": ("Proposal's loss", "loss", 11),
-    "proposed_cost": ("Proposal's cost", "money", 15),
-    "flops": ("Training FLOPs", "FLOPs", 11),
-    "flops_budget": ("FLOPs given", "FLOPs", 11),
-    "gpu_hours": ("GPU-hours", "hours", 14),
-    "basis": ("Planned from", "", 10),
+# Each column's title and width.
+_LAYOUT = {
+    "currency": ("Currency", 10),
+    "params": ("Size, parameters", 12),
+    "tokens": ("Training tokens", 11),
+    "ratio": ("Tokens a parameter", 12),
+    "loss": ("Loss", 9),
+    "days": ("Days", 11),
+    **{name: (title, 15) for name, title in (USES | {"total_cost": "Total cost", "budget": "Budget"}).items()},
+    "over_budget": ("Over budget", 15),
+    "optimal_params": ("Optimal size", 11),
+    "optimal_tokens": ("Optimal tokens", 11),
+    "optimal_loss": ("Optimal loss", 10),
+    "proposed_loss": ("Proposal's loss", 11),
+    "proposed_cost": ("Proposal's cost", 15),
+    "flops": ("Training FLOPs", 11),
+    "flops_budget": ("FLOPs given", 11),
+    "gpu_hours": ("GPU-hours", 14),
+    "basis": ("Planned from", 10),
 }
+_RESULTS = {name: (title, RESULT_UNITS.get(name, ""), width) for name, (title, width) in _LAYOUT.items()}
 Rewrite = Callable[[str, BinaryIO], None]
 
 

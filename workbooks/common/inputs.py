@@ -97,14 +97,13 @@ def _help(spec: Input) -> str:
 class InputSheet:
     def __init__(self, book: Book) -> None:
         purpose = "Change only the blue cells on a pale fill; black cells are calculated. Type 8E12 for 8T."
-        self.sheet = book.sheet("Inputs", "Inputs", purpose, [27, 14, 23, 13, 7, 44, 30, 21])
-        self.sheet.one_page = True
+        self.sheet = book.sheet("Inputs", "Inputs", purpose, [27, 14, 23, 13, 7, 44, 30, 21], landscape=True)
         self.cells: dict[str, Formula] = {}
         self._rows: dict[int, dict[int, Term]] = {}
 
-    def block(self, title: str, note: str = "") -> None:
+    def block(self, title: str, note: str = "", new_page: bool = False) -> None:
         sheet = self.sheet
-        sheet.heading(title, note)
+        sheet.heading(title, note, new_page)
         titles = ("Input", "Unit", "Value", "Default", "Check", "Note", "Must be", "Name in formulas")
         for column, text in enumerate(titles, 1):
             role = "header label" if column < _VALUE else "header" if column <= _CHECK else "header note"

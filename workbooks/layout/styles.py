@@ -6,6 +6,8 @@ from typing import Any
 
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 
+from chinchilla_xl.core.money import USES
+
 NAVY, TEAL, AMBER, GREY, SKY, RED = "1F3557", "2A8C8C", "D9962B", "8A94A3", "7FA8D1", "B3261E"
 SERIES_COLOURS = (NAVY, TEAL, AMBER, SKY, GREY, RED, "6B4C9A", "7A9A3A")
 MUTED, PALE, RULE, GREEN = "5B6573", "EEF2F7", "D5DBE3", "1E7145"
@@ -46,6 +48,18 @@ UNITS = {
     "month": ("mmm yyyy", ""),
     "check": ('"Fix";;"OK"', ""),
     "flag": ('"Yes";;"–"', ""),
+}
+
+# The unit of each of the model's results.
+RESULT_UNITS = {
+    **dict.fromkeys(("params", "optimal_params", "low", "high"), "parameters"),
+    **dict.fromkeys(("tokens", "optimal_tokens"), "tokens"),
+    **dict.fromkeys(("loss", "optimal_loss", "proposed_loss"), "loss"),
+    **dict.fromkeys(("flops", "flops_budget"), "FLOPs"),
+    **dict.fromkeys((*USES, "total_cost", "budget", "over_budget", "proposed_cost"), "money"),
+    "ratio": "times",
+    "days": "days",
+    "gpu_hours": "hours",
 }
 
 

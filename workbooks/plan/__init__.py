@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from chinchilla_xl.core import alerts as model_alerts
 from chinchilla_xl.core import inputs as definitions
-from chinchilla_xl.core.money import budget_rules, price_rules, proposal_rule
+from chinchilla_xl.core.money import budget_rules, proposal_rule, serve_price_rule
 from chinchilla_xl.core.options import BAND, BUDGET_CHANGE
 from chinchilla_xl.core.planning import Plan
 from chinchilla_xl.core.repeats import PARAM_DECAY, TOKEN_DECAY
@@ -38,7 +38,7 @@ def plan_workbook(plan: Plan, title: str = "Compute plan", example_actuals: bool
     reference.add_back_test()
 
     a, timing = write_inputs(inputs, plan, reference, workings)
-    rules = [*reference.rules, chip_rule(a.gpu, a.serve_gpu), *price_rules(a)[1:], *budget_rules(a)]
+    rules = [*reference.rules, chip_rule(a.gpu, a.serve_gpu), serve_price_rule(a), *budget_rules(a)]
     ok = checks.check_inputs(inputs.first_problem(), [*rules, proposal_rule(a), deadline_rule(timing)])
     workings.gate = ok
     model = Model(book, ok, workings, reference, inputs.cells, a, timing)

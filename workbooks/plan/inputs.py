@@ -60,13 +60,13 @@ def write_inputs(sheet: InputSheet, plan: Plan, reference: Reference, workings: 
         add(name)
     law = reference.law(workings, sheet.cells["law"])
 
-    sheet.block("Finance: timing")
+    sheet.block("Finance: timing", new_page=True)
     for name in TIMING_INPUTS:
         add(name, values[name] if name == "start_date" else None)
     sheet.block("Finance: other ways to get the cluster", "The defaults are assumptions. Replace them with quotes.")
     for name in SOURCING_INPUTS:
         add(name, default_prices(price).get(name))
-    sheet.block("Both: what could go wrong", "The ends of each bar on the Risk sheet.")
+    sheet.block("Both: what could go wrong", "The ends of each bar on the Risk sheet.", new_page=True)
     for name in RISK_INPUTS:
         add(name)
 

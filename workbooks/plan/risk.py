@@ -11,7 +11,7 @@ from chinchilla_xl.core.display import Text, fill, fixed, hourly, percent, short
 from chinchilla_xl.core.formula import Formula, where
 from chinchilla_xl.core.inputs import RISKS
 from chinchilla_xl.core.laws import LAWS
-from chinchilla_xl.core.money import Assumptions, Costs, available_data, best_design, costs, spending
+from chinchilla_xl.core.money import Assumptions, Outcome, available_data, best_design, costed, spending
 from chinchilla_xl.core.risk import EFFICIENCIES, stressed
 from chinchilla_xl.core.scaling import Design, loss, tokens_for_loss
 from chinchilla_xl.workbooks.common.checks import Balance
@@ -97,15 +97,15 @@ def _in_words(model: Model, varied: Any) -> Formula:
 
 def _scenarios(
     model: Model, chosen: Chosen, title: str, names: list[str], factors: dict[str, Formula]
-) -> tuple[Assumptions, Costs]:
-    workings = model.workings
+) -> tuple[Assumptions, Outcome]:
+    workings, frozen = model.workings, chosen.result
     workings.heading(title, "Multiples of the planned figures, then the figures, then the frozen design's cost.")
     workings.header(*names)
     with workings.working():
         varied = stressed(
             model.a, {name: workings.line(RISKS[name].label, cells, "times") for name, cells in factors.items()}
         )
-        return varied, costs(chosen.result.design, varied)
+        return varied, costed(frozen.design, frozen.ratio, frozen.loss, varied)
 
 
 def _tornado(
@@ -146,7 +146,7 @@ def _tornado(
     return Tornado(names, order.column("Sorted, in words", index(span(in_words), place)), high, extras)
 
 
-def _cases(model: Model, sheet: Sheet, varied: Assumptions, spent: Costs) -> None:
+def _cases(model: Model, sheet: Sheet, varied: Assumptions, spent: Outcome) -> None:
     sheet.heading(
         "Everything at once", "Every risk moves part of the way to its best or worst end: see the reach on Inputs."
     )
