@@ -51,30 +51,46 @@ def _picked(project: Project, places: Sequence[int]) -> Project:
     return project._replace(**{name: stack(*(case(getattr(project, name), at) for at in places)) for name in names})
 
 
+class _Contest(NamedTuple):
+    """Pairs of alternatives, as demand moves from the plan's to `far` times it."""
+
+    firsts: Project
+    seconds: Project
+    # The plan's cost, which is negative where the second is cheaper as planned.
+    scale: Value
+    far: Value = 0.0
+
+    def lead(self, multiple: Value) -> Value:
+        """The cost of the one that is cheaper as planned over the other's, as a share of the plan's."""
+        first, second = (
+            Ledger(each._replace(serve_hours=each.serve_hours * multiple, api_bill=each.api_bill * multiple)).cash
+            for each in (self.firsts, self.seconds)
+        )
+        return step("Lead given up", (first - second) / self.scale)
+
+    def multiple(self, place: Value) -> Value:
+        return 1 + place * (self.far - 1)
+
+    def probe_at(self, place: Value, last: _Probe) -> _Probe:
+        return _Probe(place, self.lead(self.multiple(place)))
+
+
 def _break_even(projects: Project, costs: Any, compared: Any) -> tuple[Value, Any]:
     """The multiple of demand at which a pair cost the same, and whether the first is cheaper as planned."""
     firsts, seconds = (_picked(projects, places) for places in zip(*PAIRS, strict=True))
     gap = stack(*(case(costs, first) - case(costs, second) for first, second in PAIRS))
-
-    def lead(multiple: Value) -> Value:
-        """The cost of the one that is cheaper as planned over the other's, as a share of the plan's."""
-        first, second = (
-            Ledger(each._replace(serve_hours=each.serve_hours * multiple, api_bill=each.api_bill * multiple)).cash
-            for each in (firsts, seconds)
-        )
-        return step("Lead given up", (first - second) * where(gap < 0, 1, -1) / case(costs, 0))
-
     with section("Where two alternatives cost the same", compared):
         gap = step("The first's cost over the second's", to_cents(gap), Unit.MONEY)
-        at_none, at_most = lead(0.0), lead(MOST_DEMAND)
+        scale = step("The plan's cost, signed", where(gap < 0, 1, -1) * case(costs, 0), Unit.MONEY)
+        contest = _Contest(firsts, seconds, scale)
+        at_none, at_most = contest.lead(0.0), contest.lead(MOST_DEMAND)
         upwards = at_most > 0
         far = step("The far end, as a multiple of demand", where(upwards, MOST_DEMAND, 0.0), Unit.TIMES)
-        near, end = _Probe(0.0, -np.abs(gap) / case(costs, 0)), _Probe(1.0, where(upwards, at_most, at_none))
-        found = last_allowed(near, end, lambda way, _: _Probe(way, lead(1 + way * (far - 1))), _STEPS)
+        contest = contest._replace(far=far)
+        found = last_allowed(_Probe(0.0, gap / scale), _Probe(1.0, where(upwards, at_most, at_none)), contest, _STEPS)
         crosses = (upwards | (at_none > 0)) & (np.abs(found.excess) < 1e-4)
-        multiple = step(
-            "Break-even, as a multiple of demand", where(crosses, 1 + found.place * (far - 1), math.nan), Unit.TIMES
-        )
+        multiple = where(crosses, contest.multiple(found.place), math.nan)
+        multiple = step("Break-even, as a multiple of demand", multiple, Unit.TIMES)
         return multiple, step("The first is cheaper", gap < 0, Unit.NONE)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from chinchilla_xl.core.costs.hardware import NO_CHIP
 from chinchilla_xl.core.errors import listed
 from chinchilla_xl.core.inputs.parsing import SCALES
-from chinchilla_xl.core.tracing.cases import case, each_field, either
+from chinchilla_xl.core.tracing.cases import case, either
 from chinchilla_xl.core.tracing.dates import LAST_DATE, calendar_date
 from chinchilla_xl.core.tracing.formula import choose, otherwise
 from chinchilla_xl.core.tracing.steps import step
@@ -187,13 +187,9 @@ class Record:
             record = record.replace(**{name: value})
         return record
 
-    def row(self, place: int) -> Self:
-        """One row of a table's inputs."""
-
-        def pick(value: Any) -> Any:
-            return each_field(pick, value) if hasattr(value, "_fields") else case(value, place)
-
-        return type(self)({name: pick(value) for name, value in self.typed.items()})
+    def row(self, place: Any) -> Self:
+        """One row of a table's inputs, or several."""
+        return type(self)({name: case(value, place) for name, value in self.typed.items()}, self.frozen)
 
     def by_name(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.definitions}

@@ -24,7 +24,7 @@ _FIRST_STEPS, _SCALING_STEPS, _LAST_STEPS = 3, 2, 7
 # The longest move in ln D that is taken nearly whole: with no data limit, and with one.
 _FREE_REACH, _LIMITED_REACH = 8, 1
 # After a step this small, the next would be under rounding error.
-_SETTLED = 1e-8
+_SETTLED = 1e-7
 
 
 class Bill(NamedTuple):

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
-from chinchilla_xl.core.tracing.cases import either
+from chinchilla_xl.core.tracing.cases import case, either, with_cases
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.steps import kept, step
 
@@ -17,9 +16,59 @@ _AIM, TOLERANCE = 1e-11, 1e-12
 _Probe = TypeVar("_Probe", bound=tuple[Any, ...])
 
 
+class Problem(Protocol):
+    """A named tuple, so that some of its cases can be picked out."""
+
+    def probe_at(self, place: Value, last: Any) -> Any:
+        """The last probe is a start."""
+
+
 class _Point(NamedTuple):
     place: Any
     excess: Any
+
+
+class _Search(NamedTuple):
+    """The last place allowed, the last two that failed, and the last two of either kind."""
+
+    best: Any
+    over: _Point
+    earlier: _Point
+    latest: Any
+    previous: _Point
+    # The figure starts at its limit, so being there does not show that the search is over.
+    is_level: Any
+
+    @property
+    def is_open(self) -> Any:
+        is_wide = self.over.place - self.best.place > 1e-10 * self.over.place
+        return is_wide & (self.is_level | (self.best.excess < -2 * _AIM))
+
+    def next_place(self) -> Value:
+        """On the line through the last two probes.
+
+        A contract makes cash level before it rises, so that line may leave the bracket. Then the line through the last
+        two that failed is next, and the midpoint is the last resort.
+        """
+        best, over = self.best.place, self.over.place
+        place: Value = (best + over) / 2
+        for label, pair in (
+            ("By the last two that failed", (self.over, self.earlier)),
+            ("By the last two", (self.latest, self.previous)),
+        ):
+            guess = step(label, _secant(*pair))
+            place = where((guess > best * (1 + _AIM / 100)) & (guess < over), guess, place)
+        return place
+
+    def after(self, probed: Any) -> _Search:
+        allowed = probed.excess <= TOLERANCE
+        return self._replace(
+            best=kept("Last allowed", either(allowed & (probed.place > self.best.place), probed, self.best)),
+            earlier=kept("Failed before", either(allowed, self.earlier, self.over)),
+            over=kept("Last failed", either(allowed, self.over, _Point(*probed[:2]))),
+            latest=probed,
+            previous=_Point(*self.latest[:2]),
+        )
 
 
 def _secant(near: Any, far: Any) -> Any:
@@ -28,29 +77,19 @@ def _secant(near: Any, far: Any) -> Any:
     return where(np.abs(far.excess - near.excess) > 1e-15, near.place - run, near.place)
 
 
-def last_allowed(low: _Probe, high: _Probe, probe: Callable[[Value, _Probe], _Probe], steps: int) -> _Probe:
-    """`low` is allowed and `high` is not. `probe` takes a place, and the latest probe as a start.
-
-    Each trial is on the line through the last two probes. A contract makes cash level before it rises, so that line
-    may leave the bracket: then the line through the last two that failed is next, and the midpoint is the last resort.
-    """
-    best: Any = low
-    over = earlier = _Point(*high[:2])
-    previous: Any = low
-    latest: Any = high
-    for number in range(1, steps + 1):
-        place = (best.place + over.place) / 2
-        for label, pair in (("By the last two that failed", (over, earlier)), ("By the last two", (latest, previous))):
-            guess = step(label, _secant(*pair))
-            place = where((guess > best.place * (1 + _AIM / 100)) & (guess < over.place), guess, place)
-        previous, latest = latest, probe(step(f"Trial {number}", place), latest)
-        allowed = latest.excess <= TOLERANCE
-        best = kept("Last allowed", either(allowed & (latest.place > best.place), latest, best))
-        earlier = kept("Failed before", either(allowed, earlier, over))
-        over = kept("Last failed", either(allowed, over, _Point(*latest[:2])))
-        if always(
-            (over.place - best.place > 1e-10 * over.place) & ((best.excess < -2 * _AIM) | (best.excess > -_AIM / 2)),
-            False,
-        ):
+def _continued(search: _Search, problem: Problem, trials: range) -> Any:
+    for done, number in enumerate(trials):
+        # Most rows of a table end early, and the rest go on without them.
+        if isinstance(is_open := search.is_open, np.ndarray) and 0 < is_open.mean() < 0.5:
+            rows = np.flatnonzero(is_open)
+            return with_cases(search.best, is_open, _continued(case(search, rows), case(problem, rows), trials[done:]))
+        if always(is_open, False):
             break
-    return cast(_Probe, best)
+        search = search.after(problem.probe_at(step(f"Trial {number}", search.next_place()), search.latest))
+    return search.best
+
+
+def last_allowed(low: _Probe, high: _Probe, problem: Problem, steps: int) -> _Probe:
+    """`low` is allowed and `high` is not."""
+    start = _Search(low, _Point(*high[:2]), _Point(*high[:2]), high, _Point(*low[:2]), low[1] >= -2 * _AIM)
+    return cast(_Probe, _continued(start, problem, range(1, steps + 1)))

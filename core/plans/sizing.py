@@ -47,6 +47,24 @@ class _Probe(NamedTuple):
     tokens: Any
 
 
+class _Spending(NamedTuple):
+    basis: Basis
+    bill: Bill
+    quality: Quality
+    days: Value
+
+    def probe(self, design: Design) -> _Probe:
+        """A design too large for the time gets more GPUs, so that one search also finds what would use the budget."""
+        excess = budget_cash(scheduled(design, self.basis, within_days=self.days)) / self.basis.a.cap - 1
+        place = step("Cost on demand", self.bill.cost(design), Unit.MONEY)
+        return _Probe(place, step("Cash over the cap", excess), *design)
+
+    def probe_at(self, place: Value, last: _Probe) -> _Probe:
+        scale = step("Scale of the first guess", np.sqrt(place / last.place))
+        guess = Design(last.params * scale, last.tokens * scale)
+        return self.probe(refined(guess, self.bill, Limit(place), *self.quality, _NEWTON_STEPS))
+
+
 def committed(basis: Basis) -> Value:
     """The cash that the budget must cover, whatever is trained."""
     a, contract = basis.a, basis.contract
@@ -90,17 +108,6 @@ def _largest(basis: Basis, owed: Value, bill: Bill, quality: Quality) -> Sizing:
     if always(days, NO_LIMIT) and always(basis.contract.gpus, 0):
         return Sizing(richest, BUDGET)
 
-    def probe(design: Design) -> _Probe:
-        """A design too large for the time gets more GPUs, so that one search also finds what would use the budget."""
-        excess = budget_cash(scheduled(design, basis, within_days=days)) / a.cap - 1
-        return _Probe(step("Cost on demand", bill.cost(design), Unit.MONEY), step("Cash over the cap", excess), *design)
-
-    def probe_at(cost: Value, last: _Probe) -> _Probe:
-        scale = step("Scale of the first guess", np.sqrt(cost / last.place))
-        return probe(
-            refined(Design(last.params * scale, last.tokens * scale), bill, Limit(cost), *quality, _NEWTON_STEPS)
-        )
-
     with section("The design that the time allows"):
         in_time = step("The cluster's time, in money", a.gpus * days * HOURS_A_DAY * basis.rates.price, Unit.SCIENTIFIC)
         hurried = efficient(bill, Limit(smallest(in_time, money.money), 0.0), *quality)
@@ -118,8 +125,9 @@ def _largest(basis: Basis, owed: Value, bill: Bill, quality: Quality) -> Sizing:
         # Cash is then the cost on demand, so there is nothing to search for.
         fits = (in_time < money.money) & (bill.cost(hurried) <= money.money + a.cap * TOLERANCE)
         return sized(step("Time binds", fits, Unit.NONE), richest)
+    spending = _Spending(basis, bill, quality, days)
     with section("The ends of the search"):
-        timely, rich, nothing = probe(hurried), probe(richest), probe(Design(_NONE, _NONE))
+        timely, rich, nothing = map(spending.probe, (hurried, richest, Design(_NONE, _NONE)))
         time_binds = step("Time binds", (in_time < money.money) & (timely.excess <= TOLERANCE), Unit.NONE)
         high = kept("Highest", either(time_binds | (rich.place <= timely.place), rich, timely))
         settled = high.excess <= TOLERANCE
@@ -127,7 +135,7 @@ def _largest(basis: Basis, owed: Value, bill: Bill, quality: Quality) -> Sizing:
     best = low
     if not always(settled, True):
         with section("The search on spend", negated(settled)):
-            best = either(settled, high, last_allowed(low, high, probe_at, _SEARCH_STEPS))
+            best = either(settled, high, last_allowed(low, high, spending, _SEARCH_STEPS))
     with section("The search's result"):
         return sized(time_binds, Design(*kept("Best", best)[2:]))
 

@@ -7,6 +7,7 @@ from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chinchilla_xl.core.tracing.formula import Formula, Value, arithmetic, call, terms_of, where
 
@@ -24,11 +25,26 @@ def stack(*items: Any) -> Any:
     return np.hstack([np.asarray(item, object if isinstance(item, str) else None) for item in items])
 
 
-def case(figure: Any, place: int | slice) -> Any:
-    """One case, or several. A figure that is the same in every case stays as it is."""
+def case(figure: Any, place: Any) -> Any:
+    """One case or several, of a figure or of a record of them. What is the same in every case stays as it is."""
     if isinstance(figure, Formula):
         return figure[place] if len(figure.terms) > 1 else figure
+    if hasattr(figure, "_fields"):
+        return each_field(partial(case, place=place), figure)
+    if hasattr(figure, "row"):
+        return figure.row(place)
     return figure[place] if isinstance(figure, np.ndarray) and figure.ndim else figure
+
+
+def with_cases(record: _Record, picked: NDArray[np.bool_], others: _Record) -> _Record:
+    """A named tuple of arrays, with `others` in the picked cases."""
+
+    def changed(field: Any, other: Any) -> Any:
+        field = np.full(picked.shape, field, float)
+        field[picked] = other
+        return field
+
+    return each_field(changed, record, others)
 
 
 def each_field(change: Callable[..., Any], *records: _Record) -> _Record:
