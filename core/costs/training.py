@@ -66,7 +66,7 @@ def hours_a_token(gpu: Chip, mfu: Value, context_length: Value) -> Curve:
     The second term is attention over a long context, whose work grows with depth × width, or about N^(2/3).
     """
     linear = step("GPU-hours for a parameter and a token", gpu_hours(TRAINING, gpu, mfu), Unit.SCIENTIFIC)
-    return Curve(linear * largest(context_length - SHORT_CONTEXT, 0) / ATTENTION_WIDTH, linear)
+    return Curve(largest(context_length - SHORT_CONTEXT, 0) / ATTENTION_WIDTH, 1.0).times(linear)
 
 
 def gpus_to_hold(total_params: Value, gpu: Chip) -> Value:

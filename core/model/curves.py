@@ -9,6 +9,15 @@ from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 
+def _is_absent(part: Value) -> bool:
+    return isinstance(part, float) and part == 0
+
+
+def _times(part: Value, factor: Value) -> Value:
+    """An absent term stays one zero, and does not become a column of them."""
+    return part if _is_absent(part) else part * factor
+
+
 class Terms(NamedTuple):
     """A curve's three terms at one size."""
 
@@ -18,12 +27,12 @@ class Terms(NamedTuple):
 
     @property
     def total(self) -> Value:
-        return self.low + self.linear + self.high
+        return self.low + self.high + self.linear
 
     @property
     def slope(self) -> Value:
         """d total / d ln N."""
-        return 2 / 3 * self.low + self.linear + 5 / 3 * self.high
+        return 2 / 3 * self.low + 5 / 3 * self.high + self.linear
 
     @property
     def bend(self) -> Value:
@@ -43,13 +52,15 @@ class Curve(NamedTuple):
 
     def terms(self, params: Value, power: Value) -> Terms:
         """`power` is N^(2/3), which several curves can share."""
-        return Terms(self.low * power, self.linear * params, self.high * params * power)
+        return Terms(_times(self.low, power), self.linear * params, _times(_times(self.high, params), power))
 
     def at(self, params: Value) -> Value:
+        if _is_absent(self.low) and _is_absent(self.high):
+            return self.linear * params
         return (self.low + self.high * params) * params ** (2 / 3) + self.linear * params
 
     def times(self, factor: Value) -> Curve:
-        return Curve(self.low * factor, self.linear * factor, self.high * factor)
+        return Curve(_times(self.low, factor), self.linear * factor, _times(self.high, factor))
 
     def plus(self, other: Curve) -> Curve:
         return Curve(self.low + other.low, self.linear + other.linear, self.high + other.high)
