@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, count
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -48,9 +50,9 @@ def _flat_cells(cells: Sequence[Any]) -> NDArray[Any]:
 
 def distinct(cells: NDArray[Any]) -> tuple[list[Any], NDArray[np.intp]]:
     """Each different cell once, and where each cell stands in that list."""
-    flat = cells.ravel().tolist()
-    places = dict(zip(dict.fromkeys(flat), range(len(flat)), strict=False))
-    return list(places), np.fromiter(map(places.__getitem__, flat), np.intp, len(flat)).reshape(cells.shape)
+    seen: dict[Any, int] = defaultdict(count().__next__)
+    places = np.fromiter(map(seen.__getitem__, cells.ravel().tolist()), np.intp, cells.size)
+    return list(seen), places.reshape(cells.shape)
 
 
 def blanks(cells: Any) -> Any:
@@ -61,9 +63,10 @@ def blanks(cells: Any) -> Any:
     flat = cells.tolist()
     # Most columns are text that starts with a letter or a digit, which is quick to see.
     with suppress(TypeError, IndexError):
-        if "".join({cell[0] for cell in flat}).isalnum():
+        if "".join(map(itemgetter(0), flat)).isalnum():
             return np.zeros(len(flat), bool)
-    return np.fromiter(map(is_blank, flat), bool, len(flat))
+    blank = {cell for cell in set(flat) if type(cell) is not float and is_blank(cell)}
+    return np.fromiter(map(blank.__contains__, flat), bool, len(flat))
 
 
 def all_text(cells: NDArray[Any]) -> str:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,41 +63,49 @@ class Texts(NamedTuple):
     places: NDArray[np.intp]
 
 
-@lru_cache(maxsize=2**15)
-def _remembered(unit: Unit, value: Any) -> Text:
-    return in_words(value, unit)
+@cache
+def _wording(unit: Unit) -> Callable[[Any], Any]:
+    return lru_cache(maxsize=2**14)(partial(in_words, unit=unit))
 
 
-def _texts(word: Callable[[Any], Any], values: Any, picked: NDArray[np.bool_]) -> Texts:
+def _texts(word: Callable[[Any], Any], values: Any, picked: NDArray[np.bool_], unit: Unit = Unit.TEXT) -> Texts | str:
     if not np.ndim(values):
-        return Texts([str(word(np.asarray(values).item()))] if picked.any() else [], np.zeros(picked.sum(), np.intp))
-    different, places = np.unique(np.broadcast_to(values, picked.shape)[picked], return_inverse=True)
-    return Texts([str(word(value)) for value in different.tolist()], places)
+        return str(word(np.asarray(values).item())) if picked.any() else ""
+    different, places = np.unique(_as_shown(np.broadcast_to(values, picked.shape)[picked], unit), return_inverse=True)
+    return Texts(list(map(word, different.tolist())), places)
 
 
-def combined(make: Callable[..., str], columns: Sequence[Texts]) -> Texts:
-    """`make` of each row's texts, called once for each different set of them."""
-    kinds, count = np.zeros_like(columns[0].places), 1
+def _kinds(columns: Sequence[Texts], count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For each different set of texts, a row that has it; and which set each row has."""
+    kinds, most = np.zeros(count, np.intp), 1
     for texts, places in columns:
-        if count > _MOST_KINDS:
-            different, kinds = np.unique(kinds, return_inverse=True)
-            count = len(different)
-        kinds, count = kinds * len(texts) + places, count * len(texts)
-    different, kinds = np.unique(kinds, return_inverse=True)
-    firsts = np.zeros(len(different), np.intp)
-    firsts[kinds] = np.arange(len(kinds))
-    return Texts(list(map(make, *(np.array(texts, object)[places[firsts]] for texts, places in columns))), kinds)
+        if most > _MOST_KINDS:
+            kinds, most = np.unique(kinds, return_inverse=True)[1], count
+        kinds, most = kinds * len(texts) + places, most * len(texts)
+    kinds = np.unique(kinds, return_inverse=True)[1] if columns[1:] else kinds
+    examples = np.zeros(kinds.max(initial=-1) + 1, np.intp)
+    examples[kinds] = np.arange(count)
+    return examples, kinds
+
+
+def joined(parts: Sequence[Texts | str], count: int) -> Texts:
+    """Each row's parts end to end. Each different set of them is joined once."""
+    examples, kinds = _kinds([part for part in parts if isinstance(part, Texts)], count)
+    columns = [
+        repeat(part) if isinstance(part, str) else np.fromiter(part.texts, object)[part.places[examples]].tolist()
+        for part in parts
+    ]
+    return Texts(list(map("".join, zip(repeat("", len(examples)), *columns, strict=False))), kinds)
 
 
 def each_worded(template: str, figures: Sequence[Figure], currency: Any, picked: NDArray[np.bool_]) -> Texts:
     """The different sentences of the picked rows, each worded once, and which of them each such row has."""
-    has_money = any(unit is Unit.MONEY for _, unit in figures)
-    signs = _texts(currency_sign, currency if has_money else "", picked)
-    columns = []
-    for value, unit in figures:
-        words = _texts(partial(_remembered, unit), _as_shown(value, unit), picked)
-        columns.append(combined(operator.add, [signs, words]) if unit is Unit.MONEY else words)
-    return combined(template.format, columns) if columns else Texts([template], np.zeros(picked.sum(), np.intp))
+    first, *pieces = template.split("{}")
+    parts: list[Texts | str] = [first]
+    for (value, unit), piece in zip(figures, pieces, strict=True):
+        signs = [_texts(currency_sign, currency, picked)] if unit is Unit.MONEY else []
+        parts += [*signs, _texts(_wording(unit), value, picked, unit), piece]
+    return joined(parts, int(np.count_nonzero(picked)))
 
 
 def _as_shown(values: Any, unit: Unit) -> Any:

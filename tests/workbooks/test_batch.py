@@ -64,6 +64,22 @@ def test_every_input_is_a_column():
     assert batch(pd.DataFrame([dict.fromkeys(PLAN_INPUTS) | {"budget": 1e6}])).attrs["notes"] == []
 
 
+def test_every_row_of_a_mixed_table_spends_its_budget_though_some_searches_end_early():
+    rows = batch(pd.DataFrame(map(random_plans.business, range(3000))))
+    rows = rows[rows.limited_by == "budget"]
+    assert len(rows) > 2000
+    assert list(rows.budget_cash) == close(list(rows.budget * (1 - rows.contingency)), 1e-8)
+
+
+def test_a_column_of_dates_may_have_gaps_or_be_all_the_same():
+    days = pd.to_datetime(["2027-06-30", None, "2027-04-30"])
+    table = pd.DataFrame({"budget": 5e6, "gpus": 256, "deadline": days, "start_date": days[2] - pd.Timedelta(days=60)})
+    rows = batch(table.assign(agreed=days))
+    assert list(rows.limited_by) == ["deadline", "budget", "deadline"] and list(rows.days[::2]) == close([121, 60])
+    assert list(rows.agreed) == ["2027-06-30", "", "2027-04-30"]
+    assert list(batch(table.assign(gpu="H10000")).status.str[:17]) == [f"Row {row}, column gpu" for row in (1, 2, 3)]
+
+
 def test_a_row_without_a_budget_gets_a_cluster_for_its_own_cost():
     (row,) = batch(pd.DataFrame({"params": [7e10], "tokens": [2e12]})).itertuples()
     # 873,813 hours in 180 days.

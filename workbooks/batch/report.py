@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,7 +25,7 @@ from chinchilla_xl.core.inputs.given import Options, read_options
 from chinchilla_xl.core.plans.many import Plans, plan_rows
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.tracing.dates import LAST_DATE, calendar_date
-from chinchilla_xl.core.tracing.sentences import Texts, combined, each_worded
+from chinchilla_xl.core.tracing.sentences import Texts, each_worded, joined
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.tables.assembly import make_table
 from chinchilla_xl.workbooks.tables.choices import Choices
@@ -35,7 +35,8 @@ from chinchilla_xl.workbooks.tables.projects import PROJECTS, are_alternatives, 
 from chinchilla_xl.workbooks.tables.table import Grid, Table
 
 OK = "ok"
-_PIECE = 16_384
+# From this length, NumPy reuses the memory of its intermediate results.
+_PIECE = 32_768
 _FIGURES: dict[str, Any] = PLAN_INPUTS | RESULTS
 _DATES = {name for name, spec in _FIGURES.items() if spec.unit is Unit.DATE}
 
@@ -98,24 +99,44 @@ def batch(
         dates=dates,
     )
     table = make_table(Grid(list(frame.columns), [_cells(column) for _, column in frame.items()]), PROJECTS, choices)
-    pieces = [piece.columns for piece in in_pieces(table, options)]
-    result = _frame({name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]})
+    result = _frame(_end_to_end((piece.columns for piece in in_pieces(table, options)), len(table.rows)))
     result.index = frame.index[table.rows - 1]
     result.attrs["notes"] = table.notes
     return result
+
+
+def _end_to_end(pieces: Iterable[Mapping[str, Any]], count: int) -> dict[str, Any]:
+    whole: dict[str, Any] = {}
+    start = 0
+    for piece in pieces:
+        if not whole:
+            # The system hands over one large block of memory far sooner than many small ones.
+            block = iter(np.empty((sum(column.dtype == float for column in piece.values()), count)))
+            whole = {
+                name: next(block) if each.dtype == float else np.empty(count, each.dtype)
+                for name, each in piece.items()
+            }
+        for name, column in piece.items():
+            whole[name][start : start + len(column)] = column
+        start += len(piece[NAME])
+    return whole
 
 
 def _cells(column: pd.Series[Any]) -> Any:
     """A full column of numbers stays one, which is far quicker to read."""
     if column.dtype.kind in "fiu" and not column.hasnans:
         return column.to_numpy(float)
+    if column.dtype.kind == "M":
+        # A missing date has the place -1.
+        places, days = column.factorize()
+        return np.array([*pd.DatetimeIndex(days).to_pydatetime(), None], object)[places]
     if isinstance(column.dtype, pd.StringDtype):
         return column.to_numpy(object, na_value="")
     return as_cells(column.astype(object).where(column.notna(), None).to_numpy()).astype(object)
 
 
 def in_pieces(table: Table, given: Mapping[str, object]) -> Iterator[Report]:
-    """Reports with the same columns, on a few thousand rows each: small enough for the processor's cache."""
+    """Reports with the same columns, each on few enough rows for the processor's cache."""
     ask_about_table(table)
     for first in range(0, len(table.rows), _PIECE):
         yield _report(table.part(slice(first, first + _PIECE)), given)
@@ -178,8 +199,9 @@ def _as_given(cell: Any) -> Any:
 
 def _names(table: Table) -> Any:
     cells = table.cells.get(NAME, np.full(len(table.rows), None)).tolist()
-    names = np.array([(cell if type(cell) is str else as_text(cell)).strip() for cell in cells], object)
-    unnamed = names == ""
+    texts = cells if set(map(type, cells)) == {str} else map(as_text, cells)
+    names = np.fromiter(map(str.strip, texts), object, len(cells))
+    unnamed = ~names.astype(bool)
     names[unnamed] = [f"Row {row}" for row in table.rows[unnamed].tolist()]
     return names
 
@@ -200,14 +222,17 @@ def _as_dates(serials: Any) -> Any:
 
 def _alert_texts(alerts: list[Alert], currency: Any, succeeded: Any) -> Any:
     """Each different sentence, and each different set of them, is put into words once."""
-    columns = []
+    parts, has_text = [], np.zeros(len(succeeded), bool)
     for alert in alerts:
-        if (raised := np.asarray(alert.raised) & succeeded).any():
-            sentences, among_raised = each_worded(f"{alert.template} ", alert.figures, currency, raised)
-            places = np.zeros(len(raised), np.intp)
-            places[raised] = among_raised + 1
-            columns.append(Texts(["", *sentences], places))
-    if not columns:
-        return np.full(len(succeeded), "", dtype=object)
-    texts, places = combined(("{}" * len(columns)).format, columns)
-    return np.array(list(map(str.rstrip, texts)), object)[places]
+        if not (np.any(alert.raised) and (raised := alert.raised & succeeded).any()):
+            continue
+        texts, places = [""], np.zeros(len(raised), np.intp)
+        for gap, rows in (("", raised & ~has_text), (" ", raised & has_text)):
+            if rows.any():
+                sentences, among_rows = each_worded(gap + alert.template, alert.figures, currency, rows)
+                places[rows] = among_rows + len(texts)
+                texts += sentences
+        parts.append(Texts(texts, places))
+        has_text |= raised
+    texts, places = joined(parts, len(succeeded))
+    return np.fromiter(texts, object, len(texts))[places]

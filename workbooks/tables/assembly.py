@@ -38,8 +38,7 @@ def make_table(grid: Grid, schema: Schema, choices: Choices) -> Table:
         )
     ignored = among(table.rows, choices.ignored)
     remarks = Remarks(table, ignored)
-    # A DataFrame has no titles or remarks.
-    if grid.first_row > 1:
+    if not grid.is_frame:
         remarks.skipped[:1] |= not ignored[:1].any() and context.read_units_row(table)
         remarks.skip_repeated_headers()
         context.read_surroundings(table, grid, remarks.skip_remarks(grid.last_row))

@@ -132,7 +132,7 @@ def named_columns(grid: Grid, schema: Schema, choices: Choices) -> Table:
     first_input = min((place for place, name in names.items() if name != NAME), default=0)
     for place, (title, column) in enumerate(zip(titles, grid.columns, strict=False)):
         name = names.get(place, "")
-        column = column if grid.delimited else _unmerged(column, schema.inputs.get(name))
+        column = column if grid.delimited or grid.is_frame else _unmerged(column, schema.inputs.get(name))
         if name:
             table.cells[name], table.titles[name] = column, title
             if name != NAME:

@@ -6,6 +6,7 @@ import difflib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from typing import Any, cast
 
 import numpy as np
@@ -32,6 +33,7 @@ PRICED_GPUS = Input("GPUs in the price", Unit.COUNT, "How many GPUs the price is
 PROJECTS = Schema(ROW_INPUTS | {PRICED_GPUS.name: PRICED_GPUS}, ("budget", "flops", "params", "total_params"))
 
 _SAMPLE = 200
+_OFTEN_SAME = [name for name, spec in PLAN_INPUTS.items() if spec.unit in (Unit.CHIP, Unit.LAW, Unit.DATE)]
 _EXPERTS = re.compile(r"\bmoe\b|experts|\d ?x ?\d+b\b|\d ?b active|\bsparse\b", re.IGNORECASE)
 _DROPPED = re.compile("cancell?ed|rejected|withdrawn|declined|deleted")
 _PARTS = ("of which", "thereof", "davon")
@@ -105,7 +107,7 @@ def _question_unused_columns(table: Table) -> None:
             raise InputError(f"{seems}. {answer}, or {option('ignore', title)} if it changes nothing.")
 
 
-def _doubts(table: Table, rows: Rows) -> Iterator[Rule]:
+def _doubts(table: Table, rows: Rows, chips: Any) -> Iterator[Rule]:
     a, notations = rows.a, table.notations
     for title, column in table.unexplained.items():
         if "sparsity" not in table.choices.stated and (is_sparse := matching(column, _EXPERTS.search)).any():
@@ -117,7 +119,7 @@ def _doubts(table: Table, rows: Rows) -> Iterator[Rule]:
     if "price" in notations and "gpu" in notations and not notations["price"].per and PRICED_GPUS.name not in notations:
         advice = f"Add {option('unit', 'price', 'per GPU')} if it is one GPU's, or a column of priced_gpus."
         yield Rule(
-            matching(table.cells["gpu"], is_instance) & ~blanks(table.cells["price"]),
+            matching(np.atleast_1d(np.asarray(chips, object)), is_instance) & ~blanks(table.cells["price"]),
             f"The price of a cloud instance covers all its GPUs. {advice}",
             "price",
         )
@@ -180,6 +182,12 @@ def _in_lifetime_terms(table: Table, a: Assumptions, reserve: Any, faults: Fault
     return Assumptions({**a.typed, **changes}) if changes else a
 
 
+def _once_if_same(column: NDArray[Any]) -> Any:
+    """Then all that follows from it is worked out once."""
+    cells = column.tolist()
+    return cells[0] if isinstance(cells[0], str | date) and cells.count(cells[0]) == len(cells) else column
+
+
 def _repeats_names(table: Table) -> bool:
     has_versions = NAME in table.cells and "version" in map(tidy, table.unexplained)
     return has_versions and len(set(table.cells[NAME].tolist())) < len(table.rows)
@@ -214,9 +222,10 @@ def read_projects(table: Table, options: Options) -> tuple[Rows, Faults]:
             faults,
             unit,
         ).values
+    cells |= {name: _once_if_same(cells[name]) for name in _OFTEN_SAME if name in cells}
     a = _in_lifetime_terms(table, read_assumptions(above | options, faults, cells, table.notations), reserve, faults)
     rows = read_rows(a, cells, table.notations, "budget" in options, faults)
-    faults.apply(_doubts(table, rows))
+    faults.apply(_doubts(table, rows, cells.get("gpu")))
     return rows, faults
 
 

@@ -33,6 +33,11 @@ class Grid(NamedTuple):
     # Of the Excel table that the header starts, if it starts one.
     last_row: int | None = None
 
+    @property
+    def is_frame(self) -> bool:
+        """A DataFrame has no titles, remarks or merged cells."""
+        return self.first_row == 1
+
 
 @dataclass
 class Table:

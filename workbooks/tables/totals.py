@@ -78,8 +78,10 @@ def _labelled(table: Table, pattern: re.Pattern[str], anywhere: bool = False) ->
 def find_totals(table: Table, is_data: Mask, left_out: Mask, blank: Mapping[str, Mask]) -> Mask:
     """Rows that only may be totals fail with a question. The file's totals may or may not count the `left_out` rows."""
     is_open = is_data & ~among(table.rows, table.choices.kept)
-    plain = _labelled(table, _ONLY_TOTAL, anywhere=True) & is_open
-    mentions = _labelled(table, MENTIONS_TOTAL) & is_open
+    plain = mentions = _labelled(table, MENTIONS_TOTAL, anywhere=True) & is_open
+    if mentions.any():
+        plain = _labelled(table, _ONLY_TOTAL, anywhere=True) & is_open
+        mentions = _labelled(table, MENTIONS_TOTAL) & is_open
     totals: Mask = plain | (mentions & _labelled(table, _NAMED_TOTAL) if mentions.any() else mentions)
     if not (table.amount and table.schema.is_money):
         return totals
