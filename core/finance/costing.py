@@ -28,6 +28,8 @@ NO_DRIFT = Drift()
 class Costing(NamedTuple):
     finish_date: Any
     is_late: Any
+    # Of the budget less its contingency.
+    is_over_budget: Any
     # The final run and the experiments.
     build_cost: Any
     serve_cost: Any
@@ -40,15 +42,17 @@ class Costing(NamedTuple):
 
 def costing(project: Project, drift: Drift = NO_DRIFT) -> Costing:
     ledger, dated = Account(project), project._replace(training_end=project.training_end + drift.days)
+    cash = budget_cash(project) + drift.budget_cash
     return Costing(
         dated.finish_date,
         dated.is_late,
+        cash > project.basis.a.cap * (1 + 1e-9),
         ledger.train_cost + ledger.experiments_cost,
         ledger.serve_cost,
         ledger.idle_cost,
         ledger.fixed_cost + ledger.service_cost + ledger.overspend + drift.total_cost,
         ledger.total_cost + drift.total_cost,
-        budget_cash(project) + drift.budget_cash,
+        cash,
         ledger.revenue,
     )
 

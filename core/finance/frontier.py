@@ -43,6 +43,7 @@ class Budgets(NamedTuple):
     params: Any
     tokens: Any
     loss: Any
+    loss_change: Any
     costs: Costing
 
 
@@ -64,6 +65,10 @@ class Frontier(NamedTuple):
 
     def _design(self, params: Value) -> Design:
         return Design(params, tokens_for_loss(params, self.loss, *self.quality))
+
+    def loss_change(self, other_loss: Value) -> Value:
+        """As a share of the plan's loss."""
+        return other_loss / self.loss - 1
 
     def band_edges(self) -> Any:
         """By halving, the last size below and the last above the plan's whose cost on demand is within the band."""
@@ -104,5 +109,9 @@ class Frontier(NamedTuple):
         )
         loss = step("Loss", self.quality.loss(found), Unit.LOSS)
         return Budgets(
-            where(money > 0, found.params, 0.0), found.tokens, loss, costing(scheduled(found, basis), self.drift)
+            where(money > 0, found.params, 0.0),
+            found.tokens,
+            loss,
+            self.loss_change(loss),
+            costing(scheduled(found, basis), self.drift),
         )

@@ -173,7 +173,7 @@ def _likely(model: Model) -> Text:
 def _proposal(model: Model, proposed: Outcome) -> Text:
     result = model.solution.result
     extra = model.cell("The proposal's extra cost", if_error(to_cents(proposed.total_cost - result.total_cost), ""))
-    change: Any = proposed.loss / result.loss - 1
+    change: Any = model.solution.frontier.loss_change(proposed.loss)
     return fill(
         "{} on {} tokens costs {}, and its prediction error is {} {}.",
         short(proposed.params),

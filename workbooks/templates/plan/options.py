@@ -78,8 +78,9 @@ def _costs(model: Model, table: Table, costs: Costing) -> tuple[Formula, Formula
     totals = table.column("Total, with all other costs", costs.total_cost, Unit.MONEY)
     table.column("Over or (under) the plan", to_cents(totals - model.results["total_cost"]), Unit.MONEY)
     table.column("Ready on", costs.finish_date, Unit.DATE)
-    is_over = costs.budget_cash > model.a.cap * (1 + 1e-9)
-    table.column("Limits", where(costs.is_late, "Misses the deadline", where(is_over, "Over budget", "Kept")))
+    table.column(
+        "Limits", where(costs.is_late, "Misses the deadline", where(costs.is_over_budget, "Over budget", "Kept"))
+    )
     return build, serve
 
 
@@ -97,4 +98,4 @@ def _other_budgets(model: Model, sheet: Sheet) -> None:
     table.column("Training tokens", others.tokens, Unit.TOKENS)
     _costs(model, table, others.costs)
     table.column("Loss", others.loss, Unit.LOSS)
-    table.column("Change in loss", others.loss / model.results["loss"] - 1, Unit.FINE_SHARE)
+    table.column("Change in loss", others.loss_change, Unit.FINE_SHARE)
