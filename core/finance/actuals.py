@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +19,15 @@ from chinchilla_xl.core.finance.schedule import NO_PAST, Past
 from chinchilla_xl.core.inputs.assumptions import MOST_MONEY, PLAN_INPUTS, SERVED, Assumptions
 from chinchilla_xl.core.inputs.definition import Input, named
 from chinchilla_xl.core.tracing.cases import case, largest
-from chinchilla_xl.core.tracing.columns import column, column_most, column_total, count_between, total_between
+from chinchilla_xl.core.tracing.columns import (
+    at_place,
+    column,
+    column_most,
+    column_total,
+    count_between,
+    place_between,
+    total_between,
+)
 from chinchilla_xl.core.tracing.dates import month_start
 from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
@@ -71,23 +81,25 @@ def by_month(actuals: Actuals, approval: Approval, a: Assumptions) -> Months:
     )
     end = step("Next month", month_start(start, 1), Unit.MONTH)
 
-    def added(name: str) -> Value:
+    row = step("Row of the actuals", place_between(dates, start, end), Unit.COUNT)
+
+    def entered(name: str) -> Value:
         spec = ACTUAL_COLUMNS[name]
-        return step(spec.label, total_between(dates, start, end, columns[name]), spec.unit)
+        return step(spec.label, otherwise(at_place(columns[name], row), 0.0), spec.unit)
 
     def filled(name: str) -> Any:
-        return count_between(dates, start, end, columns[name])
+        return np.isfinite(at_place(columns[name], row))
 
     def flag(label: str, condition: Any) -> Any:
         return step(label, where(condition, 1, 0), Unit.FLAG) == 1
 
-    actual = {name: added(name) for name in (*CASH_USES, "revenue")}
-    is_reported = flag("Reported", sum(map(filled, CASH_USES)) > 0)
+    actual = {name: entered(name) for name in (*CASH_USES, "revenue")}
+    is_reported = flag("Reported", reduce(operator.or_, map(filled, CASH_USES)))
     reported_to = step("Reported to", where(is_reported, end, 0), Unit.NUMBER)
-    is_past = start < column_most(column(reported_to))
+    is_past = start < step("Reported to", column_most(column(reported_to)), Unit.NUMBER)
     approved = {name: case(amounts, slice(MONTHS)) for name, amounts in approval.budget.items()}
-    has_revenue, hours, tokens = flag("Has revenue", filled("revenue") > 0), added("gpu_hours"), added("tokens")
-    is_timed = flag("Has hours and tokens", (hours > 0) & (filled("tokens") > 0))
+    has_revenue, hours, tokens = flag("Has revenue", filled("revenue")), entered("gpu_hours"), entered("tokens")
+    is_timed = flag("Has hours and tokens", (hours > 0) & filled("tokens"))
     counted = {use: where(is_reported, actual[use], approved[use]) for use in CASH_USES}
     counted["cash"] = sum(counted[use] for use in COMPUTE_USES) + counted.pop("other_cost")
     counted["revenue"] = where(has_revenue, actual["revenue"], approved["revenue"])
@@ -95,7 +107,7 @@ def by_month(actuals: Actuals, approval: Approval, a: Assumptions) -> Months:
         start,
         is_reported,
         step("Missing", where(is_past & negated(is_reported), 1, 0), Unit.FLAG),
-        filled("month") > 1,
+        count_between(dates, start, end, dates) > 1,
         actual,
         has_revenue,
         {

@@ -28,6 +28,7 @@ def write(model: Model) -> Findings:
     table = sheet.table(MONTHS, months.start < model.history.past.end, units=False)
     sheet.frozen = f"B{table.first_row}"
     first = table.column("Month", months.start, Unit.MONTH, "label")
+    sheet.gate, table.gate = None, first != ""
     for place, (name, figures) in enumerate(found.items()):
         sheet.put(titles, 2 + 3 * place, BUDGET_COLUMNS.get(name, "All cash"), "tile label", width=3)
         for title, cells in zip(("Budget", "Actual", "Variance"), figures, strict=True):
