@@ -11,7 +11,7 @@ import numpy as np
 from chinchilla_xl.core.finance.ledger import COMPUTE_USES, USES, Ledger
 from chinchilla_xl.core.finance.schedule import Project
 from chinchilla_xl.core.model.repeats import NO_LIMIT
-from chinchilla_xl.core.tracing.cases import largest
+from chinchilla_xl.core.tracing.cases import smallest
 from chinchilla_xl.core.tracing.columns import total_between
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.steps import lazy_step, step
@@ -19,6 +19,8 @@ from chinchilla_xl.core.tracing.units import Unit
 
 
 class Account:
+    """Up to a day, or else discounted over the whole life."""
+
     def __init__(self, project: Project, day: Value = NO_LIMIT, discount_rate: Value = 0.0) -> None:
         self.planned, self.past = Ledger(project, day, discount_rate), project.past
 
@@ -28,15 +30,18 @@ class Account:
 
     @cached_property
     def _reported(self) -> Ledger:
-        days = largest(self.planned.until(self.past.end - self.a.start_date), 0)
-        return Ledger(self.planned.project, step("Days that are reported", days, Unit.DAYS))
+        return Ledger(self.planned.project, self.planned.project.reported_days)
 
     def _over_plan(self, name: str, planned: Callable[[Ledger], Value], applies: Any = True) -> Value:
         """It is discounted from the middle of the reported days."""
         if always(self.past.end, 0):
             return 0.0
-        end = self.planned.until(self.past.end - self.a.start_date) + self.a.start_date
-        over = total_between(self.past.months, 0, end, self.past.amounts[name]) - planned(self._reported)
+        so_far = step(f"Planned for those days: {name}", planned(self._reported), Unit.MONEY)
+        end = self.past.end
+        if not always(self.day, NO_LIMIT):
+            so_far = where(self.day < self._reported.day, planned(self.planned), so_far)
+            end = smallest(end, self.a.start_date + self.day)
+        over = total_between(self.past.months, 0, end, self.past.amounts[name]) - so_far
         over = over if always(self.decay, 0) else over * np.exp(-self.decay * self._reported.day / 2)
         return step(
             f"Actual over planned: {name}", where((self.past.end > 0) & (self.day > 0) & applies, over, 0.0), Unit.MONEY

@@ -69,7 +69,7 @@ class _Contest(NamedTuple):
         return step("Lead given up", (first - second) / self.scale)
 
     def multiple(self, place: Value) -> Value:
-        return 1 + place * (self.far - 1)
+        return step("Multiple of demand", 1 + place * (self.far - 1), Unit.TIMES)
 
     def probe_at(self, place: Value, last: _Probe) -> _Probe:
         return _Probe(place, self.lead(self.multiple(place)))

@@ -14,7 +14,7 @@ from chinchilla_xl.core.finance.outcome import Outcome
 from chinchilla_xl.core.finance.schedule import NO_PAST, Project, basis_of, scheduled
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.model.scaling import Design
-from chinchilla_xl.core.tracing.cases import case, changes, largest, smallest, stack
+from chinchilla_xl.core.tracing.cases import case, changes, smallest, stack
 from chinchilla_xl.core.tracing.columns import column, column_total, total_between
 from chinchilla_xl.core.tracing.formula import Value, otherwise
 from chinchilla_xl.core.tracing.steps import step
@@ -55,10 +55,6 @@ class Forecast(NamedTuple):
     bridge: dict[str, Value]
 
 
-def _today(project: Project) -> Value:
-    return step("Days that are reported", largest(project.past.end - project.basis.a.start_date, 0), Unit.DAYS)
-
-
 def _remainders(project: Project, approval: Approval) -> Any:
     """The cash still to go under the approved inputs, and then with each cause brought up to date in turn."""
     now, count = project.basis.a, len(CAUSES) + 1
@@ -74,14 +70,14 @@ def _remainders(project: Project, approval: Approval) -> Any:
     cases = scheduled(
         design, basis_of(now.replace(**then)), project.past._replace(run_share=share, has_tokens=has_tokens)
     )
-    return step("Cash still to go", Ledger(cases).cash - Ledger(cases, _today(cases)).cash, Unit.MONEY)
+    return step("Cash still to go", Ledger(cases).cash - Ledger(cases, cases.reported_days).cash, Unit.MONEY)
 
 
 def forecast(project: Project, result: Outcome, approval: Approval, months: Months) -> Forecast:
     """Changes in the inputs move only what is still to go. The past is what was reported."""
     a, past = project.basis.a, project.past
     planned = project._replace(past=NO_PAST)
-    whole, so_far = Account(planned).cash_by_use(), Account(planned, _today(project)).cash_by_use()
+    whole, so_far = Account(planned).cash_by_use(), Account(planned, project.reported_days).cash_by_use()
 
     def by_use(label: str, figure: Callable[[str], Any]) -> Any:
         return step(label, stack(*map(figure, CASH_USES)), Unit.MONEY)

@@ -103,8 +103,8 @@ class Ledger:
         """The need, less its excess over the contract. The need crosses the contract's size at most once."""
         if not self._has_contract:
             return 0.0
-        rise, room = self.basis.rise, self.contract.serving_gpus * HOURS_A_DAY
-        need = self.project.serve_hours / self.basis.demand_days
+        rise, room = self.basis.rise, step("Contract hours a day", self.contract.serving_gpus * HOURS_A_DAY, Unit.HOURS)
+        need = step("Serving hours a day, at launch", self.project.serve_hours / self.basis.demand_days, Unit.HOURS)
         days = clipped(self.contract.days - self.project.training_end, 0, self.days_in_service)
         days = step("Days of service under contract", days, Unit.DAYS)
         crosses = (rise != 0) & (need * room > 0)

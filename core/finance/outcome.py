@@ -114,7 +114,7 @@ def _payback_date(project: Project, whole: Account) -> Value:
     )
 
 
-def outcome(project: Project, quality: Quality) -> Outcome:
+def outcome(project: Project, quality: Quality, finds_payback: bool = True) -> Outcome:
     a, design = project.basis.a, project.design
     whole, today = Account(project), Account(project, discount_rate=a.discount_rate)
     per_input, per_output = _unit_costs(project, whole.planned.serve_cost)
@@ -139,7 +139,7 @@ def outcome(project: Project, quality: Quality) -> Outcome:
         cost_per_million_output=per_output,
         present_value=present_value,
         npv=step("Net present value", today.revenue - present_value, Unit.MONEY),
-        payback_date=_payback_date(project, whole),
+        payback_date=_payback_date(project, whole) if finds_payback else math.nan,
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from chinchilla_xl.core.finance.account import Account, budget_cash
 from chinchilla_xl.core.finance.outcome import Capacity, Outcome
 from chinchilla_xl.core.finance.rates import quality
-from chinchilla_xl.core.finance.schedule import Project, basis_of, scheduled
+from chinchilla_xl.core.finance.schedule import NO_PAST, Project, basis_of, scheduled
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.model.efficient import Bill, Limit, efficient
 from chinchilla_xl.core.model.laws import Law
@@ -72,8 +72,9 @@ def risks(project: Project, result: Outcome, serving: Capacity) -> Risks:
             moved[name] = step(spec.label, stressed, spec.unit)
     varied = a.replace(**moved, gpus=a.gpus)
     cases = scheduled(project.design, basis_of(varied), project.past)
-    ledger, worst = Account(cases), slice(count, None)
-    extra = step("Extra cost", to_cents(ledger.total_cost - result.total_cost), Unit.MONEY)
+    worst = slice(count, None)
+    at_worst = case(cases._replace(past=NO_PAST), worst)._replace(past=project.past)
+    extra = step("Extra cost", to_cents(Account(cases).total_cost - result.total_cost), Unit.MONEY)
     figures = [varied.served_tokens if risk == "demand" else moved[risk] for risk in RISKS]
     best_factors, worst_factors = (stack(*side) for side in zip(*ends.values(), strict=True))
     return Risks(
@@ -82,9 +83,9 @@ def risks(project: Project, result: Outcome, serving: Capacity) -> Risks:
         stack(*(case(figure, place) for place, figure in enumerate(figures, count))),
         -case(extra, slice(count)),
         case(extra, worst),
-        to_cents(case(budget_cash(cases), worst) - result.budget_cash),
-        to_cents(case(ledger.revenue, worst) - result.revenue),
-        case(cases.finish_date, worst) - result.finish_date,
+        to_cents(budget_cash(at_worst) - result.budget_cash),
+        to_cents(Account(at_worst).revenue - result.revenue),
+        at_worst.finish_date - result.finish_date,
     )
 
 

@@ -92,6 +92,10 @@ class Project(NamedTuple):
         return self.training_end + self.basis.service_days
 
     @property
+    def reported_days(self) -> Value:
+        return step("Days that are reported", largest(self.past.end - self.basis.a.start_date, 0), Unit.DAYS)
+
+    @property
     def finish_date(self) -> Value:
         """A run that fills the budget's last day is done on that day."""
         fills_budget = np.abs(self.training_end - self.basis.budget_days) < INSTANT
@@ -175,4 +179,5 @@ def scheduled(design: Design, basis: Basis, past: Past = NO_PAST, within_days: V
         )
         training_end = step("Days until it is trained, from its progress", training_end, Unit.DAYS)
         experiments_end = where(started, smallest(experiments_end, today, training_end), experiments_end)
+    experiments_end = step("Days until experiments end", experiments_end, Unit.DAYS)
     return Project(basis, design, gpus, run_hours, serve_hours, experiments_end, training_end, past)

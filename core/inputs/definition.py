@@ -188,8 +188,10 @@ class Record:
         return record
 
     def row(self, place: Any) -> Self:
-        """One row of a table's inputs, or several."""
-        return type(self)({name: case(value, place) for name, value in self.typed.items()}, self.frozen)
+        """One row of a table's inputs, or several, with the defaults that are already worked out."""
+        other = type(self)({name: case(value, place) for name, value in self.typed.items()}, self.frozen)
+        vars(other).update({name: case(value, place) for name, value in vars(self).items() if name in self.definitions})
+        return other
 
     def by_name(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.definitions}

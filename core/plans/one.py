@@ -122,7 +122,7 @@ class Plan:
 
     @_table
     def proposal(self) -> Outcome | None:
-        return proposal(self.solution) if np.isfinite(self.assumptions.proposed_params) else None
+        return proposal(self.solution, finds_payback=True) if np.isfinite(self.assumptions.proposed_params) else None
 
     @_table
     def alerts(self) -> list[str]:

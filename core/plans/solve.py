@@ -82,7 +82,7 @@ def size_interval(solution: Solution, covariance: Covariance, confidence: Value 
     return interval(design.params, size_deviation(off, *judge, covariance, solution.a.sparsity), confidence)
 
 
-def proposal(solution: Solution) -> Outcome:
+def proposal(solution: Solution, finds_payback: bool = False) -> Outcome:
     """The team's own design, from the start, on the plan's cluster."""
-    a = solution.a
-    return outcome(scheduled(Design(a.proposed_params, a.proposed_tokens), solution.planned.basis), solution.quality)
+    design = Design(solution.a.proposed_params, solution.a.proposed_tokens)
+    return outcome(scheduled(design, solution.planned.basis), solution.quality, finds_payback)

@@ -217,8 +217,10 @@ def _choose(condition: Any, yes: Any, no: Any) -> Any:
     return math.nan if condition != condition or type(condition) is str else yes if condition else no
 
 
-def _if(condition: Any, yes: Any, no: Any) -> Formula:
+def _if(condition: Any, yes: Any, no: Any) -> Any:
     """Nearly every cell has one, so it does without `call`."""
+    if _is(yes, 0) and _is(no, 0):
+        return 0.0
     return Formula(
         [
             quick_term((f"IF({a[0]},{b[0]},{c[0]})", _choose(a[1], b[1], c[1]), ATOM))
@@ -238,7 +240,10 @@ def _is(operand: Any, number: int) -> bool:
     return type(operand) in (int, float, np.float64) and operand == number
 
 
-# These three leave out what a plain zero or one makes needless, which keeps general code's formulas short.
+_AND = _numeric("AND", lambda a, b: bool(a and b))
+
+
+# These four leave out what a plain zero, one or truth makes needless, which keeps general code's formulas short.
 def _add(left: Any, right: Any) -> Any:
     return right if _is(left, 0) else left if _is(right, 0) else infix("+", SUM, _PLUS, left, right)
 
@@ -251,6 +256,10 @@ def _multiply(left: Any, right: Any) -> Any:
     if _is(left, 0) or _is(right, 0):
         return 0.0
     return right if _is(left, 1) else left if _is(right, 1) else infix("*", PRODUCT, _TIMES, left, right)
+
+
+def _and(left: Any, right: Any) -> Any:
+    return right if left is True else left if right is True else _AND(left, right)
 
 
 _TRACED: dict[Any, Callable[..., Formula]] = {
@@ -271,7 +280,7 @@ _TRACED: dict[Any, Callable[..., Formula]] = {
     np.ceil: lambda x: _numeric("ROUNDUP", lambda x, _: math.ceil(x))(x, 0),
     np.minimum: _numeric("MIN", min),
     np.maximum: _numeric("MAX", max),
-    np.bitwise_and: _numeric("AND", lambda a, b: bool(a and b)),
+    np.bitwise_and: _and,
     np.bitwise_or: _numeric("OR", lambda a, b: bool(a or b)),
     np.logical_not: _numeric("NOT", operator.not_),
     np.isfinite: partial(call, "ISNUMBER", is_number),

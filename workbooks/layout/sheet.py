@@ -52,6 +52,7 @@ class Sheet:
         worksheet = self.worksheet = book.workbook.create_sheet(name)
         # While this is false, formulas show nothing rather than a wall of errors.
         self.gate: Formula | None = None
+        self._steps: dict[tuple[str, ...], Formula] = {}
         self.frozen = f"A{STATUS_ROW + 1}"
         self.one_page = False
         # A rough sheet saves cells: its units name no currency, and an empty one is left out.
@@ -190,10 +191,16 @@ class Sheet:
         self.make_room(self.row, text, column, width, role)
 
     def step(self, label: str, formula: Formula, unit: Unit) -> Formula:
-        # What is one cell already needs no line.
-        return (
-            formula if len(formula.terms) == 1 and is_reference(formula.terms[0]) else self.line(label, formula, unit)
-        )
+        """What is one cell already, or was worked out above, needs no line."""
+        if len(formula.terms) == 1 and is_reference(formula.terms[0]):
+            return formula
+        if (cells := self._steps.get(key := self._step_key(formula))) is None:
+            cells = self.line(label, formula, unit)
+            self._steps[key] = self._steps[self._step_key(cells)] = cells
+        return cells
+
+    def _step_key(self, formula: Formula) -> tuple[str, ...]:
+        return tuple([term[0] for each in (formula, self.gate) if each is not None for term in each.terms])
 
     def routine(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
         return function(*arguments)
@@ -342,8 +349,10 @@ class Table:
         return {title: cells[title] for title in values}
 
     def step(self, label: str, formula: Formula, unit: Unit) -> Formula:
-        # What is the same on every row needs no column.
-        return formula if len(formula.terms) == 1 else self.column(label, formula, unit)
+        """What is the same on every row needs no column. A rough sheet gives it a line below."""
+        if len(formula.terms) > 1:
+            return self.column(label, formula, unit)
+        return self.sheet.step(label, formula, unit) if self.sheet.is_rough else formula
 
     def routine(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
         return function(*arguments)
