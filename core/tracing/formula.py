@@ -144,10 +144,13 @@ def terms_of(operand: Any) -> tuple[Term, ...]:
 
 def cases(*operands: Any) -> Iterator[tuple[Term, ...]]:
     """The operands' terms side by side, with single ones repeated."""
-    columns = [operand.terms if type(operand) is Formula else terms_of(operand) for operand in operands]
-    if (count := max(map(len, columns))) > 1:
-        return zip(*[column * count if len(column) == 1 else column for column in columns], strict=True)
-    return zip(*columns)  # noqa: B905
+    columns, count = [], 1
+    for operand in operands:
+        columns.append(terms := operand.terms if type(operand) is Formula else terms_of(operand))
+        count = count if len(terms) == 1 else len(terms)
+    if count == 1:
+        return zip(*columns)  # noqa: B905
+    return zip(*[column * count if len(column) == 1 else column for column in columns], strict=True)
 
 
 def arithmetic(compute: Callable[..., Any]) -> Callable[..., Any]:
@@ -169,27 +172,22 @@ def arithmetic(compute: Callable[..., Any]) -> Callable[..., Any]:
 
 def call(name: str, compute: Callable[..., Any], *operands: Any) -> Formula:
     """The worksheet function `name`, whose value `compute` gives."""
-    return Formula(
-        [
-            quick_term(
-                (f"{name}({','.join([term[0] for term in terms])})", compute(*[term[1] for term in terms]), ATOM)
-            )
-            for terms in cases(*operands)
-        ]
-    )
+    terms = []
+    for arguments in cases(*operands):
+        texts, values, _ = zip(*arguments)  # noqa: B905
+        terms.append(quick_term((f"{name}({','.join(texts)})", compute(*values), ATOM)))
+    return Formula(terms)
 
 
 def infix(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left: Any, right: Any) -> Formula:
     # Excel reads x^y^z as (x^y)^z, so powers are bracketed on both sides.
     left_needs = binding + (binding in (POWER, COMPARISON))
-    firsts, seconds = terms_of(left), terms_of(right)
-    pairs = ((firsts[0], seconds[0]),) if len(firsts) == len(seconds) == 1 else cases(left, right)
-    return Formula(
-        [
-            quick_term((f"{bracketed(a, left_needs)}{symbol}{bracketed(b, binding + 1)}", compute(a[1], b[1]), binding))
-            for a, b in pairs
-        ]
-    )
+    terms = []
+    for (first, a, a_binds), (second, b, b_binds) in cases(left, right):
+        first = first if a_binds >= left_needs else f"({first})"
+        second = second if b_binds > binding else f"({second})"
+        terms.append(quick_term((first + symbol + second, compute(a, b), binding)))
+    return Formula(terms)
 
 
 def bracketed(term: Term, binding: int) -> str:
@@ -236,8 +234,11 @@ def _numeric(name: str, compute: Callable[..., Any]) -> Callable[..., Formula]:
 _PLUS, _MINUS, _TIMES = map(arithmetic, (operator.add, operator.sub, operator.mul))
 
 
+_PLAIN = frozenset((int, float, np.float64))
+
+
 def _is(operand: Any, number: int) -> bool:
-    return type(operand) in (int, float, np.float64) and operand == number
+    return type(operand) in _PLAIN and operand == number
 
 
 _AND = _numeric("AND", lambda a, b: bool(a and b))

@@ -57,6 +57,8 @@ class Sheet:
         self.one_page = False
         # A rough sheet saves cells: its units name no currency, and an empty one is left out.
         self.is_rough = False
+        # Looks that this sheet uses in place of the usual ones.
+        self.roles: Mapping[str, str] = {}
         self.printed_columns, self.printed_rows = len(widths), 0
         for column, width in enumerate(widths, 1):
             worksheet.column_dimensions[get_column_letter(column)].width = width
@@ -76,7 +78,7 @@ class Sheet:
         self, row: int, column: int, entry: Any, role: str = "value", unit: Unit = Unit.NONE, width: int = 1
     ) -> Term:
         """Write a Term as a formula, and anything else as it is. `width` merges that many cells."""
-        style, place = self.book.style(role, unit), f"{LETTERS[column]}{row}"
+        style, place = self.book.style(self.roles.get(role, role), unit), f"{LETTERS[column]}{row}"
         if type(entry) is Formula:
             (entry,) = entry.terms
         if type(entry) is Term:

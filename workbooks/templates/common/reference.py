@@ -142,8 +142,8 @@ class Reference:
 
     def add_constants(self) -> None:
         """Those that the workbook uses, so this comes last."""
-        text = "".join(sheet.grid.text() for sheet in self.book.sheets)
-        used = [constant for name, constant in CONSTANTS.items() if name in text]
+        text = "".join(sheet.grid.text() for sheet in self.book.sheets).encode(errors="ignore")
+        used = [constant for name, constant in CONSTANTS.items() if name.encode() in text]
         self.sheet.heading("Constants", new_page=bool(self.chips))
         table = self.sheet.table(len(used), units=False)
         table.column("Name", [constant.name for constant in used], Unit.TEXT)

@@ -11,4 +11,6 @@ def workings_sheet(book: Book, cases: int) -> Sheet:
     sheet = book.sheet("Workings", "Workings", purpose, [48, *[15] * (cases + 1)], landscape=True)
     sheet.printed_columns, sheet.printed_rows = min(cases, 6), STATUS_ROW
     sheet.is_rough = True
+    # Thousands of ruled cells are slow to open and save.
+    sheet.roles = {"value": "small", "label": "small label", "unit": "small label"}
     return sheet
