@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 
 from chinchilla_xl.core.files import whole_file
-from chinchilla_xl.workbooks.batch.rows import formatted
+from chinchilla_xl.workbooks.batch.rows import formatted, numbers_text
 
 # Excel would run these as formulas. A lone dash or a negative number is harmless.
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+](?![\d.,% ]*$)|[\t\r]")
@@ -32,9 +31,7 @@ def _stretches(columns: Mapping[str, Any]) -> Iterator[list[bytes]]:
     """For each row, its text for one column, or for a stretch of columns of numbers."""
     for is_numeric, named in groupby(columns.values(), lambda column: column.dtype.kind == "f"):
         if is_numeric:
-            # orjson writes exact numbers twenty times as fast as repr does.
-            text = orjson.dumps(np.column_stack(list(named)), option=orjson.OPT_SERIALIZE_NUMPY)
-            yield text.translate(None, b"nul")[2:-2].split(b"],[")
+            yield numbers_text(np.column_stack(list(named))).translate(None, b"nul")[2:-2].split(b"],[")
         else:
             yield from (formatted(column, _field) for column in named)
 

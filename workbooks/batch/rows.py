@@ -1,18 +1,17 @@
-"""Turn a large frame into text quickly: each different value of a column is formatted once."""
+"""Turn long columns into text quickly."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
-
-_CHUNK = 25_000
 
 
 def formatted(column: Any, format_cell: Callable[[Any], Any]) -> list[Any]:
-    """A missing value reaches the format as empty text."""
+    """Each different value is formatted once. A missing value reaches the format as empty text."""
     if len(column) > 1 and column.strides == (0,):
         return formatted(column[:1], format_cell) * len(column)
     places, values = pd.factorize(column)
@@ -22,8 +21,6 @@ def formatted(column: Any, format_cell: Callable[[Any], Any]) -> list[Any]:
     return cells
 
 
-def formatted_rows(frame: pd.DataFrame, formats: Sequence[Callable[[Any], str]]) -> Iterator[Iterator[tuple[str, ...]]]:
-    """Rows of text, a chunk at a time."""
-    for first in range(0, len(frame), _CHUNK):
-        columns = (column.to_numpy() for _, column in frame.iloc[first : first + _CHUNK].items())
-        yield zip(*map(formatted, columns, formats), strict=True)
+def numbers_text(numbers: Any) -> bytes:
+    """As a JSON list, where NaN is null. orjson writes exact numbers twenty times as fast as repr does."""
+    return orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)

@@ -16,13 +16,14 @@ from chinchilla_xl.core.plans.results import RESULTS, ROW_RESULTS
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.batch import overview
 from chinchilla_xl.workbooks.batch.report import OK, Report
-from chinchilla_xl.workbooks.batch.rows import formatted_rows
+from chinchilla_xl.workbooks.batch.rows import formatted, numbers_text
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars
 from chinchilla_xl.workbooks.layout.grid import constant_xml
 from chinchilla_xl.workbooks.layout.saved_xml import LONGEST_TEXT
 from chinchilla_xl.workbooks.tables.table import matching
 
+_CHUNK = 4000
 _LEADING = ("currency", "params", "tokens", "ratio", "loss", "finish_date", *USES, "total_cost", "budget")
 
 
@@ -136,10 +137,21 @@ def _long_table(
     if "budget" in columns:
         sheet.printed_columns = list(columns).index("budget") + 1
     styles = [book.style("label" if unit is Unit.TEXT else "value", unit) for _, unit, _ in columns.values()]
-    sheet.grid.tail = len(frame), _rows_xml(frame[list(columns)], styles, table.first_row)
+    sheet.grid.tail = len(frame), _rows_xml([frame[name].to_numpy() for name in columns], styles, table.first_row)
 
 
-def _rows_xml(frame: pd.DataFrame, styles: list[int], first_row: int) -> Iterator[str]:
-    numbers = iter(range(first_row, first_row + len(frame)))
-    for rows in formatted_rows(frame, [partial(constant_xml, style) for style in styles]):
-        yield "".join([f'<row r="{number}">{"".join(row)}</row>' for row, number in zip(rows, numbers, strict=False)])
+def _cells_xml(column: Any, style: int) -> list[str]:
+    if column.dtype.kind != "f" or column.strides == (0,):
+        return formatted(column, partial(constant_xml, style))
+    opening, closing = constant_xml(style, 0).split("<v>0</v>")
+    values = numbers_text(column).decode()[1:-1].replace(",", f"</v>{closing},{opening}<v>")
+    return f"{opening}<v>{values}</v>{closing}".replace("<v>null</v>", "").split(",")
+
+
+def _rows_xml(columns: list[Any], styles: list[int], first_row: int) -> Iterator[str]:
+    for first in range(0, len(columns[0]), _CHUNK):
+        cells = (
+            _cells_xml(column[first : first + _CHUNK], style) for column, style in zip(columns, styles, strict=True)
+        )
+        rows = enumerate(zip(*cells, strict=True), first_row + first)
+        yield "".join([f'<row r="{number}">{"".join(row)}</row>' for number, row in rows])
