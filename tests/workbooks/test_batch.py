@@ -287,3 +287,13 @@ def test_a_table_in_pieces_gives_the_same_report(command, tmp_path, monkeypatch)
     assert command("batch", "table.csv", "-o", "pieces.csv")[0] == whole == 1
     pd.testing.assert_frame_equal(pd.read_csv("pieces.csv"), pd.read_csv("whole.csv"), rtol=1e-12)
     assert pd.read_csv("whole.csv").params[0] == close(plan(budget=1e6).result.params, 1e-15)
+
+
+def test_a_long_report_goes_on_in_further_sheets(command, tmp_path, monkeypatch):
+    (tmp_path / "table.csv").write_text("name,budget\nA,1M\nB,TBD\nC,3M\n")
+    monkeypatch.setattr("chinchilla_xl.workbooks.batch.xlsx_report._ROWS_A_SHEET", 2)
+    command("batch", "table.csv", "-o", "report.xlsx")
+    values = Values("report.xlsx")
+    assert "go on in Results 2" in values.text("Results") and "go on" not in values.text("Results 2")
+    assert 1e6 in values.row("Results", "A") and 3e6 in values.row("Results 2", "C")
+    assert not any(isinstance(cell, int | float) for cell in values.row("Results", "B")[:15])

@@ -24,6 +24,8 @@ from chinchilla_xl.workbooks.layout.saved_xml import LONGEST_TEXT
 from chinchilla_xl.workbooks.tables.table import matching
 
 _CHUNK = 4000
+# A sheet past 2 GB needs Zip64, and Excel offers to repair Python's.
+_ROWS_A_SHEET = 300_000
 _LEADING = ("currency", "params", "tokens", "ratio", "loss", "finish_date", *USES, "total_cost", "budget")
 
 
@@ -46,7 +48,10 @@ def write(report: Report, path: Path, source: str) -> None:
             title = "Experiments, times the run" if name == "experiments" else spec.label
             columns[name] = (title, spec.unit, 15 if spec.unit is Unit.MONEY else 13)
     columns |= {"source_row": ("Source row", Unit.YEAR, 9), "alerts": ("Alerts", Unit.TEXT, 120)}
-    _long_table(book, "Results", "Figures, not formulas. Money is in each row's currency.", frame, columns)
+    for number, first in enumerate(range(0, len(frame), _ROWS_A_SHEET), 1):
+        name, rows = f"Results {number}" if first else "Results", frame.iloc[first : first + _ROWS_A_SHEET]
+        goes_on = f" They go on in Results {number + 1}." if first + _ROWS_A_SHEET < len(frame) else ""
+        _long_table(book, name, f"Figures, not formulas. Money is in each row's currency.{goes_on}", rows, columns)
     failed = {
         "source_row": ("Source row", Unit.TEXT, 11),
         "name": ("Name", Unit.TEXT, 28),
@@ -57,10 +62,10 @@ def write(report: Report, path: Path, source: str) -> None:
     sheet = book.sheet(
         "Assumptions", "Assumptions", "What the rows that succeeded were planned with.", [28, 44, 60], landscape=True
     )
-    rows = overview.assumptions(report)
-    table = sheet.table(len(rows), units=False)
+    used = overview.assumptions(report)
+    table = sheet.table(len(used), units=False)
     for title, cells, role in zip(
-        ("Input", "Values used", "From"), zip(*rows, strict=True), ("label", "sentence", "sentence"), strict=True
+        ("Input", "Values used", "From"), zip(*used, strict=True), ("label", "sentence", "sentence"), strict=True
     ):
         table.column(title, list(cells), Unit.TEXT, role)
     book.save(path)
