@@ -116,12 +116,18 @@ def _limits(solution: Solution) -> list[Alert]:
     ]
 
 
+def has_thin_demand(solution: Solution) -> Any:
+    """At times it fills less than one replica, of which the plan pays only for the share that it uses."""
+    project = solution.project
+    least = smallest(project.fleet(0.0), project.fleet(project.basis.service_days))
+    return (solution.a.served_tokens > 0) & (least < otherwise(solution.capacity.replica_gpus, 0.0))
+
+
 def _hardware(solution: Solution) -> list[Alert]:
     a, result, project, serving = solution.a, solution.result, solution.project, solution.capacity
     is_served, to_hold = a.served_tokens > 0, otherwise(gpus_to_hold(result.total_params, a.gpu), 0.0)
     replica = otherwise(serving.replica_gpus, 0.0)
     always_up = replica * project.basis.service_days * HOURS_A_DAY * project.basis.rates.serve_price
-    is_thin = smallest(project.fleet(0.0), project.fleet(project.basis.service_days)) < replica
     is_estimated = is_served & (np.isnan(a.prefill_mfu) | np.isnan(a.decode_mfu))
     return [
         alert(
@@ -138,7 +144,7 @@ def _hardware(solution: Solution) -> list[Alert]:
         ),
         alert(
             "Thin demand",
-            is_served & is_thin,
+            has_thin_demand(solution),
             "At times, demand fills less than one {}-GPU replica. Keeping one up throughout would cost {}.",
             Figure(replica, Unit.GPUS),
             _money(always_up),

@@ -37,7 +37,7 @@ RESULTS = {
     "gpu_hours_low": Result(
         "Likely hours, low end", Unit.HOURS, "Eight in ten published runs fell in this range of their estimate"
     ),
-    "gpu_hours_high": Result("Likely hours, high end", Unit.HOURS, "There is no range for an efficiency of your own"),
+    "gpu_hours_high": Result("Likely hours, high end", Unit.HOURS, "Given only while the efficiency is estimated"),
     "days": Result("Days of the final run", Unit.DAYS),
     "finish_date": Result("Training finishes", Unit.DATE),
     **{use: Result(label, Unit.MONEY) for use, label in USES.items()},
@@ -56,7 +56,7 @@ RESULTS = {
         "Likely serving cost, low end", Unit.MONEY, "Eight in ten measurements fell in this range of their estimate"
     ),
     "serve_cost_high": Result(
-        "Likely serving cost, high end", Unit.MONEY, "There is no range for efficiencies of your own"
+        "Likely serving cost, high end", Unit.MONEY, "Given only while an efficiency is estimated"
     ),
     "prefill_mfu": Result("Prompt efficiency", Unit.SHARE, "In force: the estimate, or your own"),
     "decode_mfu": Result("Generating efficiency", Unit.SHARE, "In force: the estimate, or your own"),

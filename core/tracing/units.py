@@ -20,9 +20,10 @@ class Unit(Enum):
     FLOPS = "FLOPs", "0.00E+00"
     LOSS = "lower is better", "0.0000"
     MONEY = "{}", _WHOLE, _EVERY_DIGIT
+    SHORT_MONEY = "{}", '[>=1000000000]#,##0.0#,,,"B";[>=1000000]0.0#,,"M";#,##0'
     PRICE = "{} a GPU-hour", "#,##0.00#"
     TOKEN_PRICE = "{} a million tokens", "#,##0.00#"
-    UNIT_COST = "{}", "#,##0.00#"
+    UNIT_COST = "{}", "#,##0.000"
     SHARE = "%", "0.0%;(0.0%)"
     FINE_SHARE = "%", "0.00%;(0.00%)"
     TIMES = "times", "#,##0.00"

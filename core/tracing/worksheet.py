@@ -157,3 +157,4 @@ def text_function(name: str, compute: Callable[..., Any]) -> Callable[..., Formu
 
 
 substitute = text_function("SUBSTITUTE", str.replace)
+LINE_BREAK = Formula.of("CHAR(10)", "\n")

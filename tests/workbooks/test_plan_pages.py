@@ -1,5 +1,7 @@
 """What the plan's pages say, against figures that were worked out without the product."""
 
+import subprocess
+
 import numpy as np
 import pytest
 from openpyxl import load_workbook
@@ -11,9 +13,9 @@ from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.version import VERSION
 from chinchilla_xl.workbooks.templates import TEMPLATES
 from chinchilla_xl.workbooks.templates.plan import plan_workbook, result_name
-from support import CONTRACT_EXAMPLE, SERVED, close, oracle
+from support import CONTRACT_EXAMPLE, SERVED, close, oracle, program
 from support.answers import DESIGN, QUARTERS
-from support.office import Values, named_cell
+from support.office import Values, convert, named_cell
 
 ALTERNATIVES = {"open_params": 7e10, "tuning_tokens": 1e11, "api_price_in": 0.75, "api_price_out": 4.5}
 QUOTES = {"Extend": {"price": 2.1, "months": 15}, "Paris": {"price": "€1.85", "exchange_rate": 1.08, "months": 12}}
@@ -167,3 +169,23 @@ def test_every_input_and_result_has_a_name(board):
     assert not {name.lower() for name in FUNCTIONS} & set(board.workbook.defined_names)
     marks = [board.workbook.defined_names[f"workbook_{part}"].attr_text for part in ("kind", "format", "written_by")]
     assert marks == ['"plan"', "2", f'"{VERSION}"']
+
+
+def test_a_large_plan_prints_in_millions_and_a_small_one_does_not(tmp_path):
+    for budget in ("2B", "50K"):
+        plan_workbook(plan(budget=budget)).save(tmp_path / f"{budget}.xlsx")
+    large, small = (
+        subprocess.check_output([program("pdftotext"), "-layout", "-f", "3", "-l", "3", path, "-"], text=True).split()
+        for path in convert([tmp_path / "2B.xlsx", tmp_path / "50K.xlsx"], "pdf", tmp_path)
+    )
+    assert "2,000.0M" in large and "2,000,000,000" not in large and "50,000" in small and "0.1M" not in small
+
+
+def test_the_summary_says_what_a_margin_on_thin_demand_assumes(tmp_path, board):
+    values = written(
+        tmp_path, budget="50K", input_tokens="20B", output_tokens="4B", list_price_in=0.2, list_price_out=0.8
+    )
+    assert "On $7.20K of revenue. It assumes shared GPUs" in values.text("Summary")
+    # Three times the demand brings twice the revenue again.
+    assert "would also bring $14.4K more revenue" in values.text("Summary")
+    assert "shared GPUs" not in board.text("Summary")

@@ -27,6 +27,7 @@ EXCEL_2016 = {
     "CHOOSE",
     "COUNT",
     "COUNTA",
+    "CHAR",
     "COUNTIF",
     "DAY",
     "EOMONTH",

@@ -25,11 +25,12 @@ from openpyxl.drawing.text import (
 
 from chinchilla_xl.core.model.scaling import FLOPS_DECADES
 from chinchilla_xl.core.tracing.formula import Formula, is_number
+from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, span
 from chinchilla_xl.workbooks.layout.styles import MUTED, NAVY, RULE, SERIES_COLOURS
 
-MONEY = '[>=1000000]#,##0.0,,"M";[>=1000]#,##0,"K";#,##0'
-SIGNED_MONEY = '#,##0,"K";(#,##0,"K");0'
+MONEY = Unit.SHORT_MONEY.number_format
+SIGNED_MONEY = '[>=1000000]#,##0.0#,,"M";[<=-1000000](#,##0.0#,,"M");#,##0'
 COUNT = '[>=1000000000000]#,##0,,,,"T";[>=1000000000]#,##0,,,"B";#,##0,,"M"'
 
 
@@ -85,7 +86,7 @@ def _stroke(colour: str, width: int = 9525) -> GraphicalProperties:
     return GraphicalProperties(ln=LineProperties(solidFill=colour, w=width))
 
 
-def _finish(chart: Any, title: str, across: Axis, up: Axis) -> Any:
+def _finish(chart: Any, title: str | Formula, across: Axis, up: Axis) -> Any:
     chart.title = _title(title, _lettering(11, NAVY, True))
     chart.roundedCorners, chart.varyColors = False, False
     chart.graphical_properties = _stroke(RULE)
@@ -114,7 +115,7 @@ def _add_series(chart: Any, categories: Formula, series: Mapping[str, Formula]) 
 
 
 def bars(
-    title: str,
+    title: str | Formula,
     categories: Formula,
     series: Mapping[str, Formula],
     up: Axis,
@@ -175,8 +176,3 @@ def scatter(
         chart.series.append(XYSeries(place, place, SeriesLabel(v=name), xVal=x, yVal=y))
         _draw(chart.series[-1], colour, points.joined, 8 if len(points.x.terms) < 20 else 4)
     return _finish(chart, title, across, up)
-
-
-def name_series(chart: Any, place: int, cell: Formula) -> None:
-    """From a cell, so that the legend follows the plan."""
-    chart.series[place].tx = SeriesLabel(StrRef(anchored(cell).text, StrData(1, [StrVal(0, cell.value)])))

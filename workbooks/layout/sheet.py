@@ -30,7 +30,7 @@ from chinchilla_xl.core.tracing.worksheet import anchored, if_error, is_referenc
 from chinchilla_xl.workbooks.layout.document import Document, Entry
 from chinchilla_xl.workbooks.layout.grid import LETTERS, Grid
 from chinchilla_xl.workbooks.layout.saved_xml import storable
-from chinchilla_xl.workbooks.layout.styles import FADED, ROLES, WARNING
+from chinchilla_xl.workbooks.layout.styles import FADED, IN_MILLIONS, ROLES, WARNING
 
 STATUS_ROW = 3
 FIRST_VALUE_COLUMN = 3
@@ -59,6 +59,9 @@ class Sheet:
         self.is_rough = False
         # Looks that this sheet uses in place of the usual ones.
         self.roles: Mapping[str, str] = {}
+        # While this holds, amounts of money show in millions.
+        self.in_millions: Formula | None = None
+        self._amounts: list[str] = []
         self.printed_columns, self.printed_rows = len(widths), 0
         for column, width in enumerate(widths, 1):
             worksheet.column_dimensions[get_column_letter(column)].width = width
@@ -88,6 +91,8 @@ class Sheet:
             is_blank = entry is None or entry == "" or entry != entry
             value = None if is_blank else storable(entry) if isinstance(entry, str) else float(entry)
             self.grid.constant(row, column, style, value)
+        if self.in_millions is not None and unit is Unit.MONEY and role in ("value", "total"):
+            self._amounts.append(place)
         if width > 1:
             self.worksheet.merged_cells.ranges.add(CellRange(None, column, row, column + width - 1, row))
             for offset in range(1, width):
@@ -284,6 +289,8 @@ class Sheet:
         self.warn(Formula([cell]), f"NOT({passed.text})")
 
     def finish(self) -> None:
+        if self.in_millions is not None and self._amounts:
+            self.restyle(" ".join(self._amounts), self.in_millions.text, IN_MILLIONS)
         page = self.worksheet
         page.sheet_view.showGridLines = False
         page.freeze_panes = self.frozen

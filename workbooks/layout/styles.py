@@ -6,6 +6,7 @@ from typing import Any
 
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.styles.differential import DifferentialStyle
+from openpyxl.styles.numbers import NumberFormat
 
 NAVY, TEAL, AMBER, GREY, SKY, RED = "1F3557", "2A8C8C", "D9962B", "8A94A3", "7FA8D1", "B3261E"
 SERIES_COLOURS = (NAVY, TEAL, AMBER, SKY, GREY, RED, "6B4C9A", "7A9A3A")
@@ -72,3 +73,4 @@ SUBTOTAL = DifferentialStyle(Font(bold=True), fill=shade(PALE), border=Border(to
 SUBHEADING = DifferentialStyle(Font(color=f"FF{NAVY}", bold=True), border=_UNDERLINED)
 SHADED = DifferentialStyle(fill=shade(PALE))
 UNSEEN = DifferentialStyle(Font(color="FFFFFFFF"), fill=shade("FFFFFF"))
+IN_MILLIONS = DifferentialStyle(numFmt=NumberFormat(999, '#,##0.0,,"M";(#,##0.0,,"M");"–"'))

@@ -64,6 +64,7 @@ def write(model: Model) -> Findings:
     last = line("Idle contract, in other costs", to_cents(costs.idle_cost), Unit.MONEY, shown=model.has_contract)
     sheet.fade_unused_cases(first, last)
 
+    totals = model.cell("Total cost, for a chart", totals, Unit.SHORT_MONEY)
     sheet.chart(bars("Total cost", first, {"Total cost": totals}, model.cost_axis, sideways=True), 11)
     sheet.heading(where(is_compared & (model.a.served_tokens > 0), "When the ranking changes", ""))
     pairs = Shortlist(
@@ -106,11 +107,12 @@ def _break_even(model: Model, found: Alternatives, even: Formula, place: int) ->
     one, other = (_DOING[at] for at in PAIRS[place])
     is_first, tokens = found.first_is_cheaper[place], even[place]
     dearer = where(is_first, other, one)
+    multiple = tokens / model.a.served_tokens
     turn = fill(
-        "until demand {} to {} tokens, which is {} of the plan's",
-        where(tokens > model.a.served_tokens, "rises", "falls"),
+        "until demand {} to {} tokens, which is {} the plan's",
+        where(multiple > 1, "rises", "falls"),
         short(tokens),
-        percent(tokens / model.a.served_tokens),
+        where(multiple > 1, join(fixed(multiple, 2), " times"), join(percent(multiple), " of")),
     )
     always_so = fill("at any demand up to {} times the plan's", fixed(live(MOST_DEMAND)))
     return fill(

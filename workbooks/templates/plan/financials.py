@@ -13,7 +13,7 @@ from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE
 from chinchilla_xl.core.tracing.display import Text, fill, join, percent, unit_cost
 from chinchilla_xl.core.tracing.formula import Formula, terms_of, where
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import block, cell_of, if_error, substitute, total
+from chinchilla_xl.core.tracing.worksheet import LINE_BREAK, block, cell_of, if_error, substitute, total
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.layout.styles import FADED, SHADED, SUBHEADING, SUBTOTAL
 from chinchilla_xl.workbooks.templates.common.checks import Balance
@@ -75,7 +75,13 @@ def write(model: Model) -> Findings:
         workings, "The statement's columns", [starts < model.end_date, years.in_life[-1], True], _SLOTS, order
     )
     titles = columns.column(
-        "Title", [substitute(quarters.labels[:QUARTERS], "FY20", ""), years.labels[:_YEARS], "Later", "Total"]
+        "Title",
+        [
+            substitute(quarters.labels[:QUARTERS], " FY20", join(LINE_BREAK, "FY")),
+            years.labels[:_YEARS],
+            "Later",
+            "Total",
+        ],
     )
     in_budget = stack(starts, years.starts[-1], a.start_date) - a.start_date < model.solution.project.basis.budget_days
     figures = [_figures(model, row, quarters, years, scale, in_budget) for row in rows]

@@ -45,6 +45,7 @@ from chinchilla_xl.workbooks.templates.common.summary import byline
 
 QUARTERS = 12
 _FEWEST_BARS = 4
+_LARGE_PLAN = 1e8
 
 
 class Periods(NamedTuple):
@@ -182,6 +183,7 @@ class Model:
         heading = if_error(where(title == "", name, title if name == "Summary" else join(title, f": {name}")), name)
         sheet = self.book.sheet(name, heading, byline(self.cover), widths, landscape)
         sheet.gate, sheet.one_page = self.inputs_ok, True
+        sheet.in_millions = self.results["total_cost"] >= _LARGE_PLAN
         return sheet
 
     def money(self, amount: Any) -> Text:

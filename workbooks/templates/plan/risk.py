@@ -70,10 +70,8 @@ def write(model: Model) -> Findings:
     last = table.column("Days that launch slips", ranked.of(where(found.delay > 0, found.delay, "–")), Unit.COUNT)
     sheet.fade(Formula([names.terms[0], last.terms[-1]]), f'$A{table.first_row}=""')
     demand = model.cell("Revenue that more demand brings", found.extra_revenue[list(RISKS).index("demand")])
-    sheet.paragraph(
-        where(demand > 0, fill("Demand at its high end would also bring {} more revenue.", model.money(demand)), ""),
-        "aside",
-    )
+    brings = fill("Demand at its high end would also bring {} more revenue.", model.money(demand))
+    brings = sheet.paragraph(where(demand > 0, brings, ""), "aside")
 
     model.workings.heading("The tornado's figures")
     shares = model.workings.table(len(RISKS))
@@ -88,7 +86,7 @@ def write(model: Model) -> Findings:
     longest = model.cell("The longest slip", most(span(delays)), Unit.COUNT)
     cause = index(span(model.cell("Risk", stack(*RISK_LABELS), Unit.NONE)), match(longest, span(delays)))
     slip = fill("{} at its worst would delay the launch by {} days.", cause, fixed(longest))
-    return Findings([Note("Launch", longest > 0, slip)])
+    return Findings([Note("Launch", longest > 0, slip), Note("Demand", demand > 0, brings)])
 
 
 def _laws(model: Model, sheet: Sheet) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from chinchilla_xl.core.finance.ledger import USES
 from chinchilla_xl.core.finance.periods import QUARTER
+from chinchilla_xl.core.plans.alerts import has_thin_demand
 from chinchilla_xl.core.plans.sizing import APPROVAL, BUDGET
 from chinchilla_xl.core.tracing.cases import either, stack, to_cents
 from chinchilla_xl.core.tracing.display import (
@@ -26,7 +27,8 @@ from chinchilla_xl.core.tracing.display import (
 )
 from chinchilla_xl.core.tracing.formula import Formula, Term, where
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.workbooks.layout.charts import bars, name_series
+from chinchilla_xl.core.tracing.worksheet import substitute
+from chinchilla_xl.workbooks.layout.charts import bars
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.layout.styles import NAVY, SKY
 from chinchilla_xl.workbooks.templates.common.checks import Alerts
@@ -127,12 +129,14 @@ def _returns(model: Model) -> list[Tile]:
     per_input, per_output = (
         unit_cost(cost, sign) for cost in (result.cost_per_million_input, result.cost_per_million_output)
     )
+    is_thin = model.cell("Demand is thin", has_thin_demand(model.solution), Unit.NONE)
+    shared = " It assumes shared GPUs: demand is under one replica."
+    costs = where(is_thin, shared, fill(" A million tokens cost {} in and {} out.", per_input, per_output))
     margin = Tile(
-        "Gross margin",
-        percent(result.gross_margin),
-        fill("On {} of revenue. A million tokens cost {} in and {} out.", money(result.revenue), per_input, per_output),
+        "Gross margin", percent(result.gross_margin), fill("On {} of revenue.{}", money(result.revenue), costs)
     )
-    serving = Tile("Serving a million tokens", fill("{} out", per_output), fill("And {} for a million in.", per_input))
+    costs = fill("And {} for a million in.{}", per_input, where(is_thin, shared, ""))
+    serving = Tile("Serving a million tokens", fill("{} out", per_output), costs)
     hours = Tile("The final run", short(result.gpu_hours), fill("GPU-hours, over {} days.", fixed(result.days)))
 
     worth = join("The net present value is ", signed_money(result.npv, sign), ".")
@@ -178,11 +182,12 @@ def _cash_chart(model: Model, sheet: Sheet) -> None:
         "Covered by the budget": flow["budget_cash"],
         "After the budget's end": flow["cash"] - flow["budget_cash"],
     }
-    names, cells = model.charted(QUARTER, labels, in_life, series)
-    chart = bars("Cash by fiscal quarter", names, cells, model.cost_axis, colours=(NAVY, SKY))
-    name_series(
-        chart, 1, model.cell("Name of a chart's series", where(model.has_period, list(series)[1], " "), Unit.NONE)
-    )
+    names, cells = model.charted(QUARTER, substitute(labels, "FY20", "FY"), in_life, series)
+    title = join("Cash by fiscal quarter", where(model.has_period, " (pale bars fall after the budget's end)", ""))
+    title = model.cell("Title of a chart", title, Unit.NONE)
+    chart = bars(title, names, cells, model.cost_axis, colours=(NAVY, SKY))
+    # A legend would keep a key for the second series, which most plans lack.
+    chart.legend = None
     sheet.chart(chart, 11)
 
 
