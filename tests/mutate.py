@@ -12,7 +12,8 @@ FAULTS = {
     "schedule.py": [
         ("MILLION = 1e6", "MILLION = 1e3"),
         ("a.serve_gpu.name == a.gpu.name, gpus, 0.0", "a.serve_gpu.name == a.gpu.name, gpus, gpus"),
-        ("(1 - past.run_share) * run_days", "past.run_share * run_days"),
+        ("(1 - past.run_share) * run", "past.run_share * run"),
+        ("today + past.experiments_left * experiments_end", "today"),
     ],
     "risk.py": [
         ("best_factors, worst_factors = (", "worst_factors, best_factors = ("),
@@ -28,10 +29,7 @@ FAULTS = {
     ],
     "frontier.py": [("months: Value = months_in(", "months: Value = 2 * months_in(")],
     "ledger.py": [
-        (
-            "self.idle_hours * (self.contract.price + self.contract.amortisation)",
-            "self.idle_hours * self.contract.price",
-        ),
+        ("self.idle_hours * self.contract.hourly_cost", "self.idle_hours * self.contract.price"),
         ("np.log(1 + discount_rate) / DAYS_A_YEAR", "discount_rate / DAYS_A_YEAR"),
         ("self.contract.price + self.prepaid", "self.contract.price"),
     ],

@@ -32,16 +32,19 @@ class Account:
     def _reported(self) -> Ledger:
         return Ledger(self.planned.project, self.planned.project.reported_days)
 
+    def _up_to_today(self, amount: Callable[[Ledger], Value]) -> Value:
+        so_far = step("For the days that are reported", amount(self._reported), Unit.MONEY)
+        if always(self.day, NO_LIMIT):
+            return so_far
+        by_then: Value = where(self.day < self._reported.day, amount(self.planned), so_far)
+        return by_then
+
     def _over_plan(self, name: str, planned: Callable[[Ledger], Value], applies: Any = True) -> Value:
         """It is discounted from the middle of the reported days."""
         if always(self.past.end, 0):
             return 0.0
-        so_far = step(f"Planned for those days: {name}", planned(self._reported), Unit.MONEY)
-        end = self.past.end
-        if not always(self.day, NO_LIMIT):
-            so_far = where(self.day < self._reported.day, planned(self.planned), so_far)
-            end = smallest(end, self.a.start_date + self.day)
-        over = total_between(self.past.months, 0, end, self.past.amounts[name]) - so_far
+        end = self.past.end if always(self.day, NO_LIMIT) else smallest(self.past.end, self.a.start_date + self.day)
+        over = total_between(self.past.months, 0, end, self.past.amounts[name]) - self._up_to_today(planned)
         over = over if always(self.decay, 0) else over * np.exp(-self.decay * self._reported.day / 2)
         return step(
             f"Actual over planned: {name}", where((self.past.end > 0) & (self.day > 0) & applies, over, 0.0), Unit.MONEY
@@ -68,10 +71,22 @@ class Account:
     def serve_cost(self) -> Any:
         return self.planned.serve_cost + self._uses_over_plan["serve_cost"]
 
+    @lazy_step("Fixed costs, at the pace that was planned")
+    def _fixed_over_plan(self) -> Any:
+        """A launch that moves spreads them anew, but not over the days that are reported."""
+        if always(self.past.end, 0):
+            return 0.0
+        before = self.planned.project._replace(training_end=self.past.planned_days)
+        return self._up_to_today(lambda ledger: Ledger(before, ledger.day).fixed_cost - ledger.fixed_cost)
+
+    @property
+    def fixed_cost(self) -> Any:
+        return self.planned.fixed_cost + self._fixed_over_plan
+
     @property
     def overspend(self) -> Any:
-        """What was reported over plan, and is in none of those three."""
-        return self._cash_over_plan - sum(self._uses_over_plan.values())
+        """What was reported over plan, and is in none of those four."""
+        return self._cash_over_plan - sum(self._uses_over_plan.values()) - self._fixed_over_plan
 
     @property
     def total_cost(self) -> Any:

@@ -28,8 +28,8 @@ NO_DRIFT = Drift()
 class Costing(NamedTuple):
     finish_date: Any
     is_late: Any
-    # Of the budget less its contingency.
-    is_over_budget: Any
+    # It would need contingency, or more.
+    is_over_cap: Any
     # The final run and the experiments.
     build_cost: Any
     serve_cost: Any
@@ -37,6 +37,8 @@ class Costing(NamedTuple):
     other_cost: Any
     total_cost: Any
     budget_cash: Any
+    # Past the whole budget, contingency included.
+    over_budget: Any
     revenue: Any
 
 
@@ -53,6 +55,7 @@ def costing(project: Project, drift: Drift = NO_DRIFT) -> Costing:
         ledger.fixed_cost + ledger.service_cost + ledger.overspend + drift.total_cost,
         ledger.total_cost + drift.total_cost,
         cash,
+        to_cents(cash - project.basis.a.budget),
         ledger.revenue,
     )
 

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.finance.account import Account
-from chinchilla_xl.core.finance.actuals import Months, budget_to_date
+from chinchilla_xl.core.finance.actuals import Months
 from chinchilla_xl.core.finance.approval import APPROVED_INPUTS, CASH_USES, MONTHS, Approval
+from chinchilla_xl.core.finance.history import budget_to_date
 from chinchilla_xl.core.finance.ledger import Ledger
 from chinchilla_xl.core.finance.outcome import Outcome
 from chinchilla_xl.core.finance.schedule import NO_PAST, Project, basis_of, scheduled
@@ -42,7 +43,9 @@ class Use(NamedTuple):
     approved: Any
     budget_to_date: Any
     actual_to_date: Any
+    variance_to_date: Any
     forecast: Any
+    forecast_variance: Any
 
 
 class Forecast(NamedTuple):
@@ -87,12 +90,9 @@ def forecast(project: Project, result: Outcome, approval: Approval, months: Mont
 
     actual = by_use("Actual to date", lambda use: column_total(column(months.actual[use])))
     to_come = by_use("Still to go, or missing", lambda use: whole[use] - so_far[use] + assumed(use))
-    uses = Use(
-        by_use("Approved", lambda use: column_total(column(approval.budget[use]))),
-        by_use("Budget to date", lambda use: budget_to_date(past, approval, use)),
-        actual,
-        actual + to_come,
-    )
+    approved = by_use("Approved", lambda use: column_total(column(approval.budget[use])))
+    to_date = by_use("Budget to date", lambda use: budget_to_date(past, approval, use))
+    uses = Use(approved, to_date, actual, actual - to_date, actual + to_come, actual + to_come - approved)
 
     approved_cost, counted = approval.figures["total_cost"], column_total(past.amounts["cash"])
     budgeted, left = column_total(column(uses.budget_to_date)), _remainders(project, approval)

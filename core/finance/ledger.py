@@ -64,7 +64,7 @@ class Ledger:
         return hours
 
     def _charge(self, hours: Value, contracted: Value, price: Value) -> Value:
-        return (hours - contracted) * price + contracted * (self.contract.price + self.contract.amortisation)
+        return (hours - contracted) * price + contracted * self.contract.hourly_cost
 
     # Hours.
 
@@ -147,7 +147,7 @@ class Ledger:
 
     @lazy_step("Idle capacity")
     def idle_cost(self) -> Any:
-        return self.idle_hours * (self.contract.price + self.contract.amortisation)
+        return self.idle_hours * self.contract.hourly_cost
 
     @lazy_step("Fixed costs")
     def fixed_cost(self) -> Any:

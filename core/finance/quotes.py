@@ -129,11 +129,7 @@ def quotes(plan: Project, quote: Quote, is_given: Any, count: int, drift: Drift)
         project = scheduled(plan.design, basis_of(a))
         contract, hours = project.basis.contract, Ledger(project)
         costs = kept("Under the quote", costing(project, drift))
-        used = step(
-            "Share of its hours used",
-            where(contract.gpus > 0, hours.used_hours / hours.contract_hours, math.nan),
-            Unit.SHARE,
-        )
+        used = where(contract.gpus > 0, hours.used_hours / hours.contract_hours, math.nan)
     with section("Their order"):
         rank = ranked(costs.total_cost, where(is_given, negated(costs.is_late), False), count)
-    return Quotes(a.gpu.name, a.gpus, contract.price + contract.amortisation, a.price, used, costs, rank)
+    return Quotes(a.gpu.name, a.gpus, contract.hourly_cost, a.price, used, costs, rank)

@@ -45,6 +45,8 @@ class Risks(NamedTuple):
     saving: Any
     extra_cost: Any
     extra_budget_cash: Any
+    # Not a change: the cash past the whole budget.
+    over_budget: Any
     extra_revenue: Any
     delay: Any
 
@@ -75,6 +77,7 @@ def risks(project: Project, result: Outcome, serving: Capacity) -> Risks:
     worst = slice(count, None)
     at_worst = case(cases._replace(past=NO_PAST), worst)._replace(past=project.past)
     extra = step("Extra cost", to_cents(Account(cases).total_cost - result.total_cost), Unit.MONEY)
+    cash = budget_cash(at_worst)
     figures = [varied.served_tokens if risk == "demand" else moved[risk] for risk in RISKS]
     best_factors, worst_factors = (stack(*side) for side in zip(*ends.values(), strict=True))
     return Risks(
@@ -83,7 +86,8 @@ def risks(project: Project, result: Outcome, serving: Capacity) -> Risks:
         stack(*(case(figure, place) for place, figure in enumerate(figures, count))),
         -case(extra, slice(count)),
         case(extra, worst),
-        to_cents(budget_cash(at_worst) - result.budget_cash),
+        to_cents(cash - result.budget_cash),
+        to_cents(cash - a.budget),
         to_cents(Account(at_worst).revenue - result.revenue),
         at_worst.finish_date - result.finish_date,
     )

@@ -39,6 +39,10 @@ class Contract(NamedTuple):
     # Of the up-front payment, for one GPU for one hour.
     amortisation: Value
 
+    @property
+    def hourly_cost(self) -> Value:
+        return self.price + self.amortisation
+
 
 class Basis(NamedTuple):
     """What the inputs settle, whatever the design."""
@@ -53,6 +57,12 @@ class Basis(NamedTuple):
     # Lifetime demand, in days at the pace of launch.
     demand_days: Value
     revenue: Value
+
+    @property
+    def hourly_cost(self) -> Value:
+        """Of the contract's GPUs, with any up-front payment, or else on demand."""
+        cost: Value = where(self.contract.gpus > 0, self.contract.hourly_cost, self.rates.price)
+        return cost
 
 
 class Past(NamedTuple):
@@ -70,6 +80,11 @@ class Past(NamedTuple):
     run_month: Value = 0.0
     # 1 if the run's tokens are reported, even as none.
     has_tokens: Value = 0.0
+    # By their cost.
+    experiments_left: Value = 0.0
+    # How long training would have taken from the start: as planned, and at the efficiency achieved.
+    planned_days: Value = 0.0
+    paced_days: Value = 0.0
 
 
 NO_PAST = Past()
@@ -157,6 +172,23 @@ def basis_of(a: Assumptions) -> Basis:
     )
 
 
+def _from_progress(
+    experiments_end: Value, training_end: Value, run: Value, past: Past, start: Value
+) -> tuple[Value, Value]:
+    """Once the run has begun, experiments are over, and the rest of it follows the last reported month.
+
+    One that reports no tokens when it should have begun is all still to go, after what is left of the experiments.
+    """
+    today, has_begun = past.end - start, past.run_share > 0
+    begins = step("Days until the run can begin", today + past.experiments_left * experiments_end, Unit.DAYS)
+    is_waiting = (past.has_tokens == 1) & (begins > experiments_end)
+    done = clipped(past.paced_days, past.run_month - start, month_end(past.run_month, 0) - start)
+    running = where(past.run_share < 1, today + (1 - past.run_share) * run, done)
+    end = where(has_begun, running, where(is_waiting, begins + run, training_end))
+    end = step("Days until it is trained, from its progress", end, Unit.DAYS)
+    return where(has_begun, smallest(experiments_end, today, end), where(is_waiting, begins, experiments_end)), end
+
+
 def scheduled(design: Design, basis: Basis, past: Past = NO_PAST, within_days: Value = NO_LIMIT) -> Project:
     """`within_days` adds GPUs to the cluster, if it needs them to finish in that time."""
     a, unit = basis.a, basis.rates
@@ -168,16 +200,7 @@ def scheduled(design: Design, basis: Basis, past: Past = NO_PAST, within_days: V
     training_end = step("Days until the model is trained", run_days(build_hours, gpus), Unit.DAYS)
     experiments_end = run_days(run_hours, gpus) * unit.experiments
     if not always(past.has_tokens, 0):
-        # Once the run has begun, experiments are over, and the rest of it follows the last reported month.
-        # One that reports no tokens when it should have begun is all still to go.
-        today, started = past.end - a.start_date, past.run_share > 0
-        rest = today + (1 - past.run_share) * run_days(run_hours, gpus)
-        done = clipped(training_end, past.run_month - a.start_date, month_end(past.run_month, 0) - a.start_date)
-        is_waiting = (past.has_tokens == 1) & (past.run_share == 0) & (rest > training_end)
-        training_end = where(
-            started, where(past.run_share < 1 - 1e-9, rest, done), where(is_waiting, rest, training_end)
-        )
-        training_end = step("Days until it is trained, from its progress", training_end, Unit.DAYS)
-        experiments_end = where(started, smallest(experiments_end, today, training_end), experiments_end)
+        run = step("Days of the final run", run_days(run_hours, gpus), Unit.DAYS)
+        experiments_end, training_end = _from_progress(experiments_end, training_end, run, past, a.start_date)
     experiments_end = step("Days until experiments end", experiments_end, Unit.DAYS)
     return Project(basis, design, gpus, run_hours, serve_hours, experiments_end, training_end, past)

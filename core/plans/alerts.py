@@ -9,7 +9,7 @@ import numpy as np
 
 from chinchilla_xl.core.costs.training import gpus_to_hold
 from chinchilla_xl.core.errors import Alert, alert
-from chinchilla_xl.core.finance.actuals import NO_HISTORY, History
+from chinchilla_xl.core.finance.history import NO_HISTORY, History
 from chinchilla_xl.core.finance.ledger import Ledger
 from chinchilla_xl.core.finance.slips import slips
 from chinchilla_xl.core.inputs.assumptions import Assumptions
@@ -30,6 +30,7 @@ MANY_EPOCHS = Constant(4, "many_epochs", "Alert above this many passes over the 
 LITTLE_WORTH = Constant(0.25, "little_worth", "Alert when more money buys this share of its usual gain")
 MANY_EXPERTS = Constant(32, "many_experts", "Alert above this sparsity")
 MUCH_IDLE = Constant(0.1, "much_idle", "Alert when this share of the contract is idle")
+MUCH_UNDER = Constant(0.05, "much_under", "Alert when cash to date is this share under its budget")
 
 
 def _money(amount: Value) -> Figure:
@@ -157,8 +158,8 @@ def _hardware(solution: Solution) -> list[Alert]:
     ]
 
 
-def _catalogue_prices(a: Assumptions) -> list[Alert]:
-    serves_elsewhere = (a.served_tokens > 0) & (a.serve_gpu.name != a.gpu.name)
+def _catalogue_prices(a: Assumptions, is_trained: Any) -> list[Alert]:
+    has_own_price = (a.serve_gpu.name != a.gpu.name) | (negated(is_trained) & negated(a.is_typed("price")))
     return [
         alert(
             f"{use.capitalize()} price is not a quote",
@@ -167,8 +168,8 @@ def _catalogue_prices(a: Assumptions) -> list[Alert]:
             Figure(chip.price_date, Unit.TEXT),
         )
         for use, name, chip, applies in (
-            ("training", "price", a.gpu, True),
-            ("serving", "serve_price", a.serve_gpu, serves_elsewhere),
+            ("training", "price", a.gpu, is_trained),
+            ("serving", "serve_price", a.serve_gpu, (a.served_tokens > 0) & has_own_price),
         )
     ]
 
@@ -231,6 +232,15 @@ def plan_alerts(solution: Solution, proposal_cash: Value = math.nan, history: Hi
             " Enter them, or 0, and the run's tokens.",
             _money(history.unreported),
         ),
+        alert(
+            "Underspend",
+            (history.underspend > MUCH_UNDER * history.budgeted + 1)
+            & (history.unreported <= 1)
+            & (history.past.has_tokens == 0),
+            "Cash to date is {} under its budget, and the forecast takes that as saved."
+            " Enter any cost that is missing or, if the run is late, its tokens.",
+            _money(history.underspend),
+        ),
         *slips(a),
         *_limits(solution),
         alert(
@@ -240,9 +250,16 @@ def plan_alerts(solution: Solution, proposal_cash: Value = math.nan, history: Hi
             Figure(history.missing_month, Unit.MONTH),
             is_breach=True,
         ),
+        alert(
+            "Unreported progress",
+            history.silent_month > 0,
+            "The actuals for {} have neither the run's tokens nor its hours, so it counts as idle. Enter them, or 0.",
+            Figure(history.silent_month, Unit.MONTH),
+            is_breach=True,
+        ),
         overspend_alert("proposed design", proposal_cash, a),
         *_hardware(solution),
-        *_catalogue_prices(a),
+        *_catalogue_prices(a, solution.result.tokens > 0),
         *_model(solution),
     ]
     return sorted(found, key=lambda each: not each.is_breach)

@@ -14,22 +14,12 @@ import numpy as np
 
 from chinchilla_xl.core.costs.hardware import Chip
 from chinchilla_xl.core.errors import UNREADABLE, Faults, Rule, quoted
-from chinchilla_xl.core.finance.actuals import (
-    ACTUAL_COLUMNS,
-    NO_HISTORY,
-    Actuals,
-    History,
-    Months,
-    approval_rule,
-    by_month,
-    currency_rule,
-    history,
-    variances,
-)
+from chinchilla_xl.core.finance.actuals import ACTUAL_COLUMNS, Actuals, Months, by_month, variances
 from chinchilla_xl.core.finance.alternatives import ALTERNATIVE_LABELS, PAIRS, alternatives
 from chinchilla_xl.core.finance.approval import CASH_USES, MONTHS, Approval, approval_of
 from chinchilla_xl.core.finance.forecast import forecast
 from chinchilla_xl.core.finance.frontier import MULTIPLES
+from chinchilla_xl.core.finance.history import NO_HISTORY, History, approval_rule, currency_rule, history
 from chinchilla_xl.core.finance.outcome import Outcome
 from chinchilla_xl.core.finance.periods import (
     MONTH,

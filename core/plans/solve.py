@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.finance.account import Account, budget_cash
-from chinchilla_xl.core.finance.actuals import NO_HISTORY, History
 from chinchilla_xl.core.finance.costing import NO_DRIFT, Drift
 from chinchilla_xl.core.finance.frontier import Frontier
+from chinchilla_xl.core.finance.history import NO_HISTORY, History
 from chinchilla_xl.core.finance.ledger import Ledger
 from chinchilla_xl.core.finance.outcome import Capacity, Outcome, capacity, outcome
 from chinchilla_xl.core.finance.rates import Quality, quality
@@ -50,7 +50,10 @@ def _as_it_stands(planned: Project, history: History) -> tuple[Project, Drift]:
     with section("As the actuals leave it"):
         a = planned.basis.a
         a = a.replace(mfu=step("Training efficiency from here", otherwise(history.achieved_mfu, a.mfu), Unit.SHARE))
-        project = scheduled(planned.design, basis_of(a), history.past)
+        basis = basis_of(a)
+        paced_days = scheduled(planned.design, basis).training_end
+        past = history.past._replace(planned_days=planned.training_end, paced_days=paced_days)
+        project = scheduled(planned.design, basis, past)
         drift = Drift(
             Account(project).cash - Ledger(planned).cash,
             budget_cash(project) - budget_cash(planned),

@@ -45,6 +45,7 @@ def in_words(value: Any, unit: Unit, sign: Text = "") -> Text:
         Unit.TEXT: join,
         Unit.DATE: date_text,
         Unit.MONTH: month_text,
+        Unit.LOSS: partial(fixed, decimals=4),
         Unit.SHARE: percent,
         Unit.FINE_SHARE: partial(percent, decimals=1),
     }

@@ -156,3 +156,54 @@ def test_a_run_that_reports_no_tokens_is_all_still_to_go():
 def test_an_approved_plan_keeps_its_currency():
     with pytest.raises(InputError, match="relabelled"):
         reforecast([], currency="EUR")
+
+
+def by_use(months):
+    """The example's budget, with the run's hours and tokens."""
+    return [
+        {"month": row["start"], "other_cost": row["fixed_cost"]}
+        | {use: row[use] for use in ("train_cost", "experiments_cost", "serve_cost")}
+        | {"gpu_hours": row["train_cost"] / 2.95, "tokens": row["train_cost"] / RUN * TOKENS}
+        for row in plan(**EXAMPLE).months[:months]
+    ]
+
+
+@pytest.mark.parametrize(("months", "share"), [(6, 0.997), (9, 0.997), (9, 0.9)])
+def test_a_run_is_done_when_its_tokens_round_to_the_design_or_it_stops_and_serves(months, share):
+    rows = [row | {"tokens": row["tokens"] * share, "gpu_hours": row["gpu_hours"] * share} for row in by_use(months)]
+    made = reforecast(rows)
+    assert made.finish_date == date(2027, 7, 3) and made.result.total_cost == close(18e6, 1e-6)
+    training = [row for row in made.risks if row["name"] in ("mfu", "experiments")]
+    assert [(row["extra_cost"], row["delay"]) for row in training] == [(0, 0)] * 2
+
+
+def test_a_late_start_keeps_the_experiments_to_go():
+    made = reforecast([{"month": "2027-02", "experiments_cost": 0, "train_cost": 0, "other_cost": 0, "tokens": 0}])
+    assert (made.result.experiments_cost, made.result.train_cost) == close((RUN, RUN), 1e-7)
+    assert (made.finish_date - date(2027, 2, 1)).days == int(LAUNCH + 28)
+
+
+def test_hours_with_no_tokens_beside_them_count_at_the_rate_achieved():
+    rows = by_use(5)
+    del rows[3]["tokens"], rows[4]["tokens"]
+    made = reforecast(rows)
+    assert made.forecast["run_share"] == close((150 - LAUNCH / 2) / (LAUNCH / 2), 1e-7)
+    assert made.result.total_cost == close(18e6, 1e-6) and "idle" not in " ".join(made.alerts)
+    del rows[4]["gpu_hours"]
+    assert "Jun 2027 have neither the run's tokens nor its hours" in " ".join(reforecast(rows).alerts)
+
+
+def test_cash_well_under_its_budget_is_questioned():
+    rows = as_budgeted(2)
+    assert "takes that as saved" not in " ".join(reforecast(rows).alerts)
+    rows[1]["other_cost"] -= 1e6
+    assert "Cash to date is $1.00M under its budget" in " ".join(reforecast(rows).alerts)
+
+
+def test_a_slip_leaves_a_reported_quarter_as_it_was():
+    rows = by_use(4)
+    rows[3] |= {"tokens": rows[3]["tokens"] / 2}
+    slipped = reforecast(rows)
+    assert slipped.finish_date > date(2027, 7, 20)
+    first = slipped.quarters[0]
+    assert (first["fixed_cost"], first["overspend"]) == pytest.approx((2e6 * 59 / LAUNCH, 0), abs=0.1)

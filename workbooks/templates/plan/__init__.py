@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from openpyxl import Workbook
 
-from chinchilla_xl.core.finance.actuals import approval_rule, by_month, currency_rule, history
+from chinchilla_xl.core.finance.actuals import by_month
 from chinchilla_xl.core.finance.approval import MONTHS
+from chinchilla_xl.core.finance.history import approval_rule, currency_rule, history
 from chinchilla_xl.core.finance.outcome import Outcome
 from chinchilla_xl.core.finance.rules import input_rules
 from chinchilla_xl.core.functions.catalogue import FUNCTIONS

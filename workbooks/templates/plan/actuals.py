@@ -12,7 +12,7 @@ from chinchilla_xl.core.finance.actuals import ACTUAL_COLUMNS, Actuals
 from chinchilla_xl.core.finance.approval import CASH_USES, MONTHS
 from chinchilla_xl.core.finance.forecast import BRIDGE, Forecast, forecast
 from chinchilla_xl.core.inputs.definition import Input, named
-from chinchilla_xl.core.tracing.cases import smallest, stack, to_cents
+from chinchilla_xl.core.tracing.cases import stack, to_cents
 from chinchilla_xl.core.tracing.display import Text, fill, join, month_text, percent
 from chinchilla_xl.core.tracing.formula import Formula, Term, where
 from chinchilla_xl.core.tracing.units import Unit
@@ -122,7 +122,9 @@ def _sentence(model: Model, found: Forecast) -> Text:
     past, money = model.history.past, model.money
     gap = model.cell("Forecast over approved", if_error(to_cents(found.forecast_cost - found.approved_cost), ""))
     against = where(
-        gap == 0, "as approved", fill("{} {} the approval", money(abs(gap)), where(gap > 0, "over", "under"))
+        model.is_material(gap),
+        fill("{} {} the approval", money(abs(gap)), where(gap > 0, "over", "under")),
+        "as approved",
     )
     spent = where(
         model.has_actuals,
@@ -137,7 +139,7 @@ def _sentence(model: Model, found: Forecast) -> Text:
     rate = where(
         np.isfinite(model.history.achieved_mfu), fill(", at {} efficiency", percent(model.history.achieved_mfu, 1)), ""
     )
-    progress = where(past.run_share > 0, fill(" The run is {} done{}.", percent(smallest(past.run_share, 1)), rate), "")
+    progress = where(past.run_share > 0, fill(" The run is {} done{}.", percent(past.run_share), rate), "")
     return join(
         spent,
         fill("The forecast is {}, {}.", money(found.forecast_cost), against),
@@ -153,10 +155,10 @@ def _by_use(sheet: Sheet, found: Forecast) -> None:
     columns = {
         "Budget to date": uses.budget_to_date,
         "Actual to date": uses.actual_to_date,
-        "Variance to date": uses.actual_to_date - uses.budget_to_date,
+        "Variance to date": uses.variance_to_date,
         "Approved": uses.approved,
         "Forecast": uses.forecast,
-        "Over or (under)": uses.forecast - uses.approved,
+        "Over or (under)": uses.forecast_variance,
     }
     table.foot(
         "Total",

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchilla_xl.core.errors import Alert
-from chinchilla_xl.core.finance.actuals import History, Months
+from chinchilla_xl.core.finance.actuals import Months
 from chinchilla_xl.core.finance.approval import MONTHS, Approval, approval_of
 from chinchilla_xl.core.finance.costing import Costing
+from chinchilla_xl.core.finance.history import History
 from chinchilla_xl.core.finance.ledger import Ledger
 from chinchilla_xl.core.finance.periods import (
     MONTH,
@@ -30,7 +31,7 @@ from chinchilla_xl.core.finance.schedule import INSTANT
 from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.plans.one import Plan
 from chinchilla_xl.core.plans.solve import Solution
-from chinchilla_xl.core.tracing.cases import largest, stack, to_cents
+from chinchilla_xl.core.tracing.cases import HALF_CENT, largest, stack, to_cents
 from chinchilla_xl.core.tracing.display import Text, join, money
 from chinchilla_xl.core.tracing.formula import Formula, Value, where
 from chinchilla_xl.core.tracing.steps import kept
@@ -104,6 +105,15 @@ class Model:
     @property
     def has_actuals(self) -> Any:
         return self.history.past.end > 0
+
+    def is_material(self, amount: Any) -> Any:
+        """Actuals that are rounded to whole units differ from their budget by less."""
+        return abs(amount) >= where(self.has_actuals, largest(self.results["total_cost"] / 1e5, 1), HALF_CENT)
+
+    @property
+    def as_at_the_start(self) -> Any:
+        """For a sentence that compares choices."""
+        return where(self.has_actuals, " Each is costed as if it had been chosen at the start.", "")
 
     @cached_property
     def months(self) -> tuple[Any, Approval, Any]:

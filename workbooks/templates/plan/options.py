@@ -78,9 +78,7 @@ def _costs(model: Model, table: Table, costs: Costing) -> tuple[Formula, Formula
     totals = table.column("Total, with all other costs", costs.total_cost, Unit.MONEY)
     table.column("Over or (under) the plan", to_cents(totals - model.results["total_cost"]), Unit.MONEY)
     table.column("Ready on", costs.finish_date, Unit.DATE)
-    table.column(
-        "Limits", where(costs.is_late, "Misses the deadline", where(costs.is_over_budget, "Over budget", "Kept"))
-    )
+    table.column("Limits", where(costs.is_late, "Misses the deadline", where(costs.is_over_cap, "Over budget", "Kept")))
     return build, serve
 
 

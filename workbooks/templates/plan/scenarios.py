@@ -90,7 +90,7 @@ def _in_words(model: Model, changes: Mapping[str, Formula]) -> Formula:
 
 def _results(model: Model, sheet: Sheet, costs: Costing, margins: Formula, worth: Formula) -> Formula:
     model.costs(sheet, costs)
-    sheet.line("Over or (under) the budget", to_cents(costs.budget_cash - model.a.budget), Unit.MONEY)
+    sheet.line("Over or (under) the budget", costs.over_budget, Unit.MONEY)
 
     def optional(label: str, figures: Any, unit: Unit, shown: Any) -> Formula:
         return sheet.line(label, figures, unit, shown=shown)

@@ -92,17 +92,15 @@ def _guarded(value: Any) -> Any:
 
 
 def _results(model: Model, sheet: Sheet, found: Quotes, planned: Costing) -> Formula:
-    a, project = model.a, model.solution.project
-    contract = project.basis.contract
+    a, basis = model.a, model.solution.project.basis
     sheet.line("Chip", stack(a.gpu.name, found.gpu))
     sheet.line("Cluster", stack(a.gpus, found.gpus), Unit.GPUS)
-    own_hour = where(model.has_contract, contract.price + contract.amortisation, a.price)
-    sheet.line("An hour, with any up-front payment", stack(own_hour, found.hourly_cost), Unit.PRICE)
+    sheet.line("An hour, with any up-front payment", stack(basis.hourly_cost, found.hourly_cost), Unit.PRICE)
     sheet.line("An hour on demand", stack(a.price, found.on_demand_price), Unit.PRICE)
     costs = each_field(stack, planned, found.costs)
     model.costs(sheet, costs)
     sheet.line("Idle hours, in other costs", to_cents(costs.idle_cost), Unit.MONEY)
-    sheet.line("Over or (under) the budget", to_cents(costs.budget_cash - a.budget), Unit.MONEY)
+    sheet.line("Over or (under) the budget", costs.over_budget, Unit.MONEY)
     return sheet.line("Rank, of those on time", stack("", otherwise(found.rank, "Late")), Unit.COUNT, role="total")
 
 
@@ -110,8 +108,7 @@ def _verdict(model: Model, names: Formula, found: Quotes) -> Any:
     best = match(1, span(found.rank))
     cost = model.cell("The cheapest quote's cost", if_error(index(span(found.costs.total_cost), best), ""))
     gap = model.cell("Over the plan", if_error(to_cents(cost - model.results["total_cost"]), ""))
-    cash = index(span(found.costs.budget_cash), best)
-    over = model.cell("Over the budget", if_error(to_cents(cash - model.a.budget), ""))
+    over = model.cell("Over the budget", if_error(index(span(found.costs.over_budget), best), ""))
     against = where(
         gap == 0,
         "the same as the plan",
@@ -123,10 +120,11 @@ def _verdict(model: Model, names: Formula, found: Quotes) -> Any:
         ),
     )
     verdict = fill(
-        "Of the quotes that are on time, '{}' is cheapest, at {}: {}.{}",
+        "Of the quotes that are on time, '{}' is cheapest, at {}: {}.{}{}",
         index(span(names), best),
         model.money(cost),
         against,
         where(over > 0, fill(" But it needs {} more than the budget.", model.money(over)), ""),
+        model.as_at_the_start,
     )
     return if_error(verdict, "No quote is filled in that finishes on time.")
