@@ -9,6 +9,8 @@ from openpyxl import load_workbook
 from chinchilla_xl.core import plan
 from chinchilla_xl.core.functions.catalogue import FUNCTIONS
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
+from chinchilla_xl.core.plans.brief import read_brief
+from chinchilla_xl.core.plans.one import plan_for
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.version import VERSION
 from chinchilla_xl.workbooks.templates import TEMPLATES
@@ -189,3 +191,21 @@ def test_the_summary_says_what_a_margin_on_thin_demand_assumes(tmp_path, board):
     # Three times the demand brings twice the revenue again.
     assert "would also bring $14.4K more revenue" in values.text("Summary")
     assert "shared GPUs" not in board.text("Summary")
+
+
+def test_the_pages_of_a_plan_that_has_moved_since_its_approval(tmp_path):
+    approved = plan(**SERVED, approve=True)
+    actuals = [{"month": row["start"], "other_cost": round(row["cash"])} for row in approved.months[:2]]
+    brief = read_brief(SERVED | {"budget": 25e6}, actuals=actuals, approval=approved.brief.approval)
+    plan_workbook(plan_for(brief)).save(tmp_path / "plan.xlsx")
+    values = Values(tmp_path / "plan.xlsx")
+    summary = values.text("Summary")
+    assert "We ask for $25.0M, in place of the approved $20.0M" in summary
+    assert "$20.0M, as approved" in summary and "Other actuals" not in summary
+    assert "Actual to the end of Mar 2027" in values.text("Financials")
+    assert "chosen at the start" in values.text("Sourcing")
+
+
+def test_the_summary_prices_an_hour_with_its_up_front_payment(tmp_path):
+    terms = {"contract_gpus": 100, "contract_price": 0.4, "contract_upfront": 876_000, "contract_end": "2028-01-31"}
+    assert "$1.40\n" in written(tmp_path, budget="2M", start_date="2027-02-01", **terms).text("Summary")

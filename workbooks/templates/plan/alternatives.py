@@ -8,7 +8,7 @@ import numpy as np
 
 from chinchilla_xl.core.finance.alternatives import ALTERNATIVE_LABELS, MOST_DEMAND, PAIRS, Alternatives, alternatives
 from chinchilla_xl.core.finance.costing import Costing
-from chinchilla_xl.core.tracing.cases import to_cents
+from chinchilla_xl.core.tracing.cases import stack, to_cents
 from chinchilla_xl.core.tracing.display import Text, fill, fixed, join, more_or_less, percent, short
 from chinchilla_xl.core.tracing.formula import Formula, where
 from chinchilla_xl.core.tracing.steps import kept
@@ -50,7 +50,9 @@ def write(model: Model) -> Findings:
     line("Model size", where(found.params > 0, found.params, "–"), Unit.PARAMS)
     line("Final run and experiments", costs.build_cost, Unit.MONEY)
     line("Serving, or the API's bill", costs.serve_cost, Unit.MONEY)
-    line("All other costs", to_cents(costs.idle_cost + costs.other_cost), Unit.MONEY)
+    drift = solution.drift.total_cost
+    line("All other costs", to_cents(costs.idle_cost + costs.other_cost - drift), Unit.MONEY)
+    line("The re-forecast's change", to_cents(stack(*[drift] * 3)), Unit.MONEY, shown=model.has_actuals)
     totals = line("Total cost", costs.total_cost, Unit.MONEY, role="total")
     line("Present value", found.present_value, Unit.MONEY)
     line("Rank, cheapest first", found.rank, Unit.COUNT, shown=is_compared)
@@ -99,7 +101,10 @@ def _verdict(model: Model, found: Alternatives, costs: Costing) -> Text:
         for place in (1, 2)
     )
     return join(
-        fill("Training our own costs {}. ", model.money(costs.total_cost[0])), *parts, "Quality is not compared."
+        fill("Training our own costs {}. ", model.money(costs.total_cost[0])),
+        *parts,
+        "Quality is not compared.",
+        model.as_at_the_start,
     )
 
 

@@ -10,7 +10,7 @@ from openpyxl.utils import get_column_letter
 from chinchilla_xl.core.finance.periods import YEAR, year_label
 from chinchilla_xl.core.tracing.cases import stack, to_cents
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE
-from chinchilla_xl.core.tracing.display import Text, fill, join, percent, unit_cost
+from chinchilla_xl.core.tracing.display import Text, fill, join, month_text, percent, unit_cost
 from chinchilla_xl.core.tracing.formula import Formula, terms_of, where
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import LINE_BREAK, block, cell_of, if_error, substitute, total
@@ -126,6 +126,11 @@ def _lead(model: Model) -> Text:
         model.a.currency,
         where(model.has_contract, " and GPU-hours", ""),
         model.scale_in_words,
+        where(
+            model.has_actuals,
+            fill(" Actual to the end of {}, and forecast after.", month_text(model.history.past.end - 1)),
+            "",
+        ),
         where(model.a.served_tokens > 0, serving, ""),
     )
 

@@ -20,7 +20,7 @@ from chinchilla_xl.workbooks.templates.plan.model import Findings, Model, Note
 
 _PURPOSE = (
     "One thing moves at a time, to a multiple of the plan that is set on Inputs. The design and the cluster are frozen:"
-    " optimising again would always spend the budget exactly, and hide the risk."
+    " optimising again would always spend the budget exactly, and hide the risk. Fixed costs do not grow with a delay."
 )
 
 

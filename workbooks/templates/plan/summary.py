@@ -62,14 +62,20 @@ def write(model: Model, notes: Sequence[Note], alerts: Alerts) -> None:
     sheet.paragraph(_GLOSSARY, "aside")
 
 
+def _is_as_approved(model: Model) -> Any:
+    return model.approval.exists & (model.approval.figures["budget"] == model.a.budget)
+
+
 def _ask(model: Model) -> Text:
     a, result, money = model.a, model.solution.result, model.money
     design = fill("a model of {} parameters on {} tokens", short(result.params), short(result.tokens))
     period = where(model.has_period, fill(" to {}", date_text(a.budget_end)), "")
+    approved = model.approval.figures["budget"]
+    in_place = where(model.approval.exists, fill(", in place of the approved {}", money(approved)), "")
     opening = where(
-        model.approval.exists,
+        _is_as_approved(model),
         fill("The approved {}{} trains ", money(a.budget), period),
-        fill("We ask for {}{}, to train ", money(a.budget), period),
+        fill("We ask for {}{}{}, to train ", money(a.budget), period, in_place),
     )
     serves = fill(" It then serves {} tokens over {} months.", short(a.served_tokens), fixed(a.service_months))
     later = model.cell("Cost after the budget's end", to_cents(result.total_cost - result.budget_cash))
@@ -104,7 +110,7 @@ def _headlines(model: Model) -> list[Tile]:
     )
     experts = where(a.sparsity > 1, fill("Active, of {} in all", short(result.total_params)), "Parameters")
     return [
-        Tile(where(model.approval.exists, "The budget", "The ask"), money(a.budget), covers),
+        Tile(where(_is_as_approved(model), "The budget", "The ask"), money(a.budget), covers),
         Tile(
             where(model.has_actuals, "Forecast cost, whole life", "Cost over the whole life"),
             money(result.total_cost),
@@ -144,11 +150,14 @@ def _returns(model: Model) -> list[Tile]:
         "Pays back", where(np.isfinite(result.payback_date), month_text(result.payback_date), "Never"), worth
     )
     source = where(a.is_typed("mfu"), "your own", "an estimated")
-    rate = where(model.has_contract, a.contract_price, a.price)
+    rate, upfront = (
+        model.solution.project.basis.hourly_cost,
+        where(a.contract_upfront > 0, "With the up-front payment. ", ""),
+    )
     price = Tile(
         where(model.has_contract, "A contract GPU-hour", "A GPU-hour"),
         hourly(model.cell("Price of an hour", rate, Unit.PRICE), sign),
-        fill("At {} {} training efficiency.", source, percent(a.mfu)),
+        fill("{}At {} {} training efficiency.", upfront, source, percent(a.mfu)),
     )
     return [
         ready,
@@ -160,7 +169,7 @@ def _returns(model: Model) -> list[Tile]:
 def _uses(model: Model, sheet: Sheet) -> None:
     labels = USES | {"overspend": "Other actuals", "total_cost": "Total"}
     amounts = [to_cents(model.results[name]) for name in labels]
-    listed = Shortlist(model.workings, "The uses of the money", [amount != 0 for amount in amounts])
+    listed = Shortlist(model.workings, "The uses of the money", list(map(model.is_material, amounts)))
     names, cells = (
         listed.column("Use", list(labels.values())),
         listed.table.column("Amount", stack(*amounts), Unit.MONEY),
@@ -197,10 +206,8 @@ def _risks(model: Model, sheet: Sheet) -> None:
     table = sheet.table(_TOP_RISKS, units=False)
     table.column("Risk", listed.names, Unit.TEXT, width=2)
     table.column("If it turns out at", listed.in_words, width=2)
-    table.column("Extra cost", listed.of(model.money(model.risks.extra_cost)))
-    over = model.cell(
-        "Over the budget", to_cents(model.risks.extra_budget_cash + model.results["budget_cash"] - model.a.budget)
-    )
+    extra, over = model.risks.extra_cost, model.risks.over_budget
+    table.column("Extra cost", listed.of(where(extra == 0, "–", signed_money(extra, model.book.sign))))
     table.column("Over the budget by", listed.of(where(over > 0, model.money(over), "–")), width=2)
     delay = where(model.risks.delay > 0, fill("{} days", fixed(model.risks.delay)), "–")
     last = table.column("Launch is later by", listed.of(delay), width=2)
