@@ -109,8 +109,8 @@ def _as_saved(old: SavedPlan) -> list[tuple[str, dict[str, float]]]:
 
 
 def _with_bill(brief: Brief, arguments: Namespace, old: SavedPlan | None) -> Brief:
-    from chinchilla_xl.workbooks.tables.bills import read_bill, together
-    from chinchilla_xl.workbooks.tables.importing import import_bill
+    from chinchilla_xl.workbooks.tables.bills import together
+    from chinchilla_xl.workbooks.tables.importing import import_bill, read_bill
 
     if len({path.resolve() for path in arguments.actuals}) < len(arguments.actuals):
         raise InputError("--actuals names the same file twice.")

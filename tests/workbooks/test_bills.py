@@ -109,3 +109,29 @@ def test_answers_and_several_bills(imported):
     assert imported("Date,Amount\n09/10/2024,-100\n", "--unit", "amount=-1", "--dates", "mdy") == {"Sep 2024": 100}
     Path("other.csv").write_text("date,amount\n2024-09-01,5\n")
     assert imported("date,amount\n2024-09-02,7\n", "--actuals", "other.csv") == {"Sep 2024": 12}
+
+
+@pytest.mark.parametrize(
+    ("bill", "words", "question"),
+    [
+        ("Date,Text,Amount\n2024-09-01,Invoice,900\n2024-09-09,Payment received,-500\n", (), "no charge"),
+        (
+            "Date,Name,Amount,Project\n2024-09-01,Balance forward,5,a\n2024-09-09,GPUs,1,a\n",
+            ("--where", "Project=a"),
+            "no charge",
+        ),
+        ("Date,Amount,Currency\n2024-09-01,5,EUR\n2024-09-02,5,\n", ("--exchange-rate", "2"), "some has no currency"),
+        ("Month,Serving\n2024-09,5\n", ("--use", "run"), "takes no --use"),
+        (
+            "BilledCost,BillingPeriodStart,BillingCurrency\n1,2024-09-01,USD\n",
+            ("--column", "cost=BilledCost"),
+            "not 'cost'",
+        ),
+    ],
+)
+def test_what_would_be_added_up_wrongly_is_a_question(imported, bill, words, question):
+    assert question in imported(bill, *words)
+
+
+def test_a_credit_note_is_taken_off(imported):
+    assert imported("Date,Text,Amount\n2024-09-01,Invoice,900\n2024-09-09,Credit note,-500\n") == {"Sep 2024": 400}

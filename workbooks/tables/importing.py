@@ -1,8 +1,9 @@
-"""Put a bill's months into a plan's actuals."""
+"""Read a bill, and put its months into a plan's actuals."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -16,6 +17,9 @@ from chinchilla_xl.core.tracing.dates import first_of_month, month_start
 from chinchilla_xl.core.tracing.display import month_text
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.tables.bills import AMOUNT, CURRENCY, MONTH, Bill
+from chinchilla_xl.workbooks.tables.choices import Choices
+from chinchilla_xl.workbooks.tables.focus import focus_titles, read_focus
+from chinchilla_xl.workbooks.tables.invoices import read_invoices
 
 
 class Imported(NamedTuple):
@@ -23,6 +27,13 @@ class Imported(NamedTuple):
     # The keys of the cells that it filled.
     keys: list[str]
     report: list[str]
+
+
+def read_bill(path: Path, choices: Choices) -> Bill:
+    titles = focus_titles(path)
+    # Only the reader of plain tables takes these answers.
+    is_plain = not titles or choices.units or choices.ignored or choices.dates
+    return read_invoices(path, choices) if is_plain else read_focus(path, titles, choices)
 
 
 def _in_plans_currency(bill: Bill, currency: str, rate: float | None) -> pd.DataFrame:
@@ -33,6 +44,8 @@ def _in_plans_currency(bill: Bill, currency: str, rate: float | None) -> pd.Data
     foreign = sorted({code for code, is_own in zip(codes, is_plans, strict=True) if not is_own})
     if len(foreign) > 1:
         raise InputError(f"The bill is in {listed(foreign)}. Import one at a time, with --where and --exchange-rate.")
+    if foreign and not all(codes):
+        raise InputError(f"Some of the bill is in {foreign[0]}, and some has no currency: give every row its own.")
     if foreign and not rate:
         raise InputError(
             f"The bill is in {foreign[0]}, and the plan in {currency}."
@@ -54,6 +67,8 @@ def _in_words(figures: dict[str, Any]) -> str:
 def import_bill(brief: Brief, bill: Bill, use: str | None, rate: float | None) -> Imported:
     """It replaces what the months held for the same uses."""
     sums = _in_plans_currency(bill, brief.a.currency, rate)
+    if use and AMOUNT not in sums:
+        raise InputError("The table's columns say what each figure is for, so it takes no --use.")
     if AMOUNT in sums and (use or "other_cost") in sums:
         raise InputError("The table has both an amount and a column for its use: add --ignore for one of them.")
     if AMOUNT in sums and not use and sums.columns.intersection(list(CASH_USES)).size:
