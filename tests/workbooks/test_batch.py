@@ -80,6 +80,12 @@ def test_a_column_of_dates_may_have_gaps_or_be_all_the_same():
     assert list(batch(table.assign(gpu="H10000")).status.str[:17]) == [f"Row {row}, column gpu" for row in (1, 2, 3)]
 
 
+def test_long_ids_keep_every_digit():
+    ids = [1234567890123456789, 1234567890123456790]
+    rows = batch(pd.DataFrame({"name": ids, "budget": [10**6, 2 * 10**6], "ticket": ids}))
+    assert list(rows.ticket) == ids and list(rows.name) == list(map(str, ids))
+
+
 def test_a_row_without_a_budget_gets_a_cluster_for_its_own_cost():
     (row,) = batch(pd.DataFrame({"params": [7e10], "tokens": [2e12]})).itertuples()
     # 873,813 hours in 180 days.

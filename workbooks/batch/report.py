@@ -123,9 +123,12 @@ def _end_to_end(pieces: Iterable[Mapping[str, Any]], count: int) -> dict[str, An
 
 
 def _cells(column: pd.Series[Any]) -> Any:
-    """A full column of numbers stays one, which is far quicker to read."""
-    if column.dtype.kind in "fiu" and not column.hasnans:
+    """A full column of numbers stays one, which is far quicker to read. Long IDs would lose digits as floats."""
+    is_exact = column.dtype.kind == "f" or (column.dtype.kind in "iu" and not (column.abs() > 2**53).any())
+    if is_exact and not column.hasnans:
         return column.to_numpy(float)
+    if column.dtype.kind in "iu":
+        return column.to_numpy(object, na_value="")
     if column.dtype.kind == "M":
         # A missing date has the place -1.
         places, days = column.factorize()
