@@ -132,14 +132,14 @@ class Fit:
     def errors(self) -> Array:
         return log_errors(self.runs, self.law)
 
-    def resample(self, count: int = RESAMPLES, seed: int = 0) -> Array:
+    def resample(self, count: int = RESAMPLES) -> Array:
         """Coefficients refitted to bootstrap resamples, one row each. Neither luck nor row order moves them."""
         order = np.lexsort(self.runs)
         size = len(order)
         # Single precision is ample for an interval, and twice as fast.
         narrow: Any = [column[order].astype(np.float32) for column in self._centred[:3]]
         centred = self._centred._replace(x=narrow[0], y=narrow[1], log_loss=narrow[2])
-        generator, each_pass, found = np.random.default_rng(seed), max(_PASS // size, 1), []
+        generator, each_pass, found = np.random.default_rng(0), max(_PASS // size, 1), []
         for done in range(0, count, each_pass):
             rows = min(each_pass, count - done)
             # Rubin's Bayesian bootstrap. Drawing whole runs gives intervals that are too wide on few runs.

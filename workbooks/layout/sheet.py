@@ -251,16 +251,15 @@ class Sheet:
         self.row = table.first_row + rows
         return table
 
-    def chart(self, chart: Any, rows: int = 16, first_column: int = 1, columns: int = 0, advance: bool = True) -> None:
+    def chart(self, chart: Any, rows: int = 16, first_column: int = 1) -> None:
         """Over empty cells, so that it never covers a figure."""
-        last_column = first_column - 1 + columns if columns else len(self.widths)
         top, bottom = (
             AnchorMarker(first_column - 1, 0, self.row - 1, 90_000),
-            AnchorMarker(last_column, 0, self.row - 1 + rows, 0),
+            AnchorMarker(len(self.widths), 0, self.row - 1 + rows, 0),
         )
         chart.anchor = TwoCellAnchor(_from=top, to=bottom)
         self.worksheet.add_chart(chart)
-        self.row += rows * advance
+        self.row += rows
 
     def restyle(self, place: str, test: str, look: DifferentialStyle) -> None:
         """When `test`, in which {} is the first cell of the range, holds."""
