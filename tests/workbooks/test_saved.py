@@ -11,6 +11,7 @@ from openpyxl.comments import Comment
 from openpyxl.workbook.defined_name import DefinedName
 
 from chinchilla_xl.core import InputError, plan
+from chinchilla_xl.core.costs.api_prices import API_PRICES
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from support import CONTRACT_EXAMPLE, ROOT, SERVED, close, random_plans
 from support.office import Values, convert, differences, edited, named_cell, recalculate, table_cell
@@ -213,3 +214,38 @@ def test_formulas_and_notes_follow_the_months(command, tmp_path):
         f"=SUM(Actuals!$B${top}:$B${top})",
         "Late bill",
     )
+
+
+def test_an_edited_formula_in_an_opening_quote_stays(read_back, served):
+    place = table_cell(load_workbook(served), "quote_table", "price", 1)
+    status, _, _ = read_back({place: "=committed_price_in_use*0.7"}, "-o", "new.xlsx")
+    assert status == 0 and named_cell(load_workbook("new.xlsx"), place).value == "=committed_price_in_use*0.7"
+
+
+def test_a_row_of_ones_own_in_our_look_comes_along(read_back):
+    def add_row(book):
+        sheet = book["Plan"]
+        for column, value in zip("ACD", ("Legal fees", 424242, "=total_cost*0.777"), strict=True):
+            sheet[f"{column}60"], sheet[f"{column}60"]._style = value, sheet[f"{column}8"]._style
+
+    assert read_back({"row": add_row}, "-o", "new.xlsx")[0] == 0
+    assert [cell.value for cell in load_workbook("new.xlsx")["Plan"][60]][:4] == [
+        "Legal fees",
+        None,
+        424242,
+        "=total_cost*0.777",
+    ]
+
+
+def test_a_note_alone_on_its_row_survives_another_release(read_back, served):
+    row = int(Values(served).address("Actuals", "Month", "A").rpartition("A")[2]) + 2
+    changes = {f"Actuals!I{row}": "Invoice is late", "version": renamed("workbook_written_by", '"0.1.9"')}
+    assert read_back(changes, "-o", "new.xlsx")[0] == 0 and "Invoice is late" in Values("new.xlsx").text(
+        "Carried notes"
+    )
+
+
+def test_an_edited_api_price_is_listed(read_back, served):
+    place = Values(served).address("Reference", API_PRICES[0][0], "D")
+    status, _, said = read_back({place: 7.77}, "-o", "new.xlsx")
+    assert status == 1 and f"{place} was 7.77" in said

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from copy import copy
@@ -22,7 +23,8 @@ from chinchilla_xl.workbooks.saved.opened import Saved, address, formula_of
 from chinchilla_xl.workbooks.saved.references import References
 
 NOTES = "Carried notes"
-_OUR_FONTS = {(role["font"].sz, role["font"].color.rgb) for role in ROLES.values()}
+# Those whose first column holds our fixed labels.
+_LINE_SHEETS = ("Inputs", "Plan", "Results", "Alternatives", "Scenarios", "Sourcing")
 # What openpyxl does not keep.
 _LOST_PARTS = {
     "vbaProject": "macros",
@@ -34,6 +36,19 @@ _LOST_PARTS = {
     "richData": "pictures in cells",
     "chartEx": "charts of the newer kinds",
 }
+
+
+def _font(font: Any) -> tuple[Any, Any]:
+    return font.sz, font.color and font.color.rgb
+
+
+_OUR_FONTS = {_font(role["font"]) for role in ROLES.values()}
+_INPUT_FONT = _font(ROLES["input"]["font"])
+
+
+def _differs(value: Any, xml: str) -> bool:
+    ours = re.search("<v>(.*)</v>", xml)
+    return bool(ours and isinstance(value, int | float) and not math.isclose(value, float(ours[1]), rel_tol=1e-9))
 
 
 def _filled(sheet: Any) -> list[Cell]:
@@ -87,30 +102,38 @@ class Carrier:
         self._write_notes(book)
         return book
 
-    def _strays(self, book: Book, title: str) -> Iterator[Cell]:
-        """Cells on one of our sheets that we did not write."""
+    def _strays(self, book: Book, title: str, references: References) -> Iterator[Cell]:
+        """Cells on one of our sheets that we did not write. Only this version's layout is known cell by cell."""
         saved = self.saved
         grid = book[title].grid if saved.is_current else None
         written = set(re.findall(r">([^<>]+)</[tv]>", grid.text())) if grid and title != "Workings" else set()
-        looks: dict[int, bool] = {}
+        fonts: dict[int, Any] = {}
+        own_row = 0
         for cell in _filled(self.ours[title]):
             if cell.value is None or address(cell) in saved.claimed:
                 continue
-            if (style := cell.style_id) not in looks:
-                is_placed = cell.alignment.horizontal not in (None, "general")
-                looks[style] = is_placed and (cell.font.sz, cell.font.color and cell.font.color.rgb) in _OUR_FONTS
-            if not looks[style]:
+            if (style := cell.style_id) not in fonts:
+                fonts[style] = cell.alignment.horizontal not in (None, "general") and _font(cell.font)
+            is_constant = cell.data_type != "f"
+            if fonts[style] not in _OUR_FONTS or cell.row == own_row or (is_constant and fonts[style] == _INPUT_FONT):
                 yield cell
-            elif grid and cell.data_type != "f":
-                if "<f" in grid.at(cell.row, cell.column) and title not in ("Actuals", "Projects"):
-                    saved.losses.append(f"{address(cell)} was typed over with {cell.value}. It has its formula back.")
-                elif isinstance(cell.value, str) and escaped(cell.value) not in written and title != "Checks":
-                    yield cell
+            elif not (grid and is_constant) or (isinstance(cell.value, str) and escaped(cell.value) in written):
+                continue
+            elif isinstance(cell.value, str) and cell.column == 1 and title in _LINE_SHEETS:
+                # An inserted row takes its neighbour's look.
+                own_row = cell.row
+                yield cell
+            elif "<f" in (now := grid.at(cell.row, cell.column)) and title not in ("Actuals", "Projects"):
+                saved.losses.append(f"{address(cell)} was typed over with {cell.value}. It has its formula back.")
+            elif isinstance(cell.value, str) and title != "Checks":
+                yield cell
+            elif title == "Reference" and references.is_unmoved(cell) and _differs(cell.value, now):
+                saved.losses.append(f"{address(cell)} was {cell.value}, and goes back to this release's figure.")
 
     def _carry_strays(self, book: Book, references: References) -> None:
         saved = self.saved
         for title, sheet in self.ours.items():
-            for cell in list(self._strays(book, title)):
+            for cell in list(self._strays(book, title, references)):
                 formula = formula_of(cell) and references.translated(formula_of(cell), title, address(cell))
                 place, grid = references.new_place(cell), book[title].grid
                 row = coordinate_to_tuple(place[1])[0] if place else 0

@@ -22,6 +22,7 @@ from chinchilla_xl.core.plans.brief import COVER, Brief, Named, about, read_brie
 from chinchilla_xl.core.plans.one import Plan
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.tracing.dates import serial
+from chinchilla_xl.core.tracing.formula import Formula
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.saved import format_1
 from chinchilla_xl.workbooks.saved.carry import Carrier
@@ -34,6 +35,7 @@ from chinchilla_xl.workbooks.templates.plan import SHEET_NAMES, plan_workbook, r
 from chinchilla_xl.workbooks.templates.plan.actuals import NOTE
 from chinchilla_xl.workbooks.templates.plan.approval import BUDGET_COLUMNS, PARTIAL
 from chinchilla_xl.workbooks.templates.plan.cases import NAME
+from chinchilla_xl.workbooks.templates.plan.sourcing import quote_entries
 
 
 def _number(value: Any) -> Any:
@@ -130,10 +132,18 @@ class SavedPlan:
     def _quotes(self) -> Named | None:
         """None if they are still the opening quotes."""
         found = self._cases("quote_table", "Quote", Quote.definitions)
-        cells = [cell for key, cell in self.saved.entries.items() if key.startswith("quote_table") and cell.value]
-        opening = opening_quotes(Assumptions({}))
-        following = sum(IN_USE in formula_of(cell) for cell in cells)
-        if list(found) == list(opening) and following == len(cells) - len(found) == sum(map(len, opening.values())):
+        held = {
+            key: formula_of(cell).replace(" ", "").lower() or cell.value
+            for key, cell in self.saved.entries.items()
+            if key.startswith("quote_table") and cell.value is not None
+        }
+        a = Assumptions({}).replace(**{name: Formula.of(name + IN_USE) for name in PLAN_INPUTS})
+        opening = {
+            f"quote_table {field} {place}": value.text.lower() if isinstance(value, Formula) else value
+            for place, quote in enumerate(quote_entries(opening_quotes(a)), 1)
+            for field, value in quote.items()
+        }
+        if held == opening:
             self.forget(lambda key: key.startswith("quote_table"))
             return None
         return found

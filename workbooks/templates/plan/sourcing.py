@@ -9,6 +9,7 @@ from typing import Any
 from chinchilla_xl.core.finance.costing import Costing, costing
 from chinchilla_xl.core.finance.quotes import MOST_QUOTES, Quote, Quotes, opening_quotes, quote_rules, quotes
 from chinchilla_xl.core.inputs.assumptions import Assumptions
+from chinchilla_xl.core.plans.brief import Named
 from chinchilla_xl.core.tracing.cases import each_field, stack, to_cents
 from chinchilla_xl.core.tracing.display import fill, join
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
@@ -37,12 +38,10 @@ def write(model: Model) -> Findings:
         "Amounts are in each quote's own currency. Type over the opening three, which follow the Inputs sheet.",
     )
     given = opening_quotes(a) if model.plan.brief.quotes is None else model.plan.brief.quotes
-    # Only a sheet of sound inputs has figures to follow.
-    typed = [
-        {NAME: name, **{field: _guarded(value) for field, value in fields.items()}} for name, fields in given.items()
-    ]
     defaults = ("If empty", lambda name: _IF_EMPTY.get(name, Quote.definitions[name].default_text))
-    cells = case_table(sheet, "quote_table", Quote.definitions, typed, MOST_QUOTES, defaults, model.reference)
+    cells = case_table(
+        sheet, "quote_table", Quote.definitions, quote_entries(given), MOST_QUOTES, defaults, model.reference
+    )
 
     workings.heading("The quotes, as typed")
     numbered = stack(*(f"Quote {number}" for number in range(1, MOST_QUOTES + 1)))
@@ -87,8 +86,13 @@ def _has_real_quote(a: Assumptions, prices: Formula) -> Any:
     )
 
 
-def _guarded(value: Any) -> Any:
-    return if_error(value, "") if isinstance(value, Formula) else value
+def quote_entries(given: Named) -> list[dict[str, Any]]:
+    """Only a sheet of sound inputs has figures to follow."""
+    return [
+        {NAME: name}
+        | {field: if_error(value, "") if isinstance(value, Formula) else value for field, value in fields.items()}
+        for name, fields in given.items()
+    ]
 
 
 def _results(model: Model, sheet: Sheet, found: Quotes, planned: Costing) -> Formula:
