@@ -125,6 +125,17 @@ def is_formula(cell: Formula, now: bool) -> Formula:
     return call("_xlfn.ISFORMULA", lambda _: now, cell)
 
 
+def formula_text(cell: Formula) -> Formula:
+    """Empty for a constant, which is all that we write in a cell to type in."""
+    return if_error(call("_xlfn.FORMULATEXT", lambda _: math.nan, cell), "")
+
+
+def contains(text: Any, part: str) -> Any:
+    if isinstance(text, Formula):
+        return call("ISNUMBER", is_number, text_function("FIND", lambda wanted, held: held.index(wanted))(part, text))
+    return part in text
+
+
 def is_reference(term: Term) -> bool:
     return term.binding == ATOM and bool(_REFERENCE.fullmatch(term.text))
 

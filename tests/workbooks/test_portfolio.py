@@ -11,7 +11,7 @@ from chinchilla_xl.core import InputError, plan, portfolio
 from chinchilla_xl.core.portfolios.inputs import MOST_REQUESTS
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
 from support import ROOT, close, random_plans, shared
-from support.office import Values, differences, edited, recalculate
+from support.office import Values, convert, differences, edited, recalculate
 
 START = {"start_date": "2027-02-01"}
 
@@ -190,3 +190,38 @@ def test_a_formula_over_other_asks_is_no_total(command, tmp_path):
     for formula, asked in (("=SUM(B5:B6)*0.1", 5.5e6), ("=SUM(B5:B6)", 5e6)):
         old = edited("p.xlsx", {"Projects!A7": "Extra", "Projects!B7": formula}, tmp_path / "old.xlsx")
         assert json.loads(command("portfolio", old, "--json")[1])["asked"] == asked
+
+
+def test_a_share_of_the_cap_that_equals_the_other_asks_is_no_total(command, tmp_path):
+    asks = [{"name": name, "budget": ask} for name, ask in (("Core", 1e6), ("Code", 6e6), ("Vision", 4e6))]
+    portfolio_workbook(portfolio(asks, budget=20e6)).save(tmp_path / "p.xlsx")
+    changes = {"Projects!B5": "=budget_in_use*0.5"}
+    assert (
+        json.loads(command("portfolio", edited("p.xlsx", changes, tmp_path / "old.xlsx"), "--json")[1])["asked"] == 20e6
+    )
+    share, total = recalculate([("p.xlsx", changes), ("p.xlsx", {"Projects!B5": "=B6+B7"})], tmp_path)
+    assert share["total_asked"] == 20e6 and "looks like a total" in total["master_check"]
+
+
+def test_a_reference_follows_its_project_when_the_rows_close_up(command, tmp_path):
+    asks = [{"name": name, "budget": ask} for name, ask in (("A", 1e6), ("B", 2e6), ("C", 3e6))]
+    portfolio_workbook(portfolio(asks, budget=9e6)).save(tmp_path / "p.xlsx")
+    place = Values("p.xlsx").address("Results", "B", "D")
+    formulas = [f"={place}", f"=SUM({place}:D{int(place.rpartition('D')[2]) + 4})"]
+    changes = {"Projects!A5": None, "Projects!B5": None, "own": lambda book: book.create_sheet("Mine").append(formulas)}
+    (old,) = convert([edited("p.xlsx", changes, tmp_path / "old.xlsx")], "xlsx", tmp_path / "saved")
+    status, _, said = command("portfolio", old, "-o", "new.xlsx")
+    (new,) = recalculate([("new.xlsx", {})], tmp_path)
+    assert (status, new["Mine!A1"], new["Mine!B1"]) == (0, 2e6, 5e6), said
+
+
+def test_a_plain_amount_with_no_price_still_has_its_cells_checked(command):
+    Path("asks.csv").write_text("Team,Ask (EUR m),Priority,Kind,Price\nA,10,1,,3\nB,5,urgent!,amount,\n")
+    status, _, said = command("portfolio", "asks.csv", "--budget", "12M", "--currency", "EUR")
+    assert status == 2 and "'urgent!' is not a number" in said
+
+
+def test_repeated_names_and_shifted_priorities_are_told(command):
+    Path("asks.csv").write_text("name,ask,priority\nSearch,1M,P0\nAds,2M,P1\nsearch,4M,P1\n")
+    status, _, said = command("portfolio", "asks.csv", "--budget", "12M")
+    assert status == 0 and "A name is repeated in rows 2, 4" in said and "P0 is shown as 1" in said

@@ -28,6 +28,7 @@ EXCEL_2016 = {
     "COUNT",
     "COUNTA",
     "CHAR",
+    "FORMULATEXT",
     "COUNTIF",
     "DAY",
     "EOMONTH",

@@ -84,12 +84,15 @@ class SavedPortfolio:
         ]
         asks = [ask if isinstance(ask := request.get("budget"), int | float) else 0 for request in requests]
         for cells, request, ask in zip(filled, requests, asks, strict=True):
-            name, is_derived = str(request.get(NAME, "")).strip().lower(), bool(formula_of(cells["budget"]))
+            name, formula = str(request.get(NAME, "")).strip().lower(), formula_of(cells["budget"]).upper()
             is_total = looks_like_total(
-                name, f" {name}"[-len(TOTAL_ENDING) :], is_derived, ask, sum(asks), sum(map(bool, asks))
+                name, f" {name}"[-len(TOTAL_ENDING) :], formula, ask, sum(asks), sum(map(bool, asks))
             )
             if is_total:
                 saved.remarks.append(f"Row {cells[NAME].row} of Projects is a total, and is left out.")
+                saved.notes.append(
+                    (f"Projects, row {cells[NAME].row}", f"{request.get(NAME, '')}: {ask:,.2f}, taken for a total")
+                )
             else:
                 found.append(with_catalogue(request, self.catalogue))
             for name, cell in cells.items():

@@ -60,15 +60,28 @@ class References:
             return f"my_{name}" if name.lower() in self._new_names else name
         return self.renamed.get(name, name)
 
+    def _label(self, cell: Cell) -> Cell:
+        label: Cell = self.saved.workbook[cell.parent.title].cell(cell.row, 1)
+        return label
+
     def is_unmoved(self, cell: Cell) -> bool:
         """Whether its row is still the same row."""
         if not self.saved.is_current:
             return False
-        label, now = (
-            self.saved.workbook[cell.parent.title].cell(cell.row, 1),
-            self.book[cell.parent.title].grid.at(cell.row, 1),
-        )
+        label, now = self._label(cell), self.book[cell.parent.title].grid.at(cell.row, 1)
         return label is cell or label.data_type != "s" or f">{escaped(str(label.value))}<" in now or not now
+
+    @property
+    def _has_lost_requests(self) -> bool:
+        return any(old != new for old, new in self._rows.get("Projects", {}).items())
+
+    def _place_by_label(self, cell: Cell) -> tuple[str, str] | None:
+        """The rows of results close up with the requests, so one is known by the name that it showed."""
+        sheet, shown = self.book[cell.parent.title], self.saved.stored(self._label(cell))
+        rows = [row for row in range(1, sheet.row) if shown and f">{escaped(str(shown))}<" in sheet.grid.at(row, 1)]
+        is_spare = self.saved.has_values and not shown and "<v></v>" in sheet.grid.at(min(cell.row, sheet.row - 1), 1)
+        rows = [cell.row] if is_spare else rows
+        return (sheet.name, f"{cell.column_letter}{rows[0]}") if len(rows) == 1 and self.saved.is_current else None
 
     def new_place(self, cell: Cell) -> tuple[str, str] | None:
         title = cell.parent.title
@@ -76,6 +89,8 @@ class References:
             return place
         if (row := self._rows.get(title, {}).get(cell.row)) and self.saved.is_current:
             return title, f"{cell.column_letter}{row}"
+        if title != "Projects" and self._has_lost_requests and self._label(cell).data_type == "f":
+            return self._place_by_label(cell)
         is_closed_up = any(new == cell.row for new in self._rows.get(title, {}).values())
         return (title, cell.coordinate) if self.is_unmoved(cell) and not is_closed_up else None
 

@@ -37,6 +37,8 @@ def _priorities(table: Table, faults: Faults) -> Any:
     texts = [tidy(as_text(cell)) for cell in table.cells["priority"]]
     ranks = [re.fullmatch(r"(?:p|priority|tier)? ?(\d+)( ?[-:(] ?[a-z].*)?", text) for text in texts]
     shift = any(rank and int(rank[1]) == 0 for rank in ranks)
+    if shift:
+        table.notes.append("Priorities count from 1, so P0 is shown as 1, P1 as 2, and so on.")
     cells = [
         int(rank[1]) + shift if rank else _PRIORITY_WORDS.get(text.partition(" ")[0], text)
         for text, rank in zip(texts, ranks, strict=True)
@@ -103,11 +105,14 @@ def read_requests(
     rows, faults = read_projects(table, read_options(defaults))
     faults.add(np.isfinite(rows.flops), InputError("A request is in money, and not in flops.", name="flops"))
     own: dict[str, Any] = {"params": rows.design.params, "tokens": rows.design.tokens, "kind": kinds}
+    # A row has one cause, and a plain amount is excused its missing price, which must not hide another.
+    own_faults = Faults()
     if "priority" in table.cells:
-        own["priority"] = _priorities(table, faults)
+        own["priority"] = _priorities(table, own_faults)
     if "approved" in table.cells:
-        own["approved"] = _approvals(table, rows.a.currency, faults)
+        own["approved"] = _approvals(table, rows.a.currency, own_faults)
     _refuse_failures(table, faults, kinds)
+    _refuse_failures(table, own_faults, kinds)
 
     common = {name: rows.a.typed[name] for name in table.settings if name not in table.cells}
     for name in (
@@ -141,4 +146,7 @@ def read_requests(
             {key: value for key, value in request.items() if isinstance(value, tuple) or value == value}
             | {NAME: name or f"Row {row}", NOTE: "; ".join(remarks)}
         )
+    names = np.array([tidy(str(request[NAME])) for request in requests])
+    if (is_repeated := (names[:, None] == names).sum(axis=1) > 1).any():
+        table.notes.append(f"A name is repeated in {table.listed_rows(is_repeated)}. Each counts as a request.")
     return requests, common, table.notes

@@ -5,7 +5,9 @@ Its ranges run from the header to far below, and no formula refers to one row, s
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +23,17 @@ from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Formula, Term, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import count, filled, if_error, index, is_formula, span, text_function, total
+from chinchilla_xl.core.tracing.worksheet import (
+    contains,
+    count,
+    filled,
+    formula_text,
+    if_error,
+    index,
+    span,
+    text_function,
+    total,
+)
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.templates.common.reference import Reference, chip_rule
@@ -86,8 +98,9 @@ def _entry_table(book: Book, requests: Sequence[Mapping[str, Any]], reference: R
     return ranges
 
 
-def looks_like_total(name: Any, ending: Any, is_derived: Any, ask: Any, all_asks: Any, requests: Any) -> Any:
-    """By its name, or because it is a formula or nameless, and as large as all the others together."""
+def looks_like_total(name: Any, ending: Any, formula: Any, ask: Any, all_asks: Any, requests: Any) -> Any:
+    """By its name, or because it is a sum or nameless, and as large as all the others together."""
+    is_derived = reduce(operator.or_, (contains(formula, sign) for sign in (":", "+", "SUM")))
     adds_up = (abs(2 * ask - all_asks) < HALF_CENT) & (requests > 2)
     return (ending == TOTAL_ENDING) | (name == "subtotal") | (adds_up & (is_derived | (name == "")))
 
@@ -116,9 +129,9 @@ def write(book: Book, workings: Sheet, reference: Reference, requests: Sequence[
 
     asks = own["budget"]
     ending = workings.line("The end of its name", _right(join(" ", names), len(TOTAL_ENDING)))
-    is_derived = is_formula(cells["budget"], False)
+    formula = workings.line("The formula of its ask", formula_text(cells["budget"]))
     is_total = looks_like_total(
-        typed_names, ending, is_derived, otherwise(asks, 0.0), total(span(asks)), count(span(asks))
+        typed_names, ending, formula, otherwise(asks, 0.0), total(span(asks)), count(span(asks))
     )
     entries.require([Rule(in_use & is_total, "It looks like a total of other rows: delete it.")])
     too_many = (
