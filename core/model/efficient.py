@@ -15,12 +15,14 @@ from chinchilla_xl.core.model.laws import Law
 from chinchilla_xl.core.model.margins import Imbalance, Margin, returns
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import TRAINING, UNLIMITED, Data, Design, training_optimum
-from chinchilla_xl.core.tracing.formula import Value, always, where
+from chinchilla_xl.core.tracing.formula import Formula, Value, always, where
 from chinchilla_xl.core.tracing.steps import routine, step
 from chinchilla_xl.core.tracing.units import Unit
 
-# The first steps ignore a data limit. Tests show that these counts converge over every allowed input.
+# The first steps ignore a data limit. These counts converge for all but a few odd laws in a million.
 _FIRST_STEPS, _SCALING_STEPS, _LAST_STEPS = 3, 2, 7
+# Numbers can go on until they settle. Cells cannot, and have a check instead.
+_MOST_STEPS = 30
 # The longest move in ln D that is taken nearly whole: with no data limit, and with one.
 _FREE_REACH, _LIMITED_REACH = 8, 1
 # After a step this small, the next would be under rounding error.
@@ -140,7 +142,8 @@ def efficient(bill: Bill, limit: Limit, law: Law, data: Data) -> Design:
     start = training_optimum(TRAINING * limit.money / bill.build.linear, law)
     if all(always(part, 0) for part in (bill.build.low, *bill.serve)) and always(data.unique_tokens, NO_LIMIT):
         return start
+    steps = _LAST_STEPS if isinstance(start.params, Formula) else _MOST_STEPS
     if always(data.unique_tokens, NO_LIMIT):
-        return refined(start, bill, limit, law, data, _FIRST_STEPS + _LAST_STEPS)
+        return refined(start, bill, limit, law, data, _FIRST_STEPS + steps)
     rough = refined(start, bill, limit, law, UNLIMITED, _FIRST_STEPS)
-    return refined(_limited_guess(rough, bill, limit, data), bill, limit, law, data, _LAST_STEPS)
+    return refined(_limited_guess(rough, bill, limit, data), bill, limit, law, data, steps)

@@ -12,7 +12,7 @@ from chinchilla_xl import core
 from chinchilla_xl.core.inputs.arguments import INPUTS, LAW_INPUTS
 from chinchilla_xl.core.model import scaling, solvers, uncertainty
 from chinchilla_xl.core.model.curves import Curve
-from chinchilla_xl.core.model.efficient import Bill, Limit, efficient, imbalance_of
+from chinchilla_xl.core.model.efficient import _LAST_STEPS, _MOST_STEPS, Bill, Limit, efficient, imbalance_of
 from chinchilla_xl.core.model.laws import DEFAULT_LAW, REFIT_COVARIANCE, Law
 from support import close
 
@@ -91,8 +91,10 @@ def test_the_fixed_steps_converge_for_every_allowed_law():
 
 
 @pytest.mark.parametrize("serving", [0.0, 1.0])
-def test_the_fixed_steps_converge_for_every_shape_of_cost(serving):
-    random, count = np.random.default_rng(1), 50_000
+@pytest.mark.parametrize(("steps", "count"), [(_LAST_STEPS, 50_000), (_MOST_STEPS, 250_000)], ids=["cells", "numbers"])
+def test_the_steps_converge_for_every_shape_of_cost(serving, steps, count, monkeypatch):
+    monkeypatch.setattr("chinchilla_xl.core.model.efficient._MOST_STEPS", steps)
+    random = np.random.default_rng(1)
 
     def spread(low, high, share=1.0):
         return 10 ** random.uniform(low, high, count) * (random.random(count) < share)
