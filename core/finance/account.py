@@ -32,6 +32,14 @@ class Account:
     def _reported(self) -> Ledger:
         return Ledger(self.planned.project, self.planned.project.reported_days)
 
+    @lazy_step("Actuals count until", Unit.NUMBER)
+    def _end(self) -> Any:
+        return self.past.end if always(self.day, NO_LIMIT) else smallest(self.past.end, self.a.start_date + self.day)
+
+    @lazy_step("There are actuals", Unit.NONE)
+    def _has_actuals(self) -> Any:
+        return (self.past.end > 0) & (self.day > 0)
+
     def _up_to_today(self, amount: Callable[[Ledger], Value]) -> Value:
         so_far = step("For the days that are reported", amount(self._reported), Unit.MONEY)
         if always(self.day, NO_LIMIT):
@@ -43,12 +51,9 @@ class Account:
         """It is discounted from the middle of the reported days."""
         if always(self.past.end, 0):
             return 0.0
-        end = self.past.end if always(self.day, NO_LIMIT) else smallest(self.past.end, self.a.start_date + self.day)
-        over = total_between(self.past.months, 0, end, self.past.amounts[name]) - self._up_to_today(planned)
+        over = total_between(self.past.months, 0, self._end, self.past.amounts[name]) - self._up_to_today(planned)
         over = over if always(self.decay, 0) else over * np.exp(-self.decay * self._reported.day / 2)
-        return step(
-            f"Actual over planned: {name}", where((self.past.end > 0) & (self.day > 0) & applies, over, 0.0), Unit.MONEY
-        )
+        return step(f"Actual over planned: {name}", where(self._has_actuals & applies, over, 0.0), Unit.MONEY)
 
     @cached_property
     def _uses_over_plan(self) -> dict[str, Value]:

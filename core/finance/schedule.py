@@ -134,7 +134,8 @@ def growing_sum(rate: Value, days: Value) -> Value:
     """The integral of e^(rate t) over these days."""
     if always(rate, 0):
         return days
-    area: Value = where(np.abs(rate * days) < 1e-5, days * (1 + rate * days / 2), (np.exp(rate * days) - 1) / rate)
+    # Under this rate, the difference would be mostly rounding error.
+    area: Value = where(np.abs(rate) < 1e-10, days, (np.exp(rate * days) - 1) / rate)
     return area
 
 

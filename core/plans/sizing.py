@@ -61,7 +61,7 @@ class _Spending(NamedTuple):
 
     def probe_at(self, place: Value, last: _Probe) -> _Probe:
         scale = step("Scale of the first guess", np.sqrt(place / last.place))
-        guess = Design(last.params * scale, last.tokens * scale)
+        guess = kept("First guess", Design(last.params * scale, last.tokens * scale))
         return self.probe(refined(guess, self.bill, Limit(place), *self.quality, _NEWTON_STEPS))
 
 

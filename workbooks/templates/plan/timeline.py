@@ -28,6 +28,7 @@ def write(model: Model) -> Findings:
     in_life = starts < model.end_date
     table = sheet.table(MONTHS + 1, in_life)
     labels = table.column("Month", stack(month_text(starts[:-1]), "Later"), Unit.TEXT)
+    sheet.gate, table.gate = None, labels != ""
     uses = {label: table.column(label, approval.budget[use], Unit.MONEY) for use, label in CASH_USES.items()}
     cash = table.column("Cash", total(*uses.values()), Unit.MONEY)
     table.column("Cumulative", total(so_far(cash)), Unit.MONEY)
@@ -38,6 +39,7 @@ def write(model: Model) -> Findings:
     sheet.fade(Formula([labels.terms[0], last.terms[-1]]))
     sheet.restyle(f"I{table.header_row}:I{table.header_row + 1}", f'$I${table.header_row}=""', UNSEEN)
     sheet.worksheet.print_title_rows = f"{table.header_row}:{table.header_row + 1}"
+    sheet.gate = model.inputs_ok
     with above:
         names, series = model.charted(MONTH, labels, in_life, uses)
         sheet.chart(bars("Cash each month", names, series, model.cost_axis), 13)
