@@ -232,14 +232,18 @@ def bill(count):
 def recalculation():
     def took(path):
         openpyxl.load_workbook(path).save("stripped.xlsx")
-        return seconds(lambda: office.convert(["stripped.xlsx"], "xlsx", "calculated"), 2)
+        return [seconds(lambda to=to: office.convert(["stripped.xlsx"], to, "calculated")) for to in ("csv", "xlsx")]
 
     openpyxl.Workbook().save("empty.xlsx")
-    yield "Workbook", "Open, recalculate and save", "An empty workbook"
+    yield "Workbook", "Open, recalculate, and save the first sheet as CSV", "Open, recalculate, and save as .xlsx"
     empty = took("empty.xlsx")
+    yield "Empty", *map(shown, empty)
     for name in ("plan", "portfolio", "explorer"):
         process(*COMMAND, "template", name, "--force", repeats=1)
-        yield f"`{name}`", shown(took(f"{name}.xlsx")), shown(empty)
+        yield (
+            f"`{name}`",
+            *(f"{shown(ours)}, {ours / floor:.2f}×" for ours, floor in zip(took(f"{name}.xlsx"), empty, strict=True)),
+        )
 
 
 def growth():

@@ -30,7 +30,7 @@ from chinchilla_xl.core.tracing.worksheet import anchored, if_error, is_referenc
 from chinchilla_xl.workbooks.layout.document import Document, Entry
 from chinchilla_xl.workbooks.layout.grid import LETTERS, Grid
 from chinchilla_xl.workbooks.layout.saved_xml import storable
-from chinchilla_xl.workbooks.layout.styles import FADED, IN_MILLIONS, ROLES, WARNING
+from chinchilla_xl.workbooks.layout.styles import AS_NOTHING, FADED, IN_MILLIONS, ROLES, WARNING
 
 STATUS_ROW = 3
 FIRST_VALUE_COLUMN = 3
@@ -276,6 +276,10 @@ class Sheet:
             _, last_row = coordinate_from_string(place.rpartition(":")[2])
             place = f"{place.partition(':')[0]}:{get_column_letter(width)}{last_row}"
         self.restyle(place, test, FADED)
+
+    def hide_dust(self, place: str) -> None:
+        """An amount that rounds to nothing shows as a dash, and not as (0)."""
+        self.restyle(place, "IF(ISNUMBER({0}),AND({0}<>0,ABS({0})<0.5),FALSE)", AS_NOTHING)
 
     def fade_unused_cases(self, header: Formula, last_line: Formula) -> None:
         """The columns whose header is empty."""

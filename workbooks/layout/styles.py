@@ -74,3 +74,4 @@ SUBHEADING = DifferentialStyle(Font(color=f"FF{NAVY}", bold=True), border=_UNDER
 SHADED = DifferentialStyle(fill=shade(PALE))
 UNSEEN = DifferentialStyle(Font(color="FFFFFFFF"), fill=shade("FFFFFF"))
 IN_MILLIONS = DifferentialStyle(numFmt=NumberFormat(999, '#,##0.0,,"M";(#,##0.0,,"M");"–"'))
+AS_NOTHING = DifferentialStyle(numFmt=NumberFormat(998, '"–";"–"'))

@@ -96,6 +96,7 @@ def write(model: Model) -> Findings:
     _by_use(sheet, found)
     ends = _bridge(model, sheet, found)
     assert sheet.row <= STATUS_ROW + 1 + _ROWS_ABOVE
+    sheet.hide_dust(f"B{STATUS_ROW + 2}:G{sheet.row}")
     sheet.row = bottom
     by_use = sum(found.uses.forecast[at] for at in range(len(CASH_USES)))
     claims = {

@@ -50,9 +50,7 @@ def write(model: Model) -> Findings:
     line("Model size", where(found.params > 0, found.params, "–"), Unit.PARAMS)
     line("Final run and experiments", costs.build_cost, Unit.MONEY)
     line("Serving, or the API's bill", costs.serve_cost, Unit.MONEY)
-    drift = solution.drift.total_cost
-    line("All other costs", to_cents(costs.idle_cost + costs.other_cost - drift), Unit.MONEY)
-    line("The re-forecast's change", to_cents(stack(*[drift] * 3)), Unit.MONEY, shown=model.has_actuals)
+    line("All other costs", to_cents(costs.idle_cost + costs.other_cost), Unit.MONEY)
     totals = line("Total cost", costs.total_cost, Unit.MONEY, role="total")
     line("Present value", found.present_value, Unit.MONEY)
     line("Rank, cheapest first", found.rank, Unit.COUNT, shown=is_compared)
@@ -63,7 +61,9 @@ def write(model: Model) -> Findings:
         shown=model.a.served_tokens > 0,
     )
     line("Cash that the budget covers", costs.budget_cash, Unit.MONEY, shown=model.has_period)
-    last = line("Idle contract, in other costs", to_cents(costs.idle_cost), Unit.MONEY, shown=model.has_contract)
+    line("Idle contract, in other costs", to_cents(costs.idle_cost), Unit.MONEY, shown=model.has_contract)
+    drift = to_cents(stack(*[solution.drift.total_cost] * len(_DOING)))
+    last = line("Re-forecast, in other costs", drift, Unit.MONEY, shown=model.has_actuals)
     sheet.fade_unused_cases(first, last)
 
     totals = model.cell("Total cost, for a chart", totals, Unit.SHORT_MONEY)

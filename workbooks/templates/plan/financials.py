@@ -155,6 +155,7 @@ def _lay_out(
         sheet.put(row, _SLOTS + 2, sheet.gated(kinds[row - top - 1]), "small", Unit.HIDDEN)
     sheet.row = top + len(rows) + 1
     body, kind = f"A{top + 1}:{last}{sheet.row - 1}", f"${get_column_letter(_SLOTS + 2)}{top + 1}"
+    sheet.hide_dust(f"B{top + 1}:{last}{sheet.row - 1}")
     in_use = f'OR(COLUMN()=1,A${top}<>"")'
     sheet.restyle(f"B{top}:{last}{top}", '{}=""', FADED)
     sheet.restyle(body, f"AND({kind}={TOTAL},{in_use})", SUBTOTAL)

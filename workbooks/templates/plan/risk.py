@@ -71,7 +71,9 @@ def write(model: Model) -> Findings:
     sheet.fade(Formula([names.terms[0], last.terms[-1]]), f'$A{table.first_row}=""')
     demand = model.cell("Revenue that more demand brings", found.extra_revenue[list(RISKS).index("demand")])
     brings = fill("Demand at its high end would also bring {} more revenue.", model.money(demand))
-    brings = sheet.paragraph(where(demand > 0, brings, ""), "aside")
+    is_absorbed = model.has_contract & (most(span(found.extra_cost)) == 0)
+    absorbed = where(is_absorbed, "No risk adds to the cost, because the contract has idle hours to absorb it. ", "")
+    sheet.paragraph(join(absorbed, where(demand > 0, brings, "")), "aside")
 
     model.workings.heading("The tornado's figures")
     shares = model.workings.table(len(RISKS))

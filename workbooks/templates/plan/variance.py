@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from openpyxl.utils import get_column_letter
+
 from chinchilla_xl.core.finance.actuals import variances
 from chinchilla_xl.core.finance.approval import MONTHS
 from chinchilla_xl.core.tracing.cases import to_cents
@@ -34,4 +36,5 @@ def write(model: Model) -> Findings:
         for title, cells in zip(("Budget", "Actual", "Variance"), figures, strict=True):
             table.column(title, if_error(to_cents(cells) / model.scale, "none"), Unit.MONEY, "small")
     sheet.fade(first)
+    sheet.hide_dust(f"B{table.first_row}:{get_column_letter(len(sheet.widths))}{sheet.row}")
     return Findings()
