@@ -13,7 +13,7 @@ FAULTS = {
         ("MILLION = 1e6", "MILLION = 1e3"),
         ("a.serve_gpu.name == a.gpu.name, gpus, 0.0", "a.serve_gpu.name == a.gpu.name, gpus, gpus"),
         ("(1 - past.run_share) * run", "past.run_share * run"),
-        ("today + past.experiments_left * experiments_end", "today"),
+        (" + past.experiments_behind * experiments_end", ""),
     ],
     "risk.py": [
         ("best_factors, worst_factors = (", "worst_factors, best_factors = ("),

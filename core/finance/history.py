@@ -13,7 +13,7 @@ from chinchilla_xl.core.finance.approval import CASH_USES, MONTHS, Approval
 from chinchilla_xl.core.finance.ledger import COMPUTE_USES
 from chinchilla_xl.core.finance.schedule import NO_PAST, Past
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
-from chinchilla_xl.core.tracing.cases import case, clipped, largest
+from chinchilla_xl.core.tracing.cases import case, largest, smallest
 from chinchilla_xl.core.tracing.columns import column, column_most, column_total, count_between, total_between
 from chinchilla_xl.core.tracing.dates import month_start
 from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
@@ -125,13 +125,6 @@ def history(months: Months, actuals: Actuals, approval: Approval, a: Assumptions
         _progress(months, a, placed["tokens"] > 0),
         {name: column(cells) for name, cells in months.counted.items()},
     )
-    needed = _added(approval.budget["experiments_cost"]) * a.experiments / approval.figures["experiments"]
-    spent = step(
-        "Share of the experiments that is spent",
-        otherwise(column_total(amounts["experiments_cost"]) / needed, 1.0),
-        Unit.SHARE,
-    )
-    left = where(placed["experiments_cost"] > 0, clipped(1 - spent, 0, 1), 0.0)
     past = Past(
         months.end,
         column(months.start),
@@ -141,15 +134,19 @@ def history(months: Months, actuals: Actuals, approval: Approval, a: Assumptions
         run.share,
         run.month,
         step("Tokens are reported", where(placed["tokens"] > 0, 1.0, 0.0), Unit.FLAG),
-        step("Share of the experiments that is left", left, Unit.SHARE),
     )
     budgeted = {use: step("Budget to date", budget_to_date(past, approval, use), Unit.MONEY) for use in CASH_USES}
+    needed = _added(approval.budget["experiments_cost"]) * a.experiments / approval.figures["experiments"]
+    behind = (budgeted["experiments_cost"] - column_total(amounts["experiments_cost"])) / needed
+    behind = step("Share of the experiments that is unspent", otherwise(behind, 0.0), Unit.SHARE)
+    is_behind = (placed["experiments_cost"] > 0) & (behind > 1 - _NEARLY_ALL)
+    behind = step("Share of them that is behind", where(is_behind, smallest(behind, 1), 0.0), Unit.SHARE)
     unentered = sum(where(placed[use] == 0, budgeted[use], 0.0) for use in CASH_USES)
     # Other may hold what is not split.
     in_other = largest(_added(months.actual["other_cost"]) - budgeted["other_cost"], 0)
     in_all = step("All the budget to date", sum(budgeted.values()), Unit.MONEY)
     return History(
-        past,
+        past._replace(experiments_behind=behind),
         run.achieved_mfu,
         _latest("Missing month", months, months.missing == 1),
         run.silent_month,

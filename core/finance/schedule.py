@@ -80,8 +80,8 @@ class Past(NamedTuple):
     run_month: Value = 0.0
     # 1 if the run's tokens are reported, even as none.
     has_tokens: Value = 0.0
-    # By their cost.
-    experiments_left: Value = 0.0
+    # The share of them by which their cash is behind its budget.
+    experiments_behind: Value = 0.0
     # How long training would have taken from the start: as planned, and at the efficiency achieved.
     planned_days: Value = 0.0
     paced_days: Value = 0.0
@@ -181,8 +181,9 @@ def _from_progress(
     One that reports no tokens when it should have begun is all still to go, after what is left of the experiments.
     """
     today, has_begun = past.end - start, past.run_share > 0
-    begins = step("Days until the run can begin", today + past.experiments_left * experiments_end, Unit.DAYS)
-    is_waiting = (past.has_tokens == 1) & (begins > experiments_end)
+    begins = largest(today, experiments_end) + past.experiments_behind * experiments_end
+    begins = step("Days until the run can begin", begins, Unit.DAYS)
+    is_waiting = past.has_tokens == 1
     done = clipped(past.paced_days, past.run_month - start, month_end(past.run_month, 0) - start)
     running = where(past.run_share < 1, today + (1 - past.run_share) * run, done)
     end = where(has_begun, running, where(is_waiting, begins + run, training_end))

@@ -207,3 +207,28 @@ def test_a_slip_leaves_a_reported_quarter_as_it_was():
     assert slipped.finish_date > date(2027, 7, 20)
     first = slipped.quarters[0]
     assert (first["fixed_cost"], first["overspend"]) == pytest.approx((2e6 * 59 / LAUNCH, 0), abs=0.1)
+
+
+def test_a_plan_that_runs_as_approved_is_forecast_as_approved():
+    for seed in range(60):
+        base = random_plans.business(seed)
+        try:
+            before = plan(**base, approve=True)
+        except InputError:
+            continue
+        result, budget, gpus = before.result, before.brief.approval.budget, before.inputs["gpus"]
+        run_begins, rows, hours_so_far = result.days * before.inputs["experiments"], [], 0
+        for at, month in enumerate(before.months[: random.Random(seed).randint(1, 14)]):
+            days = (date.fromisoformat(month["end"]) - random_plans.START).days + 1
+            hours = np.clip(days - run_begins, 0, result.days) * 24 * gpus - hours_so_far
+            hours_so_far += hours
+            hours, tokens = round(hours, 3), round(hours / result.gpu_hours * result.tokens)
+            rows.append(
+                {"month": month["start"], "gpu_hours": hours, "tokens": tokens}
+                | {use: budget[use][at] for use in budget}
+            )
+        after = reforecast(rows, base)
+        # A run within half a percent of its end counts as done.
+        is_rounded = 0.995 <= hours_so_far / result.gpu_hours < 1 - 1e-9
+        assert is_rounded or after.result.total_cost == close(result.total_cost, 1e-5), seed
+        assert is_rounded or abs((after.finish_date - before.finish_date).days) <= 1, seed

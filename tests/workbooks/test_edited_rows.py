@@ -7,7 +7,7 @@ from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
 from support import SERVED, WORKED_EXAMPLE, close
-from support.office import Values, by_hand
+from support.office import Values, by_hand, recalculate
 
 FIRST_MONTH, APRIL = "=DATE(2027;2;1)", "=DATE(2027;4;1)"
 
@@ -78,3 +78,28 @@ def test_one_paste_approves_and_an_overspend_turns_the_status_red(tmp_path):
     assert (approved["master_check"], approved["limited_by"]) == (PASSED, "approval")
     assert (approved["params"], approved["forecast_cost"]) == close((made.result.params, 18e6))
     assert "over budget" in overspent["master_check"] and overspent["contingency_left"] < 0
+
+
+def test_each_kind_of_progress_recalculates_as_python_has_it(tmp_path):
+    base, april = (
+        SERVED | {"experiments": 0.5, "fixed_costs": 2e6, "gpus": 1024},
+        {"month": "2027-04", "train_cost": 2e6},
+    )
+    early = [{"month": month, "experiments_cost": 1e6, "other_cost": 3e5} for month in ("2027-02", "2027-03")]
+    timed = april | {"gpu_hours": 7e5, "tokens": 1.2e12}
+    later = [
+        [april | {"train_cost": 0, "tokens": 0}],
+        [timed, {"month": "2027-05", "train_cost": 2e6, "gpu_hours": 7e5}],
+        [timed, {"month": "2027-05", "train_cost": 2e6}],
+        [timed, {"month": "2027-05", "serve_cost": 2e5}],
+    ]
+    plans = [plan(**base, approve=True, actuals=early + rows) for rows in later]
+    assert len({made.finish_date for made in plans}) == len(plans)
+    paths = [tmp_path / f"plan{number}.xlsx" for number in range(len(plans))]
+    for made, path in zip(plans, paths, strict=True):
+        plan_workbook(made).save(path)
+    for made, values in zip(plans, recalculate([(path, {}) for path in paths], tmp_path), strict=True):
+        names = ("finish_date", "total_cost", "experiments_cost", "fixed_cost")
+        assert values.figures(names) == close({name: made.results[name] for name in names})
+        assert values["alerts"].strip() == " ".join(made.alerts) and not values.errors()
+        assert "Do not rely" not in values["master_check"]
