@@ -135,3 +135,8 @@ def test_what_would_be_added_up_wrongly_is_a_question(imported, bill, words, que
 
 def test_a_credit_note_is_taken_off(imported):
     assert imported("Date,Text,Amount\n2024-09-01,Invoice,900\n2024-09-09,Credit note,-500\n") == {"Sep 2024": 400}
+
+
+def test_a_row_with_no_amount_is_named(command):
+    Path("bill.csv").write_text("Date,Amount\n2024-09-01,900\n2024-09-09,\n")
+    assert "Left out as having no amount: row 3." in command(*PLAN, "--approve", "--actuals", "bill.csv")[2]

@@ -95,6 +95,8 @@ def read_invoices(path: Path, choices: Choices) -> Bill:
     months = read_amounts(dates, BILLS.inputs[MONTH], faults).values
     _ask_about(table, read, faults)
     table.refuse_any(faults)
+    is_empty: Any = np.isnan([reading.values for reading in read.values()]).all(axis=0)
+    table.note_left_out(is_empty, "having no amount")
     above = table.settings.get(CURRENCY, ("",))[0]
     marks = [table.cells.get(CURRENCY, above), *(reading.marks for reading in read.values())]
     currencies = list(map(cache(_currency), *(np.broadcast_to(np.asarray(each, object), count) for each in marks)))
