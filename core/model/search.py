@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
-from chinchilla_xl.core.tracing.cases import case, either, with_cases
+from chinchilla_xl.core.tracing.cases import FEW, either, for_some
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.steps import kept, step
 
@@ -79,12 +79,11 @@ def _secant(near: Any, far: Any) -> Any:
 
 def _continued(search: _Search, problem: Problem, trials: range) -> Any:
     for done, number in enumerate(trials):
-        # Most rows of a table end early, and the rest go on without them.
-        if isinstance(is_open := search.is_open, np.ndarray) and 0 < is_open.mean() < 0.5:
-            rows = np.flatnonzero(is_open)
-            return with_cases(search.best, is_open, _continued(case(search, rows), case(problem, rows), trials[done:]))
-        if always(is_open, False):
+        if always(is_open := search.is_open, False):
             break
+        # Most rows of a table end early, and the rest go on without them.
+        if isinstance(is_open, np.ndarray) and is_open.mean() < FEW:
+            return for_some(is_open, _continued, search.best, search, problem, trials[done:])
         search = search.after(problem.probe_at(step(f"Trial {number}", search.next_place()), search.latest))
     return search.best
 

@@ -7,13 +7,14 @@ from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chinchilla_xl.core.tracing.formula import Formula, Value, arithmetic, call, terms_of, where
 
 _Record = TypeVar("_Record")
 
 
+# Picking out rows is worth its cost for under this share of a table.
+FEW = 0.5
 # Less money than this is rounding error.
 HALF_CENT = 0.005
 
@@ -36,15 +37,19 @@ def case(figure: Any, place: Any) -> Any:
     return figure[place] if isinstance(figure, np.ndarray) and figure.ndim else figure
 
 
-def with_cases(record: _Record, picked: NDArray[np.bool_], others: _Record) -> _Record:
-    """A named tuple of arrays, with `others` in the picked cases."""
+def for_some(needed: Any, compute: Callable[..., _Record], others: _Record, *records: Any) -> _Record:
+    """`compute` of the records. The rows of a table that do not need it are spared the work, and keep `others`."""
+    if not isinstance(needed, np.ndarray) or needed.mean() >= FEW:
+        return compute(*records)
+    if not len(rows := np.flatnonzero(needed)):
+        return others
 
-    def changed(field: Any, other: Any) -> Any:
-        field = np.full(picked.shape, field, float)
-        field[picked] = other
+    def merged(other: Any, found: Any) -> Any:
+        field = np.full(needed.shape, other, float)
+        field[rows] = found
         return field
 
-    return each_field(changed, record, others)
+    return each_field(merged, others, compute(*(case(record, rows) for record in records)))
 
 
 def each_field(change: Callable[..., Any], *records: _Record) -> _Record:
