@@ -48,10 +48,17 @@ def _flat_cells(cells: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter(cells, dtype=object, count=len(cells))
 
 
+def are_same(cells: list[Any]) -> bool:
+    """Many columns hold one chip or one date throughout, which is quick to see."""
+    return bool(cells) and cells[0] == cells[-1] and cells.count(cells[0]) == len(cells)
+
+
 def distinct(cells: NDArray[Any]) -> tuple[list[Any], NDArray[np.intp]]:
     """Each different cell once, and where each cell stands in that list."""
+    if are_same(flat := cells.ravel().tolist()):
+        return flat[:1], np.zeros(cells.shape, np.intp)
     seen: dict[Any, int] = defaultdict(count().__next__)
-    places = np.fromiter(map(seen.__getitem__, cells.ravel().tolist()), np.intp, cells.size)
+    places = np.fromiter(map(seen.__getitem__, flat), np.intp, cells.size)
     return list(seen), places.reshape(cells.shape)
 
 
@@ -61,6 +68,8 @@ def blanks(cells: Any) -> Any:
     if cells.dtype.kind == "f":
         return np.zeros(len(cells), bool)
     flat = cells.tolist()
+    if are_same(flat):
+        return np.full(len(flat), is_blank(flat[0]))
     # Most columns are text that starts with a letter or a digit, which is quick to see.
     with suppress(TypeError, IndexError):
         if "".join(map(itemgetter(0), flat)).isalnum():

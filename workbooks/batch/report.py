@@ -42,8 +42,9 @@ _DATES = {name for name, spec in _FIGURES.items() if spec.unit is Unit.DATE}
 
 
 def _frame(columns: Mapping[str, Any]) -> pd.DataFrame:
-    series = {name: pd.Series(column, dtype=column.dtype, copy=False) for name, column in columns.items()}
-    return pd.DataFrame(series, copy=False)
+    index = pd.RangeIndex(len(columns[NAME]))
+    series = {name: pd.Series(column, index, column.dtype, copy=False) for name, column in columns.items()}
+    return pd.DataFrame(series, index, copy=False)
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,7 @@ def _report(table: Table, given: Mapping[str, object]) -> Report:
             return np.broadcast_to(np.asarray(column, float if numeric else object), count)
         return np.where(failed, np.nan if numeric else "", column if numeric else np.asarray(column, dtype=object))
 
-    status = np.full(count, OK, dtype=object)
+    status = np.full(count, np.array(OK, object))
     causes = np.broadcast_to(faults.causes, count)
     status[failed] = [table.describe(place, causes[place]) for place in np.flatnonzero(failed).tolist()]
     figures = (
@@ -218,6 +219,8 @@ def _inputs(a: Assumptions, given: Collection[str]) -> dict[str, Any]:
 
 
 def _as_dates(serials: Any) -> Any:
+    if len(serials) > 1 and serials.strides == (0,):
+        return np.broadcast_to(_as_dates(serials[:1]), serials.shape)
     return np.datetime64(calendar_date(0), "s") + np.where(serials < LAST_DATE, serials, np.nan).astype(
         "timedelta64[D]"
     )

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from chinchilla_xl.core.costs.chip_names import find_chip, is_instance
 from chinchilla_xl.core.errors import Faults, InputError, Rule
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
-from chinchilla_xl.core.inputs.cells import all_text, blanks
+from chinchilla_xl.core.inputs.cells import all_text, are_same, blanks
 from chinchilla_xl.core.inputs.defaults import months_of_demand
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.inputs.given import Options, read_assumptions, read_options
@@ -185,7 +185,7 @@ def _in_lifetime_terms(table: Table, a: Assumptions, reserve: Any, faults: Fault
 def _once_if_same(column: NDArray[Any]) -> Any:
     """Then all that follows from it is worked out once."""
     cells = column.tolist()
-    return cells[0] if isinstance(cells[0], str | date) and cells.count(cells[0]) == len(cells) else column
+    return cells[0] if isinstance(cells[0], str | date) and are_same(cells) else column
 
 
 def _repeats_names(table: Table) -> bool:
