@@ -11,6 +11,7 @@ from chinchilla_xl.core.costs.training import gpus_to_hold
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.finance.history import NO_HISTORY, History
 from chinchilla_xl.core.finance.ledger import Ledger
+from chinchilla_xl.core.finance.schedule import INSTANT
 from chinchilla_xl.core.finance.slips import slips
 from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.inputs.defaults import whole_nodes
@@ -197,7 +198,7 @@ def _model(solution: Solution) -> list[Alert]:
         ),
         alert(
             "Long build",
-            days > DAYS_A_YEAR + 1,
+            days > DAYS_A_YEAR + 1 + INSTANT,
             "Experiments and training take {} years on this cluster: add GPUs.",
             days / DAYS_A_YEAR,
         ),
