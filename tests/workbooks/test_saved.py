@@ -249,3 +249,14 @@ def test_an_edited_api_price_is_listed(read_back, served):
     place = Values(served).address("Reference", API_PRICES[0][0], "D")
     status, _, said = read_back({place: 7.77}, "-o", "new.xlsx")
     assert status == 1 and f"{place} was 7.77" in said
+
+
+def test_a_row_inserted_on_reference_is_no_edit_of_what_follows(read_back, served):
+    row = int(Values(served).address("Reference", "API list prices", "A").rpartition("A")[2])
+
+    def insert(book):
+        book["Reference"].merged_cells.ranges.clear()
+        book["Reference"].insert_rows(row)
+
+    status, _, said = read_back({"insert": insert}, "-o", "new.xlsx")
+    assert status == 0, said

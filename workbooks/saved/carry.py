@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from copy import copy
@@ -44,11 +43,6 @@ def _font(font: Any) -> tuple[Any, Any]:
 
 _OUR_FONTS = {_font(role["font"]) for role in ROLES.values()}
 _INPUT_FONT = _font(ROLES["input"]["font"])
-
-
-def _differs(value: Any, xml: str) -> bool:
-    ours = re.search("<v>(.*)</v>", xml)
-    return bool(ours and isinstance(value, int | float) and not math.isclose(value, float(ours[1]), rel_tol=1e-9))
 
 
 def _filled(sheet: Any) -> list[Cell]:
@@ -102,7 +96,7 @@ class Carrier:
         self._write_notes(book)
         return book
 
-    def _strays(self, book: Book, title: str, references: References) -> Iterator[Cell]:
+    def _strays(self, book: Book, title: str) -> Iterator[Cell]:
         """Cells on one of our sheets that we did not write. Only this version's layout is known cell by cell."""
         saved = self.saved
         grid = book[title].grid if saved.is_current else None
@@ -123,17 +117,15 @@ class Carrier:
                 # An inserted row takes its neighbour's look.
                 own_row = cell.row
                 yield cell
-            elif "<f" in (now := grid.at(cell.row, cell.column)) and title not in ("Actuals", "Projects"):
+            elif "<f" in grid.at(cell.row, cell.column) and title not in ("Actuals", "Projects"):
                 saved.losses.append(f"{address(cell)} was typed over with {cell.value}. It has its formula back.")
             elif isinstance(cell.value, str) and title != "Checks":
                 yield cell
-            elif title == "Reference" and references.is_unmoved(cell) and _differs(cell.value, now):
-                saved.losses.append(f"{address(cell)} was {cell.value}, and goes back to this release's figure.")
 
     def _carry_strays(self, book: Book, references: References) -> None:
         saved = self.saved
         for title, sheet in self.ours.items():
-            for cell in list(self._strays(book, title, references)):
+            for cell in list(self._strays(book, title)):
                 formula = formula_of(cell) and references.translated(formula_of(cell), title, address(cell))
                 place, grid = references.new_place(cell), book[title].grid
                 row = coordinate_to_tuple(place[1])[0] if place else 0

@@ -10,6 +10,7 @@ from typing import Any
 
 from openpyxl.cell import Cell
 
+from chinchilla_xl.core.costs.api_prices import API_PRICES, ApiPrice
 from chinchilla_xl.core.costs.chip_names import find_chip
 from chinchilla_xl.core.costs.hardware import CHIPS, Chip
 from chinchilla_xl.core.errors import InputError, quoted
@@ -95,7 +96,17 @@ def _note_edited_constants(values: Values) -> None:
             saved.losses.append(f"The constant {name} was {value}, and goes back to this release's.")
 
 
+def _note_edited_api_prices(saved: Saved) -> None:
+    """Another release had other prices, which are no edit."""
+    listed = {(price.model, price.host): price[2:] for price in API_PRICES if saved.is_current}
+    for model, host, *cells in saved.workbook["Reference"].iter_rows(max_col=len(ApiPrice._fields)):
+        for cell, usual in zip(cells, listed.get((model.value, host.value), ()), strict=False):
+            if cell.value != usual:
+                saved.losses.append(f"{address(cell)} was {cell.value}, and goes back to this release's price.")
+
+
 def read_catalogue(values: Values) -> Catalogue:
+    _note_edited_api_prices(values.saved)
     _note_edited_constants(values)
     return Catalogue(_chips(values), _laws(values))
 
