@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,8 @@ from chinchilla_xl.workbooks.layout.saved_xml import LONGEST_TEXT
 from chinchilla_xl.workbooks.tables.table import matching
 
 _CHUNK = 4000
+# In characters, with room for the names, at a size that can be read.
+_PAGE_WIDTH = 140
 # A sheet past 2 GB needs Zip64, and Excel offers to repair Python's.
 _ROWS_A_SHEET = 300_000
 _LEADING = ("currency", "params", "tokens", "ratio", "loss", "finish_date", *USES, "total_cost", "budget")
@@ -141,6 +144,8 @@ def _long_table(
     page.print_title_rows = f"{table.header_row}:{table.header_row}"
     if "budget" in columns:
         sheet.printed_columns = list(columns).index("budget") + 1
+        page.page_setup.fitToWidth = math.ceil(sum(widths[: sheet.printed_columns]) / _PAGE_WIDTH)
+        page.print_title_cols = "A:A"
     styles = [book.style("label" if unit is Unit.TEXT else "value", unit) for _, unit, _ in columns.values()]
     sheet.grid.tail = len(frame), _rows_xml([frame[name].to_numpy() for name in columns], styles, table.first_row)
 
