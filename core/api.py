@@ -194,6 +194,8 @@ def serve_cost(
     speed: Amounts = None,
     sparsity: Amounts = None,
     weight_bits: Amounts = None,
+    cached_share: Amounts = None,
+    tuned_fleet: Amounts = None,
 ) -> Figures:
     """The cost of serving these tokens."""
     return _one(of_costs.serve_cost, locals())
@@ -207,6 +209,8 @@ def serve_capacity(
     speed: Amounts = None,
     sparsity: Amounts = None,
     weight_bits: Amounts = None,
+    cached_share: Amounts = None,
+    tuned_fleet: Amounts = None,
 ) -> ServeCapacity:
     """The requests that a busy GPU serves in an hour, the GPUs for one replica, and the top speed."""
     return ServeCapacity(*_checked(of_costs.serve_capacity, locals()))
@@ -234,6 +238,8 @@ def budget_split(
     experiments: Amounts = None,
     fixed_costs: Amounts = None,
     contingency: Amounts = None,
+    cached_share: Amounts = None,
+    tuned_fleet: Amounts = None,
 ) -> BudgetSplit:
     """The least loss for which training and serving together cost `budget`."""
     return BudgetSplit(*_checked(of_costs.budget_split, locals()))

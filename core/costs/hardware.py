@@ -21,8 +21,8 @@ CATALOGUE_CURRENCY = "USD"
 A100_MFU = 0.33
 USUAL_MFU = 0.27
 AMD_MFU = 0.17
-# As MI300X measured.
-_AMD_SERVING = 2.3
+# As MI300X measured, and as MI355X did on one model.
+_AMD_SERVING, _MI355X_SERVING = 2.3, 1.5
 _NONE = math.nan
 
 
@@ -49,6 +49,7 @@ class Chip(NamedTuple):
 _nvidia = partial(Chip, serve_factor=1.0)
 _amd = partial(Chip, mfu=AMD_MFU, serve_factor=_AMD_SERVING)
 _SURVEY = "2026-09-19"
+_OCI = "OCI list, where an H100 is 10 (a price survey)"
 
 CHIPS: dict[str, Chip] = {
     chip.name: chip
@@ -66,9 +67,7 @@ CHIPS: dict[str, Chip] = {
         Chip("TPU-v6e", 918.0, 918.0, 32, 1.64, _NONE, 2.7, "2025-03-03", "GCP on demand (Epoch AI)"),
         Chip("Trainium2", 667.0, 1299.0, 96, 2.9, 500, 2.235, "2026-11", "EC2 Capacity Block (second-hand)"),
         _nvidia("B300", 2250.0, 4500.0, 288, 8.0, _NONE, 7.85, _SURVEY, "Nebius on demand (a price survey)"),
-        _nvidia(
-            "GB300", 2500.0, 5000.0, 288, 8.0, _NONE, 18.0, _SURVEY, "OCI list, where an H100 is 10 (a price survey)"
-        ),
+        _nvidia("GB300", 2500.0, 5000.0, 288, 8.0, _NONE, 18.0, _SURVEY, _OCI),
         _nvidia("GH200", 989.0, 1979.0, 96, 4.0, _NONE, 2.29, _SURVEY, "Lambda on demand (a price survey)"),
         _nvidia("H100-NVL", 835.0, 1671.0, 94, 3.9, 400),
         _nvidia("H200-NVL", 835.0, 1671.0, 141, 4.8, 600),
@@ -79,7 +78,7 @@ CHIPS: dict[str, Chip] = {
         _nvidia("V100", 125.0, _NONE, 32, 0.9, 300),
         _amd("MI250X", 383.0, _NONE, 128, 3.28),
         _amd("MI325X", 1300.0, 2610.0, 256, 6.0, _NONE, 3.8, _SURVEY, "DigitalOcean on demand (a price survey)"),
-        _amd("MI355X", 2500.0, 5000.0, 288, 8.0, _NONE, 8.6, _SURVEY, "OCI list, where an H100 is 10 (a price survey)"),
+        _amd("MI355X", 2500.0, 5000.0, 288, 8.0, _NONE, 8.6, _SURVEY, _OCI, serve_factor=_MI355X_SERVING),
         Chip("TPU-v4", 275.0, _NONE, 32, 1.2, _NONE, 3.22, "2025-03-03", "GCP on demand (Epoch AI)", A100_MFU),
         Chip("TPU-v7", 2307.0, 4614.0, 192, 7.38, _NONE, 12.0, "2026-11", "GCP on demand (second-hand)"),
         Chip("Trainium3", 671.0, 2517.0, 144, 4.9),

@@ -17,7 +17,7 @@ from chinchilla_xl.core.costs.training import TERA
 from chinchilla_xl.core.model.curves import Curve
 from chinchilla_xl.core.model.scaling import SERVING
 from chinchilla_xl.core.tracing.cases import either, largest, smallest
-from chinchilla_xl.core.tracing.formula import Constant, Value, otherwise, where
+from chinchilla_xl.core.tracing.formula import Condition, Constant, Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -38,8 +38,8 @@ USABLE_MEMORY = Constant(0.9, "usable_memory", "Share of a chip's memory that we
 WIDEST_SPLIT = Constant(8, "widest_split", "GPUs that a replica is spread over for speed, unless it needs more to fit")
 FLAT_PREFILL = Constant(0.40, "flat_prefill_mfu", "For a chip given as TFLOP/s: the low end of Sardana et al.'s range")
 FLAT_DECODE = Constant(0.07, "flat_decode_mfu", "For a chip given as TFLOP/s: DeepSeek's fleet in February 2025")
-SERVING_LOW = Constant(0.55, "serving_low_factor", "One measurement in ten took less than this times the estimate")
-SERVING_HIGH = Constant(2.0, "serving_high_factor", "One measurement in ten took more than this times the estimate")
+SERVING_LOW = Constant(0.5, "serving_low_factor", "One measurement in ten took less than this times the estimate")
+SERVING_HIGH = Constant(3.0, "serving_high_factor", "One measurement in ten took more than this times the estimate")
 
 
 class Service(NamedTuple):
@@ -51,6 +51,9 @@ class Service(NamedTuple):
     input_length: Value
     output_length: Value
     speed: Value
+    # Of input tokens, which then take no time.
+    cached_share: Value = 0.0
+    is_tuned: Condition = False
 
     @property
     def peak(self) -> Value:
@@ -94,6 +97,8 @@ def token_seconds(service: Service, prefill_mfu: Value, decode_mfu: Value) -> tu
 
     input  = matmul + 0.075 N^(2/3) I / (0.48 F),     matmul = 2 N S^(1/3) / (0.48 F)
     output = matmul + 3.6 fill^(1/3) cache_bytes (I + O/2) / W + 0.0014 (v read_seconds)^(5/3)
+
+    Only uncached input counts. A tuned fleet spreads its experts, which divides output's last two terms by √S.
     """
     gpu, peak = service.gpu, step("Serving peak, FLOP/s", service.peak, Unit.SCIENTIFIC)
     factor = otherwise(gpu.serve_factor, 1.0)
@@ -101,10 +106,12 @@ def token_seconds(service: Service, prefill_mfu: Value, decode_mfu: Value) -> tu
     attention = factor * ATTENTION_FLOPS * service.input_length / (MATMUL_MFU * peak)
     # Each term is taken at one parameter, and the curve scales it.
     cache = service.cache_bytes(1.0) * (service.input_length + service.output_length / 2) / (gpu.bandwidth_tb_s * TERA)
-    cache = factor * CACHE_PASSES * service.fill(1.0) ** (1 / 3) * cache
-    haste = factor * HASTE * (service.speed * service.read_seconds(1.0)) ** (5 / 3)
+    spread = where(service.is_tuned, service.sparsity**-0.5, 1.0)
+    cache = factor * CACHE_PASSES * service.fill(1.0) ** (1 / 3) * cache * spread
+    haste = factor * HASTE * (service.speed * service.read_seconds(1.0)) ** (5 / 3) * spread
     reading = either(np.isnan(prefill_mfu), Curve(attention, matmul), Curve(0.0, SERVING / (peak * prefill_mfu)))
     writing = either(np.isnan(decode_mfu), Curve(cache, matmul, haste), Curve(0.0, SERVING / (peak * decode_mfu)))
+    reading = reading.times(1 - service.cached_share)
     return reading.labelled("Seconds an input token"), writing.labelled("Seconds an output token")
 
 

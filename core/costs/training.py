@@ -26,8 +26,8 @@ EXPERT_DRAG = Constant(
 SHORT_CONTEXT = Constant(4096, "short_context", "The context whose attention the training efficiency already includes")
 ATTENTION_WIDTH = Constant(12, "attention_width", "Attention doubles a token's work at a context of this times N^(1/3)")
 BYTES_TO_TRAIN = Constant(16, "bytes_to_train", "Memory for a parameter, its gradient and Adam's state")
-HOURS_LOW = Constant(0.65, "hours_low_factor", "One published run in ten took less than this times the estimate")
-HOURS_HIGH = Constant(1.75, "hours_high_factor", "One published run in ten took more than this times the estimate")
+HOURS_LOW = Constant(0.6, "hours_low_factor", "One published run in ten took less than this times the estimate")
+HOURS_HIGH = Constant(2.0, "hours_high_factor", "One published run in ten took more than this times the estimate")
 
 
 def lacks_fp8(gpu: Chip) -> Any:

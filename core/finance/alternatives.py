@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from chinchilla_xl.core.costs.api_prices import input_price
 from chinchilla_xl.core.finance.costing import Costing, Drift, costing, ranked
 from chinchilla_xl.core.finance.ledger import Ledger
 from chinchilla_xl.core.finance.outcome import Outcome
@@ -105,7 +106,11 @@ def alternatives(plan: Project, result: Outcome, drift: Drift) -> Alternatives:
         step("Tokens", stack(plan.design.tokens, a.tuning_tokens, 0.0), Unit.TOKENS),
     )
     varied = a.replace(sparsity=step("Sparsity", stack(a.sparsity, a.open_sparsity, 1.0), Unit.TIMES), gpus=a.gpus)
-    api_bill = step("API bill", stack(0.0, 0.0, token_bill(a, a.api_price_in, a.api_price_out)), Unit.MONEY)
+    api_bill = step(
+        "API bill",
+        stack(0.0, 0.0, token_bill(a, input_price(a.api_price_in, a.cached_share), a.api_price_out)),
+        Unit.MONEY,
+    )
     projects = scheduled(design, basis_of(varied))._replace(api_bill=api_bill)
     costs = costing(projects, drift)
     worth = step("Present value", Ledger(projects, discount_rate=a.discount_rate).cash, Unit.MONEY)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.costs.serving import Service, efficiency, replica
+from chinchilla_xl.core.costs.serving import Service, efficiency, replica, token_seconds
 from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.account import Account, budget_cash
 from chinchilla_xl.core.finance.ledger import USES, Ledger
@@ -146,8 +146,9 @@ def outcome(project: Project, quality: Quality, finds_payback: bool = True) -> O
 def capacity(params: Value, service: Service, unit: Rates) -> Capacity:
     request = unit.reading.times(service.input_length).plus(unit.writing.times(service.output_length))
     seconds = step("GPU-seconds a request", request.at(params))
+    uncached, _ = token_seconds(service._replace(cached_share=0.0), *unit.measured)
     return Capacity(
-        step("Prompt efficiency in force", efficiency(params, unit.reading, service), Unit.SHARE),
+        step("Prompt efficiency in force", efficiency(params, uncached, service), Unit.SHARE),
         step("Generating efficiency in force", efficiency(params, unit.writing, service), Unit.SHARE),
         SECONDS_AN_HOUR / seconds,
         service.output_length / seconds,

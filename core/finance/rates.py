@@ -29,6 +29,8 @@ class Rates(NamedTuple):
     price: Value
     serve_price: Value
     experiments: Value
+    # The efficiencies of reading and writing, or NaN where they are estimated.
+    measured: tuple[Value, Value]
 
     def bill(self) -> Bill:
         """With every hour bought on demand."""
@@ -52,6 +54,7 @@ def rates(a: Assumptions) -> Rates:
         # The price may be missing where nothing is served.
         step("Serving price, or nothing", otherwise(a.serve_price, 0.0), Unit.PRICE),
         a.experiments,
+        (a.prefill_mfu, a.decode_mfu),
     )
 
 

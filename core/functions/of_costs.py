@@ -73,7 +73,7 @@ def budget_flops(a: Assumptions) -> Answer:
 
 @declare(
     "SERVE_COST(params, input_tokens, output_tokens, gpu, [price], [prefill_mfu], [decode_mfu], [utilisation],"
-    " [input_length], [output_length], [speed], [sparsity], [weight_bits])",
+    " [input_length], [output_length], [speed], [sparsity], [weight_bits], [cached_share], [tuned_fleet])",
     "The cost of serving these tokens.",
     (70e9, 8e12, 2e12, "H100"),
     unit=Unit.MONEY,
@@ -86,7 +86,8 @@ _CAPACITY = ("requests_an_hour", "replica_gpus", "top_speed")
 
 
 @declare(
-    "SERVE_CAPACITY(params, gpu, [field], [input_length], [output_length], [speed], [sparsity], [weight_bits])",
+    "SERVE_CAPACITY(params, gpu, [field], [input_length], [output_length], [speed], [sparsity], [weight_bits],"
+    " [cached_share], [tuned_fleet])",
     "The requests that a busy GPU serves in an hour, the GPUs for one replica, and the top speed for a user.",
     (70e9, "H100"),
     _CAPACITY,
@@ -103,7 +104,8 @@ _BUDGET_RESULTS = (*DESIGN, "train_cost", "serve_cost")
 @declare(
     "BUDGET_OPT(budget, gpu, [field], [input_tokens], [output_tokens], [price], [mfu], [law], [prefill_mfu],"
     " [decode_mfu], [utilisation], [unique_tokens], [input_length], [output_length], [speed], [sparsity],"
-    " [weight_bits], [context_length], [precision], [experiments], [fixed_costs], [contingency])",
+    " [weight_bits], [context_length], [precision], [experiments], [fixed_costs], [contingency],"
+    " [cached_share], [tuned_fleet])",
     "The size and training tokens with the least loss for this money, serving included.",
     (20e6, "H100", None, 8e12, 2e12),
     _BUDGET_RESULTS,

@@ -12,7 +12,7 @@ from chinchilla_xl.core.costs.hardware import CATALOGUE_CURRENCY, DEFAULT_CHIP, 
 from chinchilla_xl.core.costs.serving import FLAT_DECODE, FLAT_PREFILL, WEIGHT_BITS, Service, usual_weight_bits
 from chinchilla_xl.core.costs.training import PRECISIONS, SHORT_CONTEXT, usual_mfu
 from chinchilla_xl.core.inputs import defaults
-from chinchilla_xl.core.inputs.definition import NONE, Input, Record, define
+from chinchilla_xl.core.inputs.definition import NO, NO_OR_YES, NONE, YES, Input, Record, define
 from chinchilla_xl.core.model.laws import DEFAULT_LAW, LAWS, Law
 from chinchilla_xl.core.tracing.dates import serial
 from chinchilla_xl.core.tracing.display import MONTH_NAMES, percent
@@ -51,7 +51,17 @@ GPU = Input(
     1e5,
 )
 _SPARSITY = Input("Sparsity", Unit.TIMES, "Total over active parameters, for a mixture of experts.", 1, 64, 1.0)
-_TOKEN_PRICE = Input("", Unit.TOKEN_PRICE, "", 0, 1e7, default_rule=NONE, varies=True)
+_TOKEN_PRICE = Input(
+    "",
+    Unit.TOKEN_PRICE,
+    "",
+    0.001,
+    1e7,
+    default_rule=NONE,
+    may_be_zero=True,
+    varies=True,
+    hint="that looks like the price of one token, so multiply it by a million",
+)
 
 ESSENTIALS = "The essentials"
 DEMAND = "Demand and revenue"
@@ -62,7 +72,7 @@ MODEL = "The model and its training"
 SERVING_SETUP = "Serving"
 SOURCING = "The opening quotes"
 RISK = "What could go wrong"
-_MEASURED_SERVING = (0.5, 1.8, "The default holds eight in ten published measurements.")
+_MEASURED_SERVING = (0.33, 2.0, "The default holds eight in ten published measurements.")
 _like: Callable[..., Any] = replace
 
 
@@ -201,7 +211,18 @@ class Assumptions(Record):
     )
     daily_requests: Value = _input("Requests a day", Unit.COEFFICIENT, "For each user.", 1e-4, 1e9, default_rule=NONE)
     input_length: Value = _input("Prompt length", Unit.LENGTH, "Input tokens in a request.", 1, 1e7, 1000.0)
-    output_length: Value = _input("Answer length", Unit.LENGTH, "Output tokens in a request.", 1, 1e6, 250.0)
+    output_length: Value = _input(
+        "Answer length", Unit.LENGTH, "Output tokens in a request, reasoning included.", 1, 1e6, 250.0
+    )
+    cached_share: Value = _input(
+        "Cached share",
+        Unit.SHARE,
+        "Of input tokens. Published: 37% to 62% in chat, and 90% to 97% for agents.",
+        0,
+        1,
+        0.0,
+        aliases=("cache hit rate",),
+    )
     growth: Value = _input(
         "Demand growth", Unit.SHARE, "Each month. With token totals, it moves only their timing.", -0.5, 1, 0.0
     )
@@ -397,6 +418,13 @@ class Assumptions(Record):
         0.60,
         aliases=("serving utilisation",),
     )
+    tuned_fleet: Value = _input(
+        "Tuned fleet",
+        Unit.CHOICE,
+        "yes for a large fleet that spreads experts over many GPUs, and reads prompts on separate ones.",
+        default=NO,
+        choices=NO_OR_YES,
+    )
 
     _input = partial(define, group=SOURCING)
     committed_price: Value = _input(
@@ -437,7 +465,7 @@ class Assumptions(Record):
         "It moves uncontracted hours only. One-year H100 contracts rose 38% from October 2025 to March 2026.",
     )
     mfu_low_factor, mfu_high_factor = _risk(
-        "Training efficiency", 0.57, 1.5, "The default holds eight in ten published runs."
+        "Training efficiency", 0.5, 1.67, "The default holds eight in ten published runs."
     )
     demand_low_factor, demand_high_factor = _risk("Demand", 0.5, 3.0)
     decode_mfu_low_factor, decode_mfu_high_factor = _risk("Generating efficiency", *_MEASURED_SERVING)
@@ -461,9 +489,8 @@ class Assumptions(Record):
 
     @property
     def service(self) -> Service:
-        return Service(
-            self.serve_gpu, self.sparsity, self.weight_bits, self.input_length, self.output_length, self.speed
-        )
+        request = self.input_length, self.output_length, self.speed, self.cached_share
+        return Service(self.serve_gpu, self.sparsity, self.weight_bits, *request, self.tuned_fleet == YES)
 
 
 PLAN_INPUTS = Assumptions.definitions

@@ -17,11 +17,14 @@ from chinchilla_xl.core.errors import listed
 from chinchilla_xl.core.inputs.parsing import SCALES
 from chinchilla_xl.core.tracing.cases import case, either
 from chinchilla_xl.core.tracing.dates import LAST_DATE, calendar_date
+from chinchilla_xl.core.tracing.display import MONTH_NAMES
 from chinchilla_xl.core.tracing.formula import choose, otherwise
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 NONE = "none"
+NO_OR_YES = ("no", "yes")
+NO, YES = 1.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,14 @@ class Input:
 
     def unbounded(self) -> Input:
         return replace(self, low=-math.inf, high=math.inf)
+
+    @cached_property
+    def spellings(self) -> dict[str, int]:
+        """Each way to type a choice, in lower case, with its number."""
+        numbers = {choice.lower(): number for number, choice in enumerate(self.choices, 1)}
+        if self.choices == MONTH_NAMES:
+            return numbers | {short: number for name, number in numbers.items() for short in (name[:3], str(number))}
+        return numbers | ({"false": 1, "true": 2, "0": 1, "1": 2} if self.choices == NO_OR_YES else {})
 
     @cached_property
     def is_whole(self) -> bool:

@@ -34,7 +34,6 @@ from chinchilla_xl.core.inputs.parsing import (
 )
 from chinchilla_xl.core.model.laws import COEFFICIENTS, DEFAULT_LAW, LAWS, Law
 from chinchilla_xl.core.tracing.dates import LAST_DATE, serial
-from chinchilla_xl.core.tracing.display import MONTH_NAMES
 from chinchilla_xl.core.tracing.units import MONEY_UNITS, Unit
 
 _DATE_FORMATS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%Y/%m/%d", "%d.%m.%Y")
@@ -272,20 +271,15 @@ def read_laws(cells: Any, spec: Input, faults: Faults) -> Law:
 
 def read_choices(cells: Any, spec: Input, faults: Faults) -> Any:
     """The number of each choice, counting from 1."""
-    numbers = {choice.lower(): number for number, choice in enumerate(spec.choices, 1)}
-    if spec.choices == MONTH_NAMES:
-        numbers |= {
-            short: number for name, number in numbers.items() for short in (name[:3], str(number), f"{number}.0")
-        }
 
     def read(cell: Any) -> int:
         refuse_error(cell, spec)
         if is_blank(cell) and (spec.required or spec.default):
             return int(_blank(spec))
-        if (text := tidy(str(cell)).replace(" ", "_")) not in numbers:
+        if (text := tidy(str(cell)).replace(" ", "_").removesuffix(".0")) not in spec.spellings:
             message = f"{spec.name}: {quoted(cell or '')} is not one of {', '.join(spec.choices)}."
             raise InputError(message, name=spec.name)
-        return numbers[text]
+        return spec.spellings[text]
 
     read_numbers, places = _read_each(read, cells, faults, 1)
     return np.array(read_numbers)[places]

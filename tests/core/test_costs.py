@@ -102,3 +102,35 @@ def test_chips_by_other_names(typed, chip):
 def test_an_unknown_chip_gets_only_its_own_makers(typed, offered):
     with pytest.raises(core.InputError, match=f"{offered}.*TFLOP/s"):
         core.gpu_hours(1e23, typed)
+
+
+def test_the_estimates_against_measurements_that_did_not_set_the_constants():
+    accuracy = runpy.run_path(str(ROOT / "benchmarks/accuracy.py"))
+    found = accuracy["ratios"](*accuracy["read"](shared("data/unseen_runs.csv"), shared("data/unseen_serving.csv")))
+    for (work, (ours, _)), count, error in zip(found.items(), (20, 307), (0.37, 0.39), strict=True):
+        assert (len(ours), accuracy["median_error"](ours)) == (count, pytest.approx(error, abs=0.005))
+        assert accuracy["share_within"](ours, *accuracy["RANGES"][work]) >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("settings", "params", "serve_cost"),
+    [
+        ({"cached_share": "90%"}, 1.14759980e11, 5_516_299),
+        ({"sparsity": 16, "precision": "fp8", "tuned_fleet": True}, 3.66340986e10, 7_611_007),
+    ],
+)
+def test_caching_and_tuned_fleets(settings, params, serve_cost):
+    best = core.budget_split(20e6, "H100", 8e12, 2e12, **settings)
+    assert (best.params, best.serve_cost) == close((params, serve_cost), 1e-6)
+    settings.pop("precision", None)
+    assert core.serve_cost(params, 8e12, 2e12, "H100", **settings) == close(serve_cost, 1e-6)
+
+
+def test_cached_input_frees_a_gpu_for_more_requests():
+    seconds = 1000 * 1.48721865e-4 * 0.1 + 250 * 9.45032897e-4
+    assert core.serve_capacity(70e9, "H100", cached_share=0.9).requests_an_hour == close(3600 / seconds, 1e-7)
+
+
+def test_the_price_of_one_token_is_refused():
+    with pytest.raises(core.InputError, match="price of one token"):
+        core.plan(budget=2e7, input_tokens=8e12, api_price_in=0.000003, api_price_out=0.000015)

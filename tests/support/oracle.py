@@ -82,7 +82,7 @@ def run_hours(x, params, tokens):
 def token_seconds(x, N):
     chip, S, b = x.server, x.sparsity, x.weight_bits / 8
     F = (chip.fp8_tflops if chip.fp8_tflops > 0 and b <= 1 else chip.bf16_tflops) * 1e12
-    W, factor = chip.bandwidth_tb_s * 1e12, 2.3 if chip.name.startswith("MI") else 1
+    W, factor = chip.bandwidth_tb_s * 1e12, 1.5 if chip.name == "MI355X" else 2.3 if chip.name.startswith("MI") else 1
     matmul = 2 * N * S ** (1 / 3) / (0.48 * F)
     kv = 70_000 * (N / 1e10) ** (1 / 3) * max(b, 1)
     cache = 3.6 * (N * S * b / (chip.memory_gb * 1e9)) ** (1 / 3) * kv * (x.input_length + x.output_length / 2) / W

@@ -150,7 +150,7 @@ def _shared_helpers() -> dict[str, str]:
 
 
 def _choice(spec: Input, cell: str) -> str:
-    options = ",".join(f'"{choice}",{number}' for number, choice in enumerate(spec.choices, 1))
+    options = ",".join(f'"{choice}",{number}' for choice, number in spec.spellings.items())
     blank = f'"",{spec.default:g},' if spec.default else ""
     return f"SWITCH(LOWER(TRIM({cell})),{blank}{options},{UNREADABLE})"
 

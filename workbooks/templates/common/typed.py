@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from chinchilla_xl.core.errors import Rule, listed
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.inputs.parsing import SCALED_UNITS
 from chinchilla_xl.core.tracing.display import MONTH_NAMES, Text, join
-from chinchilla_xl.core.tracing.formula import Formula, choose, literal, negated, where
+from chinchilla_xl.core.tracing.formula import Formula, literal, negated, where
 from chinchilla_xl.core.tracing.sentences import worded
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import if_error, index, match, span, substitute, text_function
@@ -23,7 +23,7 @@ from chinchilla_xl.workbooks.templates.common.reference import Reference
 UNREAD = "not understood"
 
 _upper = text_function("UPPER", str.upper)
-_trim = text_function("TRIM", lambda text: " ".join(str(text).split()))
+_trim = text_function("TRIM", lambda text: " ".join(str(join(text)).split()))
 _length = text_function("LEN", lambda text: len(str(text)))
 _left = text_function("LEFT", lambda text, count: text[: int(count)])
 _right = text_function("RIGHT", lambda text: text[-1:])
@@ -39,13 +39,11 @@ def _scaled(cell: Formula, sign: Text) -> Any:
 
 
 def _choice(cell: Formula, spec: Input) -> Any:
-    def place(choices: Sequence[str]) -> Formula:
-        return match(_trim(cell), Formula.of(f"{{{','.join(literal(each).text for each in choices)}}}", tuple(choices)))
-
-    if spec.choices != MONTH_NAMES:
-        return place(spec.choices)
-    by_name = if_error(place(MONTH_NAMES), place([name[:3] for name in MONTH_NAMES]))
-    return where(np.isfinite(cell), choose(cell, *range(1, len(MONTH_NAMES) + 1)), by_name)
+    words, numbers = (
+        Formula.of(f"{{{','.join(literal(each).text for each in side)}}}", side)
+        for side in zip(*spec.spellings.items(), strict=True)
+    )
+    return index(numbers, match(_trim(cell), words))
 
 
 def understood(cell: Formula, spec: Input, reference: Reference) -> Any:
