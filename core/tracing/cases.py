@@ -34,6 +34,11 @@ def case(figure: Any, place: Any) -> Any:
         return each_field(partial(case, place=place), figure)
     if hasattr(figure, "row"):
         return figure.row(place)
+    if type(figure) is tuple:
+        return tuple(case(each, place) for each in figure)
+    if isinstance(figure, np.ndarray) and figure.ndim == 2:
+        # A figure over periods has a column for each case.
+        return figure if figure.shape[1] == 1 else figure[:, place].reshape(len(figure), -1)
     return figure[place] if isinstance(figure, np.ndarray) and figure.ndim else figure
 
 
@@ -67,9 +72,11 @@ def either(condition: Any, yes: _Record, no: _Record) -> _Record:
 
 
 def _over_all(name: str, compute: Callable[..., float], ufunc: np.ufunc) -> Callable[..., Any]:
+    in_cells = arithmetic(compute, lambda *rows: reduce(ufunc, rows))
+
     def function(*figures: Any) -> Any:
         if any(type(figure) is Formula for figure in figures):
-            return call(name, arithmetic(compute), *figures)
+            return call(name, in_cells, *figures)
         # NumPy takes a microsecond even on single numbers.
         if all(isinstance(figure, float | int) and figure == figure for figure in figures):
             return np.float64(compute(*figures))
@@ -93,8 +100,3 @@ def to_cents(amount: Any) -> Any:
     if isinstance(amount, Formula):
         return call("ROUND", arithmetic(lambda value, _: round(value, 2) + 0.0), amount, 2)
     return np.round(amount, 2) + 0.0
-
-
-def changes(cumulative: Any) -> Any:
-    """From each case to the next."""
-    return case(cumulative, slice(1, None)) - case(cumulative, slice(-1))

@@ -93,6 +93,11 @@ def month_start(day: Value, months: Value) -> Value:
     return month_end(day, months - 1) + 1
 
 
+def months_between(day: Value, later: Value) -> Value:
+    """From the month of one to the month of the other."""
+    return (year_of(later) - year_of(day)) * MONTHS_A_YEAR + month_of(later) - month_of(day)
+
+
 def first_of_month(day: Any) -> float:
     """The first day of its month, for one plain date."""
     return float(_first_day(day, 0))

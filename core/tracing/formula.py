@@ -1,7 +1,8 @@
 """The tracer: call a NumPy function with Formula objects, and get Excel text with its values.
 
-A Formula holds one Term for each case, such as each month of a timeline, and broadcasts as a
+A Formula holds one Term for each case, such as each request of a portfolio, and broadcasts as a
 one-dimensional array does. NaN stands for an Excel error and None for an empty cell.
+A Term over periods is traced once for a whole row: its value is an array, and its text has COLUMN for the column.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
@@ -18,6 +20,7 @@ from numpy.typing import NDArray
 # How tightly a piece of text binds, loosest first. A minus sign is always bracketed inside
 # another operation, because Excel reads -x^2 as (-x)^2.
 NEGATIVE, COMPARISON, JOIN, SUM, PRODUCT, POWER, ATOM = range(7)
+COLUMN = "\x01"
 
 
 class Term(NamedTuple):
@@ -76,7 +79,7 @@ class Formula:
 
     def __neg__(self) -> Formula:
         negate = arithmetic(operator.neg)
-        return Formula([Term("-" + bracketed(term, ATOM), negate(term.value), NEGATIVE) for term in self.terms])
+        return Formula([Term("-" + bracketed(term, ATOM), _value(negate, term.value), NEGATIVE) for term in self.terms])
 
     def __abs__(self) -> Formula:
         return _TRACED[np.absolute](self)
@@ -153,7 +156,21 @@ def cases(*operands: Any) -> Iterator[tuple[Term, ...]]:
     return zip(*[column * count if len(column) == 1 else column for column in columns], strict=True)
 
 
-def arithmetic(compute: Callable[..., Any]) -> Callable[..., Any]:
+# For a function of single values, the NumPy function that does the same to rows of numbers.
+_AT_ONCE: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+
+def _value(compute: Callable[..., Any], *values: Any) -> Any:
+    if np.ndarray not in map(type, values):
+        return compute(*values)
+    if compute in _AT_ONCE and all(np.asarray(value).dtype.kind in "bif" for value in values):
+        return _AT_ONCE[compute](*values)
+    each = [value.tolist() if type(value) is np.ndarray else repeat(value) for value in values]
+    row = list(map(compute, *each))
+    return np.array(row, object if str in map(type, row) else None)
+
+
+def arithmetic(compute: Callable[..., Any], at_once: Callable[..., Any] | None = None) -> Callable[..., Any]:
     """Give a function of numbers Excel's manners: a blank is zero, and text or an error spoils it."""
 
     def evaluate(*values: Any) -> Any:
@@ -167,6 +184,8 @@ def arithmetic(compute: Callable[..., Any]) -> Callable[..., Any]:
         except (ArithmeticError, TypeError, ValueError):
             return math.nan
 
+    if at_once:
+        _AT_ONCE[evaluate] = at_once
     return evaluate
 
 
@@ -175,7 +194,7 @@ def call(name: str, compute: Callable[..., Any], *operands: Any) -> Formula:
     terms = []
     for arguments in cases(*operands):
         texts, values, _ = zip(*arguments)  # noqa: B905
-        terms.append(quick_term((f"{name}({','.join(texts)})", compute(*values), ATOM)))
+        terms.append(quick_term((f"{name}({','.join(texts)})", _value(compute, *values), ATOM)))
     return Formula(terms)
 
 
@@ -186,7 +205,7 @@ def infix(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left: A
     for (first, a, a_binds), (second, b, b_binds) in cases(left, right):
         first = first if a_binds >= left_needs else f"({first})"
         second = second if b_binds > binding else f"({second})"
-        terms.append(quick_term((first + symbol + second, compute(a, b), binding)))
+        terms.append(quick_term((first + symbol + second, _value(compute, a, b), binding)))
     return Formula(terms)
 
 
@@ -208,11 +227,15 @@ def _compare(symbol: str, test: Callable[[Any, Any], bool]) -> Callable[..., For
     def compute(a: Any, b: Any) -> Any:
         return math.nan if a != a or b != b else test(order(a, b), order(b, a))
 
+    _AT_ONCE[compute] = test
     return partial(infix, symbol, COMPARISON, compute)
 
 
 def _choose(condition: Any, yes: Any, no: Any) -> Any:
     return math.nan if condition != condition or type(condition) is str else yes if condition else no
+
+
+_AT_ONCE[_choose] = np.where
 
 
 def _if(condition: Any, yes: Any, no: Any) -> Any:
@@ -221,17 +244,17 @@ def _if(condition: Any, yes: Any, no: Any) -> Any:
         return 0.0
     return Formula(
         [
-            quick_term((f"IF({a[0]},{b[0]},{c[0]})", _choose(a[1], b[1], c[1]), ATOM))
+            quick_term((f"IF({a[0]},{b[0]},{c[0]})", _value(_choose, a[1], b[1], c[1]), ATOM))
             for a, b, c in cases(condition, yes, no)
         ]
     )
 
 
-def _numeric(name: str, compute: Callable[..., Any]) -> Callable[..., Formula]:
-    return partial(call, name, arithmetic(compute))
+def _numeric(name: str, compute: Callable[..., Any], at_once: np.ufunc | None = None) -> Callable[..., Formula]:
+    return partial(call, name, arithmetic(compute, at_once))
 
 
-_PLUS, _MINUS, _TIMES = map(arithmetic, (operator.add, operator.sub, operator.mul))
+_PLUS, _MINUS, _TIMES = (arithmetic(each, each) for each in (operator.add, operator.sub, operator.mul))
 
 
 _PLAIN = frozenset((int, float, np.float64))
@@ -241,7 +264,7 @@ def _is(operand: Any, number: int) -> bool:
     return type(operand) in _PLAIN and operand == number
 
 
-_AND = _numeric("AND", lambda a, b: bool(a and b))
+_AND = _numeric("AND", lambda a, b: bool(a and b), np.logical_and)
 
 
 # These four leave out what a plain zero, one or truth makes needless, which keeps general code's formulas short.
@@ -267,10 +290,10 @@ _TRACED: dict[Any, Callable[..., Formula]] = {
     np.add: _add,
     np.subtract: _subtract,
     np.multiply: _multiply,
-    np.divide: partial(infix, "/", PRODUCT, arithmetic(operator.truediv)),
-    np.power: partial(infix, "^", POWER, arithmetic(math.pow)),
+    np.divide: partial(infix, "/", PRODUCT, arithmetic(operator.truediv, np.divide)),
+    np.power: partial(infix, "^", POWER, arithmetic(math.pow, np.float_power)),
     np.negative: operator.neg,
-    np.exp: _numeric("EXP", math.exp),
+    np.exp: _numeric("EXP", math.exp, np.exp),
     np.log: _numeric("LN", math.log),
     np.log10: _numeric("LOG10", math.log10),
     np.sqrt: _numeric("SQRT", math.sqrt),
@@ -279,10 +302,10 @@ _TRACED: dict[Any, Callable[..., Formula]] = {
     np.absolute: _numeric("ABS", abs),
     np.floor: _numeric("INT", math.floor),
     np.ceil: lambda x: _numeric("ROUNDUP", lambda x, _: math.ceil(x))(x, 0),
-    np.minimum: _numeric("MIN", min),
-    np.maximum: _numeric("MAX", max),
+    np.minimum: _numeric("MIN", min, np.minimum),
+    np.maximum: _numeric("MAX", max, np.maximum),
     np.bitwise_and: _and,
-    np.bitwise_or: _numeric("OR", lambda a, b: bool(a or b)),
+    np.bitwise_or: _numeric("OR", lambda a, b: bool(a or b), np.logical_or),
     np.logical_not: _numeric("NOT", operator.not_),
     np.isfinite: partial(call, "ISNUMBER", is_number),
     np.isnan: lambda x: np.logical_not(np.isfinite(x)),

@@ -39,7 +39,7 @@ class Figure(NamedTuple):
 def in_words(value: Any, unit: Unit, sign: Text = "") -> Text:
     if unit in _THREE_FIGURES:
         return money(value, sign) if unit is Unit.MONEY else short(value)
-    if unit in (Unit.PRICE, Unit.TOKEN_PRICE, Unit.UNIT_COST):
+    if unit in (Unit.PRICE, Unit.TOKEN_PRICE, Unit.SEAT_PRICE, Unit.UNIT_COST):
         return hourly(value, sign) if unit is Unit.PRICE else unit_cost(value, sign)
     shows: dict[Unit, Callable[[Any], Text]] = {
         Unit.TEXT: join,

@@ -5,11 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cached_property, wraps
-from typing import Any, ParamSpec, Protocol, TypeVar
+from enum import Enum
+from functools import wraps
+from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 from chinchilla_xl.core.tracing.formula import Condition, Formula, Value
 from chinchilla_xl.core.tracing.units import Unit
+
+
+class Place(Enum):
+    """What steps are for, which decides their sheet."""
+
+    MODEL = "the plan itself, step by step"
+    CLOSE = "the journal, by month"
+    CASES = "a what-if"
+    SOLVER = "a search"
 
 
 class Recorder(Protocol):
@@ -19,7 +29,13 @@ class Recorder(Protocol):
 
     def routine(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any: ...
 
-    def section(self, title: str, condition: Any) -> AbstractContextManager[None]: ...
+
+class Workbook(Recorder, Protocol):
+    """A recorder with room for sections and rows of periods."""
+
+    def detail(self, label: str, formula: Formula, unit: Unit) -> Formula: ...
+
+    def section(self, title: Any, condition: Any, place: Place | None) -> AbstractContextManager[None]: ...
 
 
 _recorder: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
@@ -43,10 +59,17 @@ def step(label: str, value: Any, unit: Unit = Unit.NUMBER) -> Value:
     return value  # type: ignore[no-any-return]
 
 
-def section(title: str, only_if: Condition = True) -> AbstractContextManager[None]:
+def detail(label: str, value: Any, unit: Unit = Unit.NUMBER) -> Value:
+    """A step that the plan's own model shows, and that a what-if or a search writes out in the formula that uses it."""
+    if type(value) is Formula and (recorder := _recorder.get()):
+        value = cast(Workbook, recorder).detail(label, value, unit)
+    return value  # type: ignore[no-any-return]
+
+
+def section(title: Any, only_if: Condition = True, place: Place | None = None) -> AbstractContextManager[None]:
     """Group the steps within it under a title. Their cells stay empty unless `only_if` holds."""
     recorder = _recorder.get()
-    return recorder.section(title, only_if) if recorder else nullcontext()
+    return cast(Workbook, recorder).section(title, only_if, place) if recorder else nullcontext()
 
 
 def routine(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
@@ -66,8 +89,3 @@ def kept(label: str, record: _Result) -> _Result:
     fields: Any = record
     stepped: _Result = fields._make(step(f"{label}: {name}", value) for name, value in fields._asdict().items())
     return stepped
-
-
-def lazy_step(label: str, unit: Unit = Unit.MONEY) -> Callable[[Callable[[Any], Any]], cached_property[Any]]:
-    """A step that is worked out when it is first wanted, so that a workbook has no cell that nothing uses."""
-    return lambda compute: cached_property(lambda owner: step(label, compute(owner), unit))

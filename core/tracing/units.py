@@ -20,9 +20,11 @@ class Unit(Enum):
     FLOPS = "FLOPs", "0.00E+00"
     LOSS = "lower is better", "0.0000"
     MONEY = "{}", _WHOLE, _EVERY_DIGIT
+    THOUSANDS = "{}", '#,##0,;(#,##0,);"–"'
     SHORT_MONEY = "{}", '[>=1000000000]#,##0.0#,,,"B";[>=1000000]0.0#,,"M";#,##0'
     PRICE = "{} a GPU-hour", "#,##0.00#"
     TOKEN_PRICE = "{} a million tokens", "#,##0.00#"
+    SEAT_PRICE = "{} a month", "#,##0.00#"
     UNIT_COST = "{}", "#,##0.000"
     SHARE = "%", "0.0%;(0.0%)"
     FINE_SHARE = "%", "0.00%;(0.00%)"
@@ -62,4 +64,4 @@ class Unit(Enum):
     __hash__ = object.__hash__
 
 
-MONEY_UNITS = (Unit.MONEY, Unit.PRICE, Unit.TOKEN_PRICE)
+MONEY_UNITS = (Unit.MONEY, Unit.PRICE, Unit.TOKEN_PRICE, Unit.SEAT_PRICE)

@@ -1,0 +1,116 @@
+"""Figures over periods: an array with a row for each period in Python, and one row of cells in a workbook.
+
+The periods are calendar months, then years, then five years at a time, and then all that is left. One more stands
+apart at the end, for the part of a month that a budget covers.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from chinchilla_xl.core.tracing.formula import COLUMN, Formula, Term, Value, arithmetic, call, is_number, where
+from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.tracing.units import Unit
+from chinchilla_xl.core.tracing.worksheet import index, most, total
+
+MONTHS = 60
+_YEARS_UNTIL, LAST_OPENS = 120, 300
+
+
+def months_long(month: Value) -> Any:
+    """The length of the period that holds this month, counting from 0."""
+    return where(month < MONTHS, 1.0, where(month < _YEARS_UNTIL, 12.0, 60.0))
+
+
+FIRST_MONTHS = np.array([month for month in range(LAST_OPENS + 1) if month % months_long(month) == 0], float)
+PERIODS = len(FIRST_MONTHS) + 1
+# Of the first period, the last month, the last whole period and the part that stands apart.
+FIRST_COLUMN, LAST_MONTH_COLUMN, LAST_WHOLE_COLUMN, PART_COLUMN = "D", "BK", "BT", "BU"
+_CELL = re.compile(COLUMN + r"\$(\d+)")
+_ROW = re.compile(r"\w+!" + _CELL.pattern)
+# Excel spreads arithmetic over ranges, but not its functions.
+_FUNCTION = re.compile(r"[A-Z]\(")
+
+
+def is_over_periods(figure: Any) -> bool:
+    return COLUMN in figure.terms[0].text if isinstance(figure, Formula) else np.ndim(figure) == 2
+
+
+def each_period(figure: Formula) -> list[Any]:
+    """The values of a traced row."""
+    value = figure.value
+    return value.tolist() if isinstance(value, np.ndarray) else [value] * PERIODS
+
+
+def whole_row(row: Formula, last: str = LAST_WHOLE_COLUMN) -> Formula:
+    """A row's cells as one range."""
+    count = {LAST_MONTH_COLUMN: MONTHS, LAST_WHOLE_COLUMN: PERIODS - 1, PART_COLUMN: PERIODS}[last]
+    return Formula.of(_CELL.sub(rf"${FIRST_COLUMN}$\1:${last}$\1", row.text), tuple(each_period(row)[:count]))
+
+
+def _as_cells(figure: Formula, label: str, unit: Unit) -> Formula:
+    cells: Any = figure if _ROW.fullmatch(figure.text) else step(label, figure, unit)
+    return cells  # type: ignore[no-any-return]
+
+
+def _single(totals: Any) -> Any:
+    return totals[0] if len(totals) == 1 else totals
+
+
+def _added(values: tuple[Any, ...]) -> float:
+    return math.fsum(values) if all(map(is_number, values)) else math.nan
+
+
+def added_up(figure: Any, weights: Any = None, label: str = "", unit: Unit = Unit.MONEY) -> Any:
+    """Over the whole life, or else times the weight of each period. `label` is for a row that a workbook may need."""
+    if not is_over_periods(figure):
+        return figure
+    if not isinstance(figure, Formula):
+        return _single(figure[:-1].sum(axis=0) if weights is None else np.einsum("ij,ij->j", figure, weights))
+    figure = _as_cells(figure, label, unit) if _FUNCTION.search(figure.text) else figure
+    if weights is not None:
+        return call("SUMPRODUCT", _added, whole_row(figure * weights, PART_COLUMN))
+    return total(whole_row(figure)) if _ROW.fullmatch(figure.text) else call("SUMPRODUCT", _added, whole_row(figure))
+
+
+def peak(row: Any) -> Any:
+    """The largest figure of any whole period."""
+    return most(whole_row(row)) if isinstance(row, Formula) else _single(row[:-1].max(axis=0))
+
+
+def running_total(row: Any) -> Any:
+    if not isinstance(row, Formula):
+        return np.cumsum(row, axis=0)
+    so_far = np.cumsum([value if is_number(value) else 0.0 for value in each_period(row)])
+    from_first = _CELL.sub(rf"${FIRST_COLUMN}$\1:\g<0>", row.text)
+    return Formula([Term(f"SUM({from_first})", so_far)])
+
+
+def in_period(row: Any, number: Any) -> Any:
+    """The figure of the period with this number, counting from 1."""
+    if not is_over_periods(row):
+        return row
+    if isinstance(row, Formula):
+        return index(whole_row(row, PART_COLUMN), number)
+    places = np.clip(np.nan_to_num(number).astype(int), 1, len(row)) - 1
+    if row.shape[1] == 1:
+        return row[places, 0]
+    return np.take_along_axis(row, np.broadcast_to(places, (1, row.shape[1])), 0)[0]
+
+
+def added_between(row: Formula, keys: Formula, low: Formula, high: Formula) -> Formula:
+    """SUMIFS: the whole periods whose key is at least `low` and at most `high`, for each case of those."""
+    amounts, days = whole_row(row), whole_row(keys)
+    pairs = [pair for pair in zip(days.value, amounts.value, strict=True) if all(map(is_number, pair))]
+    add = arithmetic(lambda first, last: math.fsum(amount for day, amount in pairs if first <= day <= last))
+    return Formula(
+        Term(
+            f'SUMIFS({amounts.text},{days.text},">="&{first.text},{days.text},"<="&{last.text})',
+            add(first.value, last.value),
+        )
+        for first, last in zip(low.terms, high.terms, strict=True)
+    )
