@@ -12,19 +12,22 @@ from chinchilla_xl.core.costs.hardware import CATALOGUE_CURRENCY, DEFAULT_CHIP, 
 from chinchilla_xl.core.costs.serving import FLAT_DECODE, FLAT_PREFILL, WEIGHT_BITS, Service, usual_weight_bits
 from chinchilla_xl.core.costs.training import PRECISIONS, SHORT_CONTEXT, usual_mfu
 from chinchilla_xl.core.inputs import defaults
-from chinchilla_xl.core.inputs.definition import NO, NO_OR_YES, NONE, YES, Input, Record, define
+from chinchilla_xl.core.inputs.definition import NO, NO_OR_YES, NONE, YES, Input, Record, define, named
+from chinchilla_xl.core.inputs.tables import BY_MONTH, MORE_CONTRACTS, ByMonth, Contract
 from chinchilla_xl.core.model.laws import DEFAULT_LAW, LAWS, Law
 from chinchilla_xl.core.tracing.dates import serial
 from chinchilla_xl.core.tracing.display import MONTH_NAMES, percent
 from chinchilla_xl.core.tracing.formula import Value
 from chinchilla_xl.core.tracing.units import Unit
 
+APPROACHES = ("train", "adapt", "api")
+TRAIN, ADAPT, API = 1.0, 2.0, 3.0
 MOST_MONEY = 1e13
 MOST_TOKENS = 1e22
 # Under these, a figure is a slip of units.
 FEWEST_PARAMS, FEWEST_TOKENS = 1e5, 1e6
 PRICES = (0.001, 1e6)
-_DATES = (serial(date(2000, 1, 1)), serial(date(2099, 12, 31)))
+DATES = (serial(date(2000, 1, 1)), serial(date(2099, 12, 31)))
 
 PARAMS = Input(
     "Parameters",
@@ -65,12 +68,11 @@ _TOKEN_PRICE = Input(
 
 ESSENTIALS = "The essentials"
 DEMAND = "Demand and revenue"
+ALTERNATIVES = "An API or an open model"
 CONTRACT = "GPUs under contract"
-ALTERNATIVES = "Alternatives to training"
 REPORTING = "Reporting"
 MODEL = "The model and its training"
 SERVING_SETUP = "Serving"
-SOURCING = "The opening quotes"
 RISK = "What could go wrong"
 _MEASURED_SERVING = (0.33, 2.0, "The default holds eight in ten published measurements.")
 _like: Callable[..., Any] = replace
@@ -88,16 +90,24 @@ class Assumptions(Record):
     """NaN stands for an input that is left out and has no default."""
 
     _input = partial(define, group=ESSENTIALS)
+    approach: Value = _input(
+        "Approach",
+        Unit.CHOICE,
+        "train our own model, adapt or host an open one, or pay an api.",
+        default=TRAIN,
+        choices=APPROACHES,
+    )
     budget: Value = _input(
         "Budget",
         Unit.MONEY,
         "All the money available.",
         1,
         MOST_MONEY,
+        default_rule="needed only to train",
         aliases=("project budget", "compute budget", "funding", "ask", "asked", "request", "requested"),
     )
     budget_end: Value = _input(
-        "Budget ends", Unit.DATE, "The last day that the budget covers.", *_DATES, default_rule="the plan's whole life"
+        "Budget ends", Unit.DATE, "The last day that the budget covers.", *DATES, default_rule="the plan's whole life"
     )
     currency: Any = _input(
         "Currency",
@@ -133,13 +143,13 @@ class Assumptions(Record):
         "Start date",
         Unit.DATE,
         "When experiments start. The final run follows them.",
-        *_DATES,
+        *DATES,
         follows=defaults.first_of_next_month,
         default_rule="the first of next month",
         aliases=("start",),
     )
     deadline: Value = _input(
-        "Deadline", Unit.DATE, "When the model must be ready. It can limit the size.", *_DATES, default_rule=NONE
+        "Deadline", Unit.DATE, "When the model must launch. It can limit the size.", *DATES, default_rule=NONE
     )
     gpu: Chip = _like(
         GPU,
@@ -176,7 +186,7 @@ class Assumptions(Record):
         1e7,
         varies=True,
         follows=defaults.cluster,
-        default_rule=f"the contract's, or enough to spend the money by the deadline or in {defaults.USUAL_DAYS:g} days",
+        default_rule=f"the contracts', or enough to spend the money by the deadline or in {defaults.USUAL_DAYS:g} days",
         aliases=("gpu count", "number of gpus", "no of gpus", "num gpus", "n gpus", "chips", "hardware quantity"),
     )
 
@@ -188,7 +198,7 @@ class Assumptions(Record):
         group=DEMAND,
         varies=True,
         follows=defaults.input_demand,
-        default_rule="from the users, or 0",
+        default_rule="from the users or the API bill, or 0",
         aliases=("prompt tokens", "tokens in", "input"),
     )
     output_tokens: Value = _like(
@@ -198,18 +208,35 @@ class Assumptions(Record):
         group=DEMAND,
         varies=True,
         follows=defaults.output_demand,
-        default_rule="from the users, or 0",
+        default_rule="from the users or the API bill, or 0",
         aliases=("completion tokens", "generated tokens", "tokens out", "output"),
     )
     users: Value = _input(
         "Users",
         Unit.COUNT,
-        "At launch. Give these and their requests instead of token totals.",
+        "When demand starts. Give these and their requests instead of token totals.",
         1,
         1e10,
         default_rule=NONE,
     )
     daily_requests: Value = _input("Requests a day", Unit.COEFFICIENT, "For each user.", 1e-4, 1e9, default_rule=NONE)
+    api_bill: Value = _input(
+        "API bill",
+        Unit.MONEY,
+        "For the first month. With the API's prices, it gives the demand.",
+        1,
+        MOST_MONEY,
+        default_rule=NONE,
+        aliases=("monthly api bill",),
+    )
+    demand_start: Value = _input(
+        "Demand starts",
+        Unit.DATE,
+        "Whatever is built. Demand before launch goes to the API if it has prices, and is otherwise lost.",
+        *DATES,
+        follows=defaults.demand_start,
+        default_rule="at launch, or on the start date if there is an API bill",
+    )
     input_length: Value = _input("Prompt length", Unit.LENGTH, "Input tokens in a request.", 1, 1e7, 1000.0)
     output_length: Value = _input(
         "Answer length", Unit.LENGTH, "Output tokens in a request, reasoning included.", 1, 1e6, 250.0
@@ -227,7 +254,7 @@ class Assumptions(Record):
         "Demand growth", Unit.SHARE, "Each month. With token totals, it moves only their timing.", -0.5, 1, 0.0
     )
     service_months: Value = _input(
-        "Months of service", Unit.COUNT, "How long the model serves, once trained.", 1, 240, 24.0
+        "Months of service", Unit.COUNT, "How long demand lasts.", 1, 240, 24.0
     )
     service_costs: Value = _input(
         "Service costs", Unit.MONEY, "Staff and support, for each month of service.", 0, MOST_MONEY, 0.0
@@ -238,50 +265,76 @@ class Assumptions(Record):
     list_price_out: Value = _like(
         _TOKEN_PRICE, label="List price, output", help="Revenue for a million output tokens.", group=DEMAND
     )
-
-    _input = partial(define, group=CONTRACT, varies=True)
-    contract_gpus: Value = _input(
-        "Contract GPUs", Unit.COUNT, "Of the training chip, paid for whether used or not.", 1, 1e7, default_rule=NONE
-    )
-    contract_price: Value = _input(
-        "Contract price",
-        Unit.PRICE,
-        "For one of them for one hour. For a purchase, its running cost.",
-        0,
-        PRICES[1],
-        default_rule=NONE,
-    )
-    contract_end: Value = _input(
-        "Contract ends", Unit.DATE, "The last day paid for. It runs from the start date.", *_DATES, default_rule=NONE
-    )
-    contract_upfront: Value = _input(
-        "Paid up front", Unit.MONEY, "Paid on the start date, and expensed evenly over the term.", 0, MOST_MONEY, 0.0
+    user_price: Value = _input(
+        "Price for a user", Unit.SEAT_PRICE, "Revenue for one user for one month, on top of any list prices.", 0, 1e9, 0.0
     )
 
+    _input = partial(define, group=ALTERNATIVES, varies=True)
     api_price_in: Value = _like(
-        _TOKEN_PRICE,
-        label="API price, input",
-        help="To buy a million input tokens instead.",
-        group=ALTERNATIVES,
-        varies=False,
+        _TOKEN_PRICE, label="API price, input", help="To buy a million input tokens.", group=ALTERNATIVES
     )
     api_price_out: Value = _like(
-        _TOKEN_PRICE,
-        label="API price, output",
-        help="To buy a million output tokens instead.",
-        group=ALTERNATIVES,
-        varies=False,
+        _TOKEN_PRICE, label="API price, output", help="To buy a million output tokens.", group=ALTERNATIVES
+    )
+    api_service_costs: Value = _input(
+        "API support costs", Unit.MONEY, "Staff and support, for each month on the API.", 0, MOST_MONEY, 0.0
     )
     open_params: Value = _like(
         PARAMS,
         label="Open model's size",
-        help="The active parameters of an open model to adapt instead.",
+        help="The active parameters of an open model to adapt or host.",
         default_rule=NONE,
         group=ALTERNATIVES,
     )
     open_sparsity: Value = _like(_SPARSITY, label="Open model's sparsity", group=ALTERNATIVES)
     tuning_tokens: Value = _like(
-        SERVED, label="Tuning tokens", help="The tokens to adapt it on.", default=0.0, group=ALTERNATIVES
+        SERVED, label="Tuning tokens", help="The tokens to adapt it on. With 0 it is only hosted.", default=0.0, group=ALTERNATIVES
+    )
+    adapt_fixed_costs: Value = _input(
+        "Fixed costs of adapting",
+        Unit.MONEY,
+        "Staff, data and storage until the open model launches.",
+        0,
+        MOST_MONEY,
+        follows=lambda fixed_costs: fixed_costs,
+        default_rule="the fixed costs",
+    )
+
+    _input = partial(define, group=CONTRACT, varies=True)
+    contract_gpus: Value = _input(
+        "Contract GPUs", Unit.COUNT, "Paid for whether used or not.", 1, 1e7, default_rule=NONE
+    )
+    contract_gpu: Chip = _like(
+        GPU, label="Contract chip", help="The training or the serving chip.", default_rule="the training chip", group=CONTRACT
+    )
+    contract_price: Value = _input(
+        "Contract price",
+        Unit.PRICE,
+        "For one GPU for one hour. For a purchase, its running cost.",
+        0,
+        PRICES[1],
+        default_rule=NONE,
+    )
+    contract_start: Value = _input(
+        "Contract starts", Unit.DATE, "The first day paid for.", *DATES, default_rule="the start date", varies=False
+    )
+    contract_end: Value = _input("Contract ends", Unit.DATE, "The last day paid for.", *DATES, default_rule=NONE)
+    contract_upfront: Value = _input(
+        "Paid up front", Unit.MONEY, "For all its GPUs. It is expensed evenly over the term.", 0, MOST_MONEY, 0.0
+    )
+    contract_paid: Value = _input(
+        "Up-front payment date", Unit.DATE, "When that is paid.", *DATES, default_rule="its first day", varies=False
+    )
+    contract_owned: Value = _input(
+        "Owned",
+        Unit.CHOICE,
+        "yes shows the payment as capex, and its expense as depreciation.",
+        default=NO,
+        choices=NO_OR_YES,
+        varies=False,
+    )
+    idle_reused: Value = _input(
+        "Idle hours reused", Unit.SHARE, "The share of idle hours that other teams take, and pay for.", 0, 1, 0.0
     )
 
     _input = partial(define, group=REPORTING)
@@ -291,6 +344,24 @@ class Assumptions(Record):
     discount_rate: Value = _input("Discount rate", Unit.SHARE, "Each year, for present values.", 0, 1, 0.10)
 
     _input = partial(define, group=MODEL)
+    post_training: Value = _input(
+        "Post-training",
+        Unit.TIMES,
+        "As a multiple of the final run. Reported: 0.002 to 0.14 until 2025, and over 1 twice in 2026.",
+        0,
+        20,
+        0.0,
+        varies=True,
+    )
+    launch_days: Value = _input(
+        "Days to launch",
+        Unit.DAYS,
+        "From the end of training. Seven models took 7 to 211, with a median of 32.",
+        0,
+        3650,
+        0.0,
+        varies=True,
+    )
     sparsity: Value = _like(_SPARSITY, group=MODEL)
     precision: Value = _input(
         "Training precision",
@@ -426,38 +497,6 @@ class Assumptions(Record):
         choices=NO_OR_YES,
     )
 
-    _input = partial(define, group=SOURCING)
-    committed_price: Value = _input(
-        "Committed price",
-        Unit.PRICE,
-        "For one reserved GPU for one hour, used or not.",
-        *PRICES,
-        follows=lambda price: price * defaults.COMMITTED_SHARE,
-        default_rule=f"{percent(defaults.COMMITTED_SHARE)} of the price",
-    )
-    commit_months: Value = _input("Months of commitment", Unit.COUNT, "The term of a reservation.", 1, 120, 12.0)
-    purchase_price: Value = _input(
-        "Purchase price",
-        Unit.MONEY,
-        "For one GPU with its share of server and network.",
-        1,
-        1e11,
-        follows=lambda price: price * defaults.PURCHASE_HOURS,
-        default_rule=f"{defaults.PURCHASE_HOURS:,.0f} hours at the price",
-    )
-    running_price: Value = _input(
-        "Running cost",
-        Unit.PRICE,
-        "Power, space and staff for one owned GPU for one hour.",
-        0,
-        PRICES[1],
-        follows=lambda price: price * defaults.RUNNING_SHARE,
-        default_rule=f"{percent(defaults.RUNNING_SHARE)} of the price",
-    )
-    asset_months: Value = _input(
-        "Months of useful life", Unit.COUNT, "Owned GPUs depreciate evenly over this time.", 1, 120, 48.0
-    )
-
     price_low_factor, price_high_factor = _risk(
         "GPU price",
         0.7,
@@ -473,6 +512,23 @@ class Assumptions(Record):
     utilisation_low_factor, utilisation_high_factor = _risk("Fleet utilisation", 0.5, 1.3)
     experiments_low_factor, experiments_high_factor = _risk("Experiments", 0.5, 2.0)
     fixed_costs_low_factor, fixed_costs_high_factor = _risk("Fixed costs", 0.9, 1.25)
+    launch_low_factor, launch_high_factor = _risk("Time to launch", 1.0, 1.25)
+    api_price_low_factor, api_price_high_factor = _risk("API price", 0.5, 1.25)
+
+    @property
+    def contracts(self) -> tuple[Contract, ...]:
+        """Those that are signed, with their defaults. The `contract_*` inputs are the first."""
+        first = Contract(*(getattr(self, f"contract_{field}") for field in Contract._fields))
+        listed = (first, *self.typed.get(MORE_CONTRACTS, ()))
+        return tuple(each.filled_in(self.gpu, self.start_date) for each in listed if each.may_exist)
+
+    @property
+    def by_month(self) -> ByMonth | None:
+        return self.typed.get(BY_MONTH)
+
+    def varied(self, **changes: Any) -> Assumptions:
+        """With these changes, on the same cluster unless that is one of them."""
+        return self.replace(**{"gpus": self.gpus, **changes})
 
     @property
     def served_tokens(self) -> Value:
@@ -494,6 +550,13 @@ class Assumptions(Record):
 
 
 PLAN_INPUTS = Assumptions.definitions
+CONTRACT_FIELDS = {field: replace(PLAN_INPUTS[f"contract_{field}"], name=field) for field in Contract._fields}
+BY_MONTH_COLUMNS = named(
+    month=Input("Month", Unit.DATE, "Any day in the month.", *DATES, required=True),
+    demand_factor=Input("Demand factor", Unit.TIMES, "Times that month's demand, and so its revenue.", 0, 100, 1.0),
+    price_factor=Input("Price factor", Unit.TIMES, "Times that month's on-demand GPU prices.", 0.01, 100, 1.0),
+    other_costs=Input("Other costs", Unit.MONEY, "Any cost that has no input of its own.", 0, MOST_MONEY, 0.0),
+)
 GROUPS = tuple(dict.fromkeys(spec.group for spec in PLAN_INPUTS.values()))
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from chinchilla_xl.core.costs.hardware import NO_CHIP
 from chinchilla_xl.core.errors import listed
+from chinchilla_xl.core.inputs.defaults import SHARED
 from chinchilla_xl.core.inputs.parsing import SCALES
 from chinchilla_xl.core.tracing.cases import case, either
 from chinchilla_xl.core.tracing.dates import LAST_DATE, calendar_date
@@ -25,6 +26,23 @@ from chinchilla_xl.core.tracing.units import Unit
 NONE = "none"
 NO_OR_YES = ("no", "yes")
 NO, YES = 1.0, 2.0
+
+
+@cache
+def _parameters(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(inspect.signature(function).parameters)
+
+
+def _inputs_of(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(
+        needed for name in _parameters(function) for needed in (_inputs_of(SHARED[name]) if name in SHARED else (name,))
+    )
+
+
+def _called(function: Callable[..., Any], record: Record) -> Any:
+    return function(
+        *(_called(SHARED[name], record) if name in SHARED else getattr(record, name) for name in _parameters(function))
+    )
 
 
 @dataclass(frozen=True)
@@ -79,12 +97,13 @@ class Input:
         return step(self.label, otherwise(typed, self.default_for(record)), self.unit)
 
     def default_for(self, record: Record) -> Any:
-        default = self.follows(*(getattr(record, name) for name in self.needs)) if self.follows else self.blank
+        default = _called(self.follows, record) if self.follows else self.blank
         return otherwise(record.frozen[self.name], default) if self.name in record.frozen else default
 
     @cached_property
     def needs(self) -> tuple[str, ...]:
-        return tuple(inspect.signature(self.follows).parameters) if self.follows else ()
+        """The inputs that its default follows."""
+        return _inputs_of(self.follows) if self.follows else ()
 
     @cached_property
     def blank(self) -> Any:
