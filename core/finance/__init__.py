@@ -1,1 +1,1 @@
-"""From hours to money and dates."""
+"""The monthly model: from inputs and a design to every money figure."""

@@ -3,57 +3,33 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.costs.serving import Service, efficiency, replica, token_seconds
+from chinchilla_xl.core.costs.serving import efficiency, replica, token_seconds
 from chinchilla_xl.core.costs.training import run_days
-from chinchilla_xl.core.finance.account import Account, budget_cash
-from chinchilla_xl.core.finance.ledger import USES, Ledger
+from chinchilla_xl.core.finance.drivers import Project
+from chinchilla_xl.core.finance.lines import COST_OF_REVENUE, LINES, lines_in
+from chinchilla_xl.core.finance.monthly import Months
 from chinchilla_xl.core.finance.rates import Quality, Rates
-from chinchilla_xl.core.finance.schedule import MILLION, Project
-from chinchilla_xl.core.model.repeats import NO_LIMIT
+from chinchilla_xl.core.finance.totals import over_months, total_of
+from chinchilla_xl.core.inputs.assumptions import TRAIN, Assumptions
+from chinchilla_xl.core.inputs.defaults import MILLION
 from chinchilla_xl.core.model.scaling import Design, training_flops
 from chinchilla_xl.core.tracing.cases import smallest
 from chinchilla_xl.core.tracing.dates import LAST_DATE, SECONDS_AN_HOUR
 from chinchilla_xl.core.tracing.formula import Value, always, where
-from chinchilla_xl.core.tracing.steps import section, step
+from chinchilla_xl.core.tracing.periods import added_up, peak, running_total
+from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
-# Enough halvings to find a day in the longest service.
-_PAYBACK_HALVINGS = 13
+_ADDED_UP = (*LINES, "total_cost", "revenue", "idle_hours", "used_hours", "budget_cash", "present_value", "npv")
 
 
-class Outcome(NamedTuple):
-    """A design and what it takes. `days` and `gpu_hours` are the final run's. NaN is what does not apply."""
-
-    params: Value
-    tokens: Value
-    ratio: Value
-    loss: Value
-    flops: Value
-    gpu_hours: Value
-    days: Value
-    train_cost: Value
-    experiments_cost: Value
-    serve_cost: Value
-    total_cost: Value
-    total_params: Value
-    idle_cost: Value
-    fixed_cost: Value
-    service_cost: Value
-    overspend: Value
-    budget_cash: Value
-    finish_date: Value
-    idle_hours: Value
-    revenue: Value
-    gross_margin: Value
-    cost_per_million_input: Value
-    cost_per_million_output: Value
-    payback_date: Value
-    npv: Value
-    present_value: Value
+class Outcome(SimpleNamespace):
+    """A design and what it takes, under the names that `plans.results` explains. NaN is what does not apply."""
 
     @property
     def design(self) -> Design:
@@ -63,90 +39,96 @@ class Outcome(NamedTuple):
 class Capacity(NamedTuple):
     """What an ML lead will ask about serving. Throughput is that of a busy GPU."""
 
+    # Shares of peak, while reading uncached prompts and while generating.
     prefill_mfu: Value
     decode_mfu: Value
     requests_an_hour: Value
+    # Of output.
     tokens_a_second: Value
     replica_gpus: Value
+    # Tokens a second for one user.
     top_speed: Value
 
 
-def gross_margin(ledger: Account) -> Value:
-    revenue = ledger.revenue
-    return step(
-        "Gross margin",
-        where(revenue > 0, ledger.gross_profit / revenue, math.nan),
-        Unit.SHARE,
-    )
+def gross_profit(figures: Any) -> Any:
+    """Before idle capacity."""
+    return figures["revenue"] - sum(figures[name] for name in lines_in(COST_OF_REVENUE))
 
 
-def _unit_costs(project: Project, serve_cost: Value) -> list[Value]:
-    """Input and output share the serving cost by their GPU-seconds."""
-    a, unit, params = project.basis.a, project.basis.rates, project.design.params
-    seconds = project.serve_hours * SECONDS_AN_HOUR * a.utilisation
-    return [
-        step(
-            f"A million {kind} tokens",
-            where(seconds > 0, serve_cost / seconds * curve.at(params) * MILLION, math.nan),
-            Unit.UNIT_COST,
-        )
-        for kind, curve in (("input", unit.reading), ("output", unit.writing))
-    ]
+def share_of_revenue(amount: Any, revenue: Any) -> Any:
+    return where(revenue > 0, amount / where(revenue > 0, revenue, 1.0), math.nan)
 
 
-def _payback_date(project: Project, whole: Account) -> Value:
-    """The day on which revenue has repaid all the cash, if it has by the end."""
-    pays_back = (whole.revenue > 0) & (whole.revenue >= whole.total_cost)
-    if always(pays_back, False):
+def margins(figures: Any) -> dict[str, Any]:
+    profit, revenue = gross_profit(figures), figures["revenue"]
+    return {
+        "gross_margin": share_of_revenue(profit, revenue),
+        "gross_margin_after_idle": share_of_revenue(profit - figures["idle_cost"], revenue),
+    }
+
+
+def _payback_day(months: Months) -> Any:
+    """When revenue has repaid all the cash for good, taking each month's to flow evenly. NaN if it never has."""
+    if always(months.figures["revenue"], 0):
         return math.nan
-    # Actuals count in full from the start, which spares a second ledger in each step.
-    head_start = (whole.revenue - whole.planned.revenue) - (whole.total_cost - whole.planned.total_cost)
-    with section("The day of payback, by halving", pays_back):
-        head_start = step("Actuals over plan, net", head_start, Unit.MONEY)
-        day = step("Days until launch", np.floor(project.training_end), Unit.DAYS)
-        for power in reversed(range(_PAYBACK_HALVINGS)):
-            by_then = Ledger(project, step("Trial day", day + 2**power, Unit.DAYS))
-            day = step(
-                "Last day in debt", where(by_then.revenue + head_start < by_then.cash, by_then.day, day), Unit.DAYS
-            )
-    return step(
-        "Pays back on", where(pays_back, smallest(project.basis.a.start_date + day, LAST_DATE), math.nan), Unit.DATE
-    )
+    calendar, figures = months.calendar, months.figures
+    flow = step("Net cash flow", figures["revenue"] - figures["cash"], Unit.MONEY)
+    balance: Any = step("Net cash so far", running_total(flow), Unit.MONEY)
+    was_owing = (balance < flow) & (balance >= 0)
+    repaid = where(was_owing, calendar.end - calendar.days * balance / where(was_owing, flow, 1.0), 0.0)
+    day = peak(step("Day on which the cash is repaid", repaid, Unit.DAYS))
+    return where((added_up(figures["revenue"]) > 0) & (added_up(flow) >= 0), day, math.nan)
 
 
-def outcome(project: Project, quality: Quality, finds_payback: bool = True) -> Outcome:
-    a, design = project.basis.a, project.design
-    whole, today = Account(project), Account(project, discount_rate=a.discount_rate)
-    per_input, per_output = _unit_costs(project, whole.planned.serve_cost)
-    present_value = step("Present value of the cash", today.cash, Unit.MONEY)
+def _summary(months: Months) -> dict[str, Any]:
+    found = {name: total_of(months, name) for name in _ADDED_UP}
+    found["served"] = step("Share of demand that we serve", added_up(months.served), Unit.SHARE)
+    found["on_api"] = step("Share of demand on the API", added_up(months.on_api), Unit.SHARE)
+    return found | {"payback_day": step("Days until it pays back", _payback_day(months), Unit.DAYS)}
+
+
+def _unit_costs(project: Project, found: dict[str, Any]) -> dict[str, Any]:
+    """Over the open months. Input and output share the serving cost by their GPU-seconds."""
+    unit, params = project.basis.rates, project.design.params
+    cost = found["serve_cost"] - (added_up(project.closed.figures["serve_cost"]) if project.closed else 0.0)
+    seconds = project.drivers.serve_hours * found["served"] * SECONDS_AN_HOUR * project.basis.a.utilisation
+    seconds = step("GPU-seconds that are served", seconds)
+    return {
+        f"cost_per_million_{kind}": where(seconds > 0, cost / seconds * curve.at(params) * MILLION, math.nan)
+        for kind, curve in (("input", unit.reading), ("output", unit.writing))
+    }
+
+
+def outcome(project: Project, quality: Quality) -> Outcome:
+    a, design, d = project.basis.a, project.design, project.drivers
+    found = over_months(project, _summary)
+    day, is_trained = found.pop("payback_day"), (a.approach == TRAIN) & (design.tokens > 0)
     return Outcome(
-        *design,
-        ratio=design.tokens / design.params,
-        loss=step("Predicted loss", where(design.tokens > 0, quality.loss(design), math.nan), Unit.LOSS),
+        **found,
+        **margins(found),
+        **_unit_costs(project, found),
+        params=design.params,
+        tokens=design.tokens,
+        total_params=design.params * a.sparsity,
+        ratio=where(a.approach == TRAIN, design.tokens / design.params, math.nan),
+        loss=step("Predicted loss", where(is_trained, quality.loss(design), math.nan), Unit.LOSS),
         flops=training_flops(*design),
         gpu_hours=project.run_hours,
-        days=run_days(project.run_hours, project.gpus),
-        **{use: getattr(whole, use) for use in USES},
-        overspend=whole.overspend,
-        total_cost=whole.total_cost,
-        total_params=design.params * a.sparsity,
-        budget_cash=whole.total_cost if always(project.basis.budget_days, NO_LIMIT) else budget_cash(project),
-        finish_date=project.finish_date,
-        idle_hours=whole.idle_hours,
-        revenue=whole.revenue,
-        gross_margin=gross_margin(whole),
-        cost_per_million_input=per_input,
-        cost_per_million_output=per_output,
-        present_value=present_value,
-        npv=step("Net present value", today.revenue - present_value, Unit.MONEY),
-        payback_date=_payback_date(project, whole) if finds_payback else math.nan,
+        days=run_days(project.run_hours, d.gpus),
+        finish_date=step("Training finishes", project.date_of(d.training_end), Unit.DATE),
+        launch_date=step("Launch", project.date_of(d.launch), Unit.DATE),
+        payback_date=where(np.isfinite(day), smallest(np.floor(a.start_date + day), LAST_DATE), math.nan),
+        ask=found["budget_cash"] / (1 - a.contingency),
     )
 
 
-def capacity(params: Value, service: Service, unit: Rates) -> Capacity:
+def capacity(params: Value, a: Assumptions, unit: Rates) -> Capacity:
+    service = a.service
     request = unit.reading.times(service.input_length).plus(unit.writing.times(service.output_length))
     seconds = step("GPU-seconds a request", request.at(params))
-    uncached, _ = token_seconds(service._replace(cached_share=0.0), *unit.measured)
+    uncached = unit.reading
+    if not always(a.cached_share, 0):
+        uncached, _ = token_seconds(service._replace(cached_share=0.0), a.prefill_mfu, a.decode_mfu)
     return Capacity(
         step("Prompt efficiency in force", efficiency(params, uncached, service), Unit.SHARE),
         step("Generating efficiency in force", efficiency(params, unit.writing, service), Unit.SHARE),

@@ -1,4 +1,4 @@
-"""The one cost model: what turns any design into GPU-hours and money. The optimiser and the ledger both use it."""
+"""The one cost model: what turns any design into GPU-hours and money. The optimiser and the monthly model both use it."""
 
 from __future__ import annotations
 
@@ -26,16 +26,16 @@ class Rates(NamedTuple):
     writing: Curve
     # Billed GPU-hours over the model's life.
     serving: Curve
+    # For an hour on demand.
     price: Value
     serve_price: Value
-    experiments: Value
-    # The efficiencies of reading and writing, or NaN where they are estimated.
-    measured: tuple[Value, Value]
+    # All the building, as a multiple of the final run.
+    runs: Value
 
     def bill(self) -> Bill:
         """With every hour bought on demand."""
         return Bill(
-            self.run.times(self.price * (1 + self.experiments)).labelled("Cost of a token, with experiments"),
+            self.run.times(self.price * self.runs).labelled("Cost of a token, with all the building"),
             self.serving.times(self.serve_price).labelled("Cost of serving"),
         )
 
@@ -50,11 +50,10 @@ def rates(a: Assumptions) -> Rates:
         reading,
         writing,
         seconds.times(1 / (SECONDS_AN_HOUR * a.utilisation)).labelled("GPU-hours of serving"),
-        a.price,
-        # The price may be missing where nothing is served.
+        # A price may be missing where nothing is built or served.
+        step("Training price, or nothing", otherwise(a.price, 0.0), Unit.PRICE),
         step("Serving price, or nothing", otherwise(a.serve_price, 0.0), Unit.PRICE),
-        a.experiments,
-        (a.prefill_mfu, a.decode_mfu),
+        1 + a.experiments + a.post_training,
     )
 
 

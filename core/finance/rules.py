@@ -11,10 +11,16 @@ import numpy as np
 
 from chinchilla_xl.core.costs.hardware import CATALOGUE_CURRENCY
 from chinchilla_xl.core.errors import UNREADABLE, Rule, listed
-from chinchilla_xl.core.inputs.assumptions import FEWEST_PARAMS, FEWEST_TOKENS, MOST_TOKENS, PLAN_INPUTS, Assumptions
+from chinchilla_xl.core.inputs.assumptions import ADAPT, API, TRAIN, FEWEST_PARAMS, FEWEST_TOKENS, MOST_TOKENS, PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.tracing.cases import largest
-from chinchilla_xl.core.tracing.formula import Value, negated
+from chinchilla_xl.core.tracing.formula import Value, negated, otherwise
+from chinchilla_xl.core.inputs.tables import Contract
+from chinchilla_xl.core.tracing.columns import count_between
+from chinchilla_xl.core.tracing.dates import LAST_DATE, month_start
+from chinchilla_xl.core.tracing.periods import MONTHS
+from chinchilla_xl.core.tracing.sentences import Figure
+from chinchilla_xl.core.tracing.units import Unit
 
 _PAIRS = (
     ("proposed_params", "proposed_tokens"),
@@ -41,43 +47,89 @@ def _pairs(a: Assumptions) -> Iterator[Rule]:
         yield Rule(half, f"{first} and {second} go together: give both or neither.", first)
 
 
-def _contract(a: Assumptions) -> Iterator[Rule]:
-    terms = {name: np.isfinite(getattr(a, name)) for name in ("contract_gpus", "contract_price", "contract_end")}
-    begun = reduce(operator.or_, terms.values(), a.contract_upfront > 0)
-    for name, given in terms.items():
-        yield Rule(begun & negated(given), f"{name} is missing: a contract needs {listed(terms)}.", name)
+def _contract(contract: Contract, number: int, a: Assumptions) -> Iterator[Rule]:
+    """The first contract's terms go by the names of its inputs."""
+    prefix, lead = ("contract_", "") if number == 1 else ("", f"Contract {number}: ")
+
+    def rule(broken: Any, field: str, fault: str) -> Rule:
+        return Rule(broken, f"{lead}{prefix}{field} {fault}.", f"contract_{field}")
+
+    given = {field: np.isfinite(getattr(contract, field)) for field in ("gpus", "price", "end")}
+    is_begun = reduce(operator.or_, given.values(), contract.upfront > 0)
+    for field, is_given in given.items():
+        needs = listed(prefix + each for each in given)
+        yield rule(is_begun & negated(is_given), field, f"is missing: a contract needs {needs}")
+    yield rule(is_begun & (contract.end < a.start_date), "end", "must not be before start_date")
+    yield rule(is_begun & (contract.end < contract.start), "end", "is before the contract starts")
+    is_unused = (contract.gpu.name != a.gpu.name) & (contract.gpu.name != a.serve_gpu.name)
+    yield rule(is_begun & is_unused, "gpu", "is neither the training chip nor the serving chip, so nothing would use it")
 
 
 def _demand(a: Assumptions) -> Iterator[Rule]:
+    has_users, has_bill = np.isfinite(a.users), np.isfinite(a.api_bill)
+    yield Rule(has_users & has_bill, "users and api_bill both give the demand: give one.", "api_bill")
+    has_price = otherwise(a.api_price_in + a.api_price_out, 0.0) > 0
+    yield Rule(has_bill & negated(has_price), "api_bill needs api_price_in and api_price_out.", "api_bill")
     for name in ("input_tokens", "output_tokens"):
         driven = PLAN_INPUTS[name].default_for(a)
-        differs = np.isfinite(a.users) & (np.abs(getattr(a, name) - driven) > driven / 1e9)
-        yield Rule(
-            differs, f"users and {name} both give the demand: give users and daily_requests, or token totals.", name
-        )
+        differs = np.abs(getattr(a, name) - driven) > driven / 1e9
+        both = f"and {name} both give the demand: give"
+        yield Rule(has_users & differs, f"users {both} users and daily_requests, or token totals.", name)
+        yield Rule(has_bill & differs, f"api_bill {both} one.", name)
+    yield Rule((a.user_price > 0) & negated(has_users), "user_price needs users and daily_requests.", "user_price")
     message = "users, growth and service_months come to more tokens than anyone could serve. Is growth for each month?"
     yield Rule(largest(a.input_tokens, a.output_tokens) > MOST_TOKENS, message, "growth")
+
+
+def _approach(a: Assumptions) -> Iterator[Rule]:
+    has_open_model = np.isfinite(a.open_params)
+    yield Rule(
+        ((a.tuning_tokens > 0) | (a.approach == ADAPT)) & negated(has_open_model),
+        "open_params is needed: the size of the open model to adapt.",
+        "open_params",
+    )
+    yield Rule(
+        (a.approach == API) & (np.isnan(a.api_price_in) | (a.served_tokens == 0)),
+        "Paying an API needs api_price_in, api_price_out and the demand, such as api_bill.",
+        "api_price_in",
+    )
+    needs_gpus = (a.approach != API) | has_open_model
+    yield missing_price(a.price, needed=needs_gpus)
+    yield missing_price(a.serve_price, "serve_price", needs_gpus & (a.served_tokens > 0))
+
+
+def _typed_months(a: Assumptions) -> Iterator[Rule]:
+    if not (rows := a.by_month):
+        return
+    first = month_start(a.start_date, 0)
+
+    def typed(low: Value, high: Value) -> Any:
+        return sum(count_between(rows.month, low, high, column) for column in rows[1:])
+
+    message = f"A figure is typed for a month outside the plan, whose {MONTHS} months begin with {{}}."
+    outside = typed(0, LAST_DATE) > typed(first, month_start(first, MONTHS))
+    yield Rule(outside, message, "by_month", figures=(Figure(first, Unit.MONTH),))
 
 
 def input_rules(a: Assumptions) -> list[Rule]:
     """Those that hold for any design."""
     return [
-        *_contract(a),
+        *(rule for number, each in enumerate(a.contracts, 1) for rule in _contract(each, number, a)),
         *_pairs(a),
         *_demand(a),
         Rule(np.isfinite(a.deadline) & (a.deadline <= a.start_date), "deadline must be after start_date.", "deadline"),
         *(
             Rule(np.isfinite(day) & (day < a.start_date), f"{name} must not be before start_date.", name)
-            for name, day in (("budget_end", a.budget_end), ("contract_end", a.contract_end))
+            for name, day in (("budget_end", a.budget_end), ("demand_start", a.demand_start))
         ),
-        Rule(
-            (a.tuning_tokens > 0) & np.isnan(a.open_params),
-            "tuning_tokens needs open_params: the model to adapt.",
-            "tuning_tokens",
-        ),
-        missing_price(a.price),
-        missing_price(a.serve_price, "serve_price", a.served_tokens > 0),
+        *_approach(a),
+        *_typed_months(a),
     ]
+
+
+def budget_rule(a: Assumptions) -> Rule:
+    message = "budget is needed to train a model, such as 20M."
+    return Rule(np.isnan(a.budget) & (a.approach == TRAIN), message, "budget", UNREADABLE)
 
 
 def is_absurd(design: Design) -> Any:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from chinchilla_xl.core.errors import Rule, listed
 from chinchilla_xl.core.finance.rules import missing_price
-from chinchilla_xl.core.finance.slips import chip_slip_rules
+from chinchilla_xl.core.finance.likely_mistakes import odd_chip_rules
 from chinchilla_xl.core.inputs.arguments import INPUTS
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.inputs.definition import Input
@@ -68,11 +68,11 @@ class Function:
     def _takes_plan(self) -> bool:
         return any(spec.follows for spec in self.arguments)
 
-    def slips(self, values: Mapping[str, Any]) -> list[Rule]:
-        """A function cannot show an alert, so a chip's figure that is most likely a slip is an error."""
+    def odd_chip(self, values: Mapping[str, Any]) -> list[Rule]:
+        """A function cannot show an alert, so a figure for a chip that is most likely mistyped is an error."""
         if "gpu" not in values or self.name == "GPU_SPEC":
             return []
-        return chip_slip_rules(values["gpu"], "serving" if self.name.startswith("SERVE") else "training")
+        return odd_chip_rules(values["gpu"], "serving" if self.name.startswith("SERVE") else "training")
 
     def run(self, values: dict[str, Any], currency: Any) -> Answer:
         """Arguments with a plan's defaults reach the body together, as its Assumptions."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from chinchilla_xl.core.costs.hardware import CATALOGUE_CURRENCY
 from chinchilla_xl.core.errors import Faults, InputError
-from chinchilla_xl.core.finance.slips import has_its_unit
+from chinchilla_xl.core.finance.likely_mistakes import has_its_unit
 from chinchilla_xl.core.fit.fitting import Runs, read_runs
 from chinchilla_xl.core.functions.declaration import Function
 from chinchilla_xl.core.inputs.cells import as_cells
@@ -76,7 +76,7 @@ def evaluate(
         else _read(cell, spec, faults, marks)
         for spec in function.operands
     }
-    if slips := function.slips(values):
+    if slips := function.odd_chip(values):
         is_meant = np.vectorize(has_its_unit, [bool])(np.asarray(cells["gpu"], object))[()]
         faults.apply(rule._replace(broken=rule.broken & ~is_meant) for rule in slips)
     currency = read_currencies(None, marks, faults) if marks else CATALOGUE_CURRENCY

@@ -95,7 +95,7 @@ _CAPACITY = ("requests_an_hour", "replica_gpus", "top_speed")
 )
 def serve_capacity(a: Assumptions, params: Value) -> Answer:
     bare = Rule(a.gpu.is_bare, "gpu must be in the catalogue, which has its memory and bandwidth.", "gpu")
-    return Answer(capacity(params, a.service, rates(a))._asdict(), (bare,))
+    return Answer(capacity(params, a, rates(a))._asdict(), (bare,))
 
 
 _BUDGET_RESULTS = (*DESIGN, "train_cost", "serve_cost")

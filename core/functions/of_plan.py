@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.errors import IMPOSSIBLE, Faults, InputError, nearest, quoted
-from chinchilla_xl.core.finance.slips import chip_slip_rules, has_its_unit
+from chinchilla_xl.core.finance.likely_mistakes import odd_chip_rules, has_its_unit
 from chinchilla_xl.core.functions.declaration import declare
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.inputs.definition import Input
@@ -53,7 +53,7 @@ def _planned(settings: Any) -> Plan:
     made = plan_for(read_brief(given))
     for name, use in (("gpu", "training"), ("serve_gpu", "serving")):
         if name in given and not has_its_unit(given[name]):
-            Faults(strict=True).apply(chip_slip_rules(getattr(made.assumptions, name), use))
+            Faults(strict=True).apply(odd_chip_rules(getattr(made.assumptions, name), use))
     return made
 
 

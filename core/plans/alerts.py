@@ -12,7 +12,7 @@ from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.finance.history import NO_HISTORY, History
 from chinchilla_xl.core.finance.ledger import Ledger
 from chinchilla_xl.core.finance.schedule import INSTANT
-from chinchilla_xl.core.finance.slips import slips
+from chinchilla_xl.core.finance.likely_mistakes import slips
 from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.inputs.defaults import whole_nodes
 from chinchilla_xl.core.model.laws import Law

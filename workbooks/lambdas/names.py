@@ -196,7 +196,7 @@ def _one_cell(function: Function, helpers: dict[str, str]) -> str:
         values[spec.name], checked = _read(scope, spec)
         guards += checked
     with recording(scope):
-        slips = function.slips(values)
+        slips = function.odd_chip(values)
         results, rules = function.run(values, CATALOGUE_CURRENCY)
     chosen = scope.bind(
         "answer", f"CHOOSE(@wanted,{_list(results[name] for name in function.fields or function.spill)})"

@@ -1,4 +1,4 @@
-"""Inputs that are allowed, but are more likely a slip than meant."""
+"""Inputs that are allowed, but are more likely mistyped than meant."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from chinchilla_xl.core.costs.prices import likely_price
 from chinchilla_xl.core.costs.training import FP8, FP8_GAIN, lacks_fp8
 from chinchilla_xl.core.errors import Alert, Rule, alert
 from chinchilla_xl.core.inputs.assumptions import Assumptions
-from chinchilla_xl.core.tracing.cases import smallest
+from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.formula import Constant, Value, always, negated, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import routine, step
@@ -34,7 +34,7 @@ def _near(peak: Value, peaks: set[float]) -> Any:
     return step("TFLOP/s from the nearest listed peak", _gap(peak, tuple(sorted(peaks)))) < 3
 
 
-def chip_slips(chip: Chip, use: str, applies: Any = True) -> list[Alert]:
+def odd_chip(chip: Chip, use: str, applies: Any = True) -> list[Alert]:
     """For a chip given as a number. Datasheets headline twice the dense peak, and serving may use the FP8 one."""
     if isinstance(chip.memory_gb, int | float) and chip.memory_gb > 0:
         return []
@@ -60,19 +60,33 @@ def chip_slips(chip: Chip, use: str, applies: Any = True) -> list[Alert]:
     ]
 
 
-def price_slips(
-    use: str, chip: Chip, price: Value, currency: Any, applies: Any = True, may_be_low: bool = False
-) -> list[Alert]:
-    times = step(f"The {use} price over the usual", otherwise(price / likely_price(chip, currency), 0.0), Unit.TIMES)
-    high = f"The {use} price is {{}} times the usual for its chip. Is it a whole node's, not one GPU's?"
-    low = f"The {use} price is far below the usual for its chip. Is it for one GPU for one hour?"
-    return [
-        alert(f"{use.capitalize()} price is high", applies & (times > ODD_PRICE), high, times),
-        alert(f"{use.capitalize()} price is low", applies & (times > 0) & (times * ODD_PRICE < 1), low),
-    ][: 2 - may_be_low]
+def _price_multiple(use: str, chip: Chip, price: Value, currency: Any) -> Value:
+    return step(f"The {use} price over the usual", otherwise(price / likely_price(chip, currency), 0.0), Unit.TIMES)
 
 
-def slips(a: Assumptions) -> list[Alert]:
+def _high_price(use: str, times: Value, applies: Any = True) -> Alert:
+    words = f"The {use} price is {{}} times the usual for its chip. Is it a whole node's, not one GPU's?"
+    return alert(f"{use.capitalize()} price is high", applies & (times > ODD_PRICE), words, times)
+
+
+def _odd_prices(use: str, chip: Chip, price: Value, currency: Any, applies: Any = True) -> list[Alert]:
+    times = _price_multiple(use, chip, price, currency)
+    words = f"The {use} price is far below the usual for its chip. Is it for one GPU for one hour?"
+    is_low = applies & (times > 0) & (times * ODD_PRICE < 1)
+    return [_high_price(use, times, applies), alert(f"{use.capitalize()} price is low", is_low, words)]
+
+
+def _dear_contract(a: Assumptions) -> Alert:
+    """A contract's price may well be low, as an owned GPU's running cost is."""
+    multiples = (
+        where(each.gpu.name == chip.name, _price_multiple("contract", chip, each.price, a.currency), 0.0)
+        for each in a.contracts
+        for chip in (a.gpu, a.serve_gpu)
+    )
+    return _high_price("contract", largest(0.0, *multiples))
+
+
+def likely_mistakes(a: Assumptions) -> list[Alert]:
     is_served, in_fp8 = a.served_tokens > 0, a.precision == FP8
     return [
         alert(
@@ -81,8 +95,8 @@ def slips(a: Assumptions) -> list[Alert]:
             "The budget is only {}. Was it meant in thousands or millions?",
             Figure(a.budget, Unit.MONEY),
         ),
-        *chip_slips(a.gpu, "training"),
-        *chip_slips(a.serve_gpu, "serving", is_served & (a.serve_gpu.name != a.gpu.name)),
+        *odd_chip(a.gpu, "training"),
+        *odd_chip(a.serve_gpu, "serving", is_served & (a.serve_gpu.name != a.gpu.name)),
         alert(
             "High efficiency",
             a.mfu > HIGH_MFU * where(in_fp8, FP8_GAIN, 1),
@@ -90,9 +104,9 @@ def slips(a: Assumptions) -> list[Alert]:
             Figure(a.mfu, Unit.SHARE),
         ),
         alert("No FP8", in_fp8 & lacks_fp8(a.gpu), "The training chip has no FP8, so the run is costed in BF16."),
-        *price_slips("training", a.gpu, a.price, a.currency),
-        *price_slips("serving", a.serve_gpu, a.serve_price, a.currency, is_served & (a.serve_price != a.price)),
-        *price_slips("contract", a.gpu, a.contract_price, a.currency, may_be_low=True),
+        *_odd_prices("training", a.gpu, a.price, a.currency),
+        *_odd_prices("serving", a.serve_gpu, a.serve_price, a.currency, is_served & (a.serve_price != a.price)),
+        _dear_contract(a),
         alert(
             "Prices without demand",
             negated(is_served) & (np.isfinite(a.list_price_in) | np.isfinite(a.api_price_in)),
@@ -101,9 +115,9 @@ def slips(a: Assumptions) -> list[Alert]:
     ]
 
 
-def chip_slip_rules(chip: Chip, use: str) -> list[Rule]:
+def odd_chip_rules(chip: Chip, use: str) -> list[Rule]:
     advice = " If it is right, write it with its unit, as in '4000 TFLOP/s'."
-    return [Rule(each.raised, each.template + advice, "gpu", figures=each.figures) for each in chip_slips(chip, use)]
+    return [Rule(each.raised, each.template + advice, "gpu", figures=each.figures) for each in odd_chip(chip, use)]
 
 
 def has_its_unit(cell: object) -> bool:

@@ -1,0 +1,1 @@
+"""What-ifs. Each is the monthly model again, with something changed."""

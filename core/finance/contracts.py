@@ -1,0 +1,116 @@
+"""What signed contracts supply and cost in each period. What was paid or used before the start is outside the plan."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from chinchilla_xl.core.costs.hardware import Chip
+from chinchilla_xl.core.finance.calendar import Calendar, overlap
+from chinchilla_xl.core.inputs.definition import YES
+from chinchilla_xl.core.inputs.tables import Contract
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
+from chinchilla_xl.core.tracing.formula import Value, otherwise, where
+from chinchilla_xl.core.tracing.steps import detail, step
+from chinchilla_xl.core.tracing.units import Unit
+
+
+class Terms(NamedTuple):
+    """One contract, in days from the start. All are zero if there is none."""
+
+    gpus: Value
+    start: Value
+    end: Value
+    # For one GPU for one hour: all of its cost, and the part of that which was paid up front.
+    hourly_cost: Value
+    amortisation: Value
+    upfront: Value
+    paid: Value
+    # Each is 1 or 0.
+    is_owned: Value
+    can_train: Value
+    can_serve: Value
+
+
+class Pool(NamedTuple):
+    """The contracts on one chip, by period."""
+
+    hours: Any = 0.0
+    # Their mean.
+    hourly_cost: Any = 0.0
+
+
+class Supply(NamedTuple):
+    """All the contracts, by period."""
+
+    training: Pool = Pool()
+    serving: Pool = Pool()
+    hours: Any = 0.0
+    cost: Any = 0.0
+    # The part of that cost which was paid up front, and the up-front payments that are made.
+    amortised: Any = 0.0
+    prepaid: Any = 0.0
+    # Of those two, the parts for GPUs that are owned.
+    depreciation: Any = 0.0
+    capex: Any = 0.0
+
+
+def terms_of(contract: Contract, name: str, start_date: Value, gpu: Chip, serve_gpu: Chip) -> Terms:
+    def term(label: str, figure: Any, unit: Unit) -> Value:
+        return step(f"{name}: {label}", figure, unit)
+
+    gpus = term("GPUs", otherwise(contract.gpus, 0.0), Unit.GPUS)
+    start = term("days until it starts", contract.start - start_date, Unit.COUNT)
+    end = term("days until it is over", where(gpus > 0, contract.end + 1 - start_date, 0.0), Unit.COUNT)
+    spread = where(gpus > 0, contract.upfront / (gpus * HOURS_A_DAY * (end - start)), 0.0)
+    amortisation = term("up-front payment for each hour", spread, Unit.PRICE)
+    return Terms(
+        gpus,
+        start,
+        end,
+        term("cost of an hour", otherwise(contract.price, 0.0) + amortisation, Unit.PRICE),
+        amortisation,
+        contract.upfront,
+        term("days until it is paid", contract.paid - start_date, Unit.COUNT),
+        term("is owned", where(contract.owned == YES, 1.0, 0.0), Unit.FLAG),
+        term("can train", where(contract.gpu.name == gpu.name, 1.0, 0.0), Unit.FLAG),
+        term("can serve", where(contract.gpu.name == serve_gpu.name, 1.0, 0.0), Unit.FLAG),
+    )
+
+
+def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
+    if not contracts:
+        return Supply()
+    start, end = calendar.start, calendar.end
+    hours, payments = [], []
+    for number, each in enumerate(contracts, 1):
+        in_force = overlap(start, end, each.start, each.end)
+        hours.append(step(f"Contract {number}: hours", in_force * (each.gpus * HOURS_A_DAY), Unit.HOURS))
+        payment = where((start <= each.paid) & (each.paid < end), each.upfront, 0.0)
+        payments.append(detail(f"Contract {number}: up-front payment", payment, Unit.MONEY))
+
+    def added(rows: list[Any], *fields: str) -> Any:
+        """Each contract's row, times these of its terms."""
+        total: Any = 0.0
+        for row, each in zip(rows, contracts, strict=True):
+            factor: Any = 1.0
+            for field in fields:
+                factor = factor * getattr(each, field)
+            total = total + row * factor
+        return total
+
+    def pool(use: str, flag: str) -> Pool:
+        on_chip = step(f"Committed hours on the {use} chip", added(hours, flag), Unit.HOURS)
+        mean = where(on_chip > 0, added(hours, flag, "hourly_cost") / on_chip, 0.0)
+        return Pool(on_chip, step(f"Mean cost of a committed {use} hour", mean, Unit.PRICE))
+
+    return Supply(
+        pool("training", "can_train"),
+        pool("serving", "can_serve"),
+        detail("Committed hours", added(hours), Unit.HOURS),
+        detail("Cost of the contracts", added(hours, "hourly_cost"), Unit.MONEY),
+        detail("Amortisation and depreciation", added(hours, "amortisation"), Unit.MONEY),
+        detail("Up-front payments and capex", added(payments), Unit.MONEY),
+        detail("Depreciation", added(hours, "amortisation", "is_owned"), Unit.MONEY),
+        detail("Capex", added(payments, "is_owned"), Unit.MONEY),
+    )

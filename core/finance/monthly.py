@@ -1,0 +1,134 @@
+"""The monthly model: the one source of every money figure. It reads down as the Model sheet does.
+
+Each use takes the committed hours of its own days first, and buys the rest on demand. Everything broadcasts over
+periods and over cases.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from chinchilla_xl.core.finance.calendar import Calendar, overlap
+from chinchilla_xl.core.finance.contracts import Supply, Terms, supply
+from chinchilla_xl.core.finance.drivers import Closed, Drivers
+from chinchilla_xl.core.finance.lines import LINES
+from chinchilla_xl.core.tracing.cases import largest, smallest
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, days_in
+from chinchilla_xl.core.tracing.formula import Value, always
+from chinchilla_xl.core.tracing.steps import detail, section, step
+from chinchilla_xl.core.tracing.units import Unit
+
+HOURS = {"used_hours": "Committed hours used", "idle_hours": "Committed hours idle", "bought_hours": "On-demand hours"}
+
+
+class Days(NamedTuple):
+    """Of each period."""
+
+    experiments: Any
+    run: Any
+    post_training: Any
+    fixed: Any
+    on_api: Any
+    in_service: Any
+
+
+class Months(NamedTuple):
+    """Every figure has a value for each period."""
+
+    calendar: Calendar
+    contracts: Supply
+    days: Days
+    # Of all the demand, what our own fleet serves and what the API does.
+    served: Any
+    on_api: Any
+    serve_hours: Any
+    # Each of LINES and HOURS, then revenue, total_cost and cash. A closed month has the journal's.
+    figures: dict[str, Any]
+
+
+def _times(row: Any, factor: Any) -> Any:
+    """A plain zero spares a table's rows the work."""
+    return 0.0 if always(factor, 0) else row * factor
+
+
+def _days(d: Drivers, opens: Any, end: Any) -> Days:
+    def between(first: Value, last: Value) -> Any:
+        return 0.0 if always(last - first, 0) else overlap(opens, end, first, last)
+
+    return Days(
+        detail("Days of experiments", between(d.begins, d.experiments_end), Unit.DAYS),
+        detail("Days of the final run", between(d.experiments_end, d.run_end), Unit.DAYS),
+        detail("Days of post-training", between(d.run_end, d.training_end), Unit.DAYS),
+        detail("Days before launch", between(0.0, d.fixed_end), Unit.DAYS),
+        detail("Days on the API", between(d.demand_from, d.api_until), Unit.DAYS),
+        step("Days in service", between(d.hosted_from, d.demand_until), Unit.DAYS),
+    )
+
+
+def _share_of_demand(label: str, d: Drivers, opens: Any, first: Value, days: Any, factor: Any) -> Any:
+    if isinstance(days, float) and not days:
+        return 0.0
+    after = 0.0 if always(d.demand.rise, 0) else largest(opens, first) - d.demand_from
+    return step(label, d.demand.paced(after, days) * (factor / d.demand.paced_days), Unit.FINE_SHARE)
+
+
+def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Closed | None = None) -> Months:
+    is_open, opens, journal, part_cost = closed or Closed(1.0, calendar.start, {}, 0.0)
+
+    def line(name: str, label: str, modelled: Any, unit: Unit = Unit.MONEY) -> Any:
+        return detail(label, modelled + journal[name] if name in journal else modelled, unit)
+
+    with section("Contracts"):
+        contracts = supply(terms, calendar)
+    with section("Days and demand"):
+        days = _days(d, opens, calendar.end)
+        factor = calendar.demand_factor
+        on_api = _share_of_demand("Share of demand on the API", d, opens, d.demand_from, days.on_api, factor)
+        served = _share_of_demand("Share of demand that we serve", d, opens, d.hosted_from, days.in_service, factor)
+
+    with section("GPU-hours"):
+        building = detail("Days of building", days.experiments + days.run + days.post_training, Unit.DAYS)
+        needed = largest(served * d.serve_hours, days.in_service * (d.least_fleet * HOURS_A_DAY))
+        serve_hours = step("Serving hours", needed, Unit.HOURS)
+        cluster_hours: Any = d.gpus * HOURS_A_DAY
+        daily_covered = serve_covered = 0.0
+        if terms:
+            daily_covered = smallest(cluster_hours, contracts.training.hours / calendar.days)
+            daily_covered = detail("Committed hours in a day of building", daily_covered, Unit.HOURS)
+            serve_covered = smallest(serve_hours, contracts.serving.hours * days.in_service / calendar.days)
+            serve_covered = step("Committed hours that serve", serve_covered, Unit.HOURS)
+        used = _times(building, daily_covered) + serve_covered
+        hours = {
+            "used_hours": used,
+            "idle_hours": contracts.hours * is_open - used,
+            "bought_hours": building * cluster_hours + serve_hours - used,
+        }
+        figures = {name: line(name, label, hours[name], Unit.HOURS) for name, label in HOURS.items()}
+
+    with section("Costs"):
+        daily_committed = daily_covered * contracts.training.hourly_cost
+        daily_bought = (cluster_hours - daily_covered) * d.price * calendar.price_factor
+        daily_cost = step("Cost of a day of building", daily_committed + daily_bought, Unit.MONEY)
+        serve_committed = serve_covered * contracts.serving.hourly_cost
+        unused = contracts.cost * is_open - _times(building, daily_committed) - serve_committed
+        support = _times(days.in_service, d.service_costs) + _times(days.on_api, d.api_service_costs)
+        costs = {
+            "train_cost": days.run * daily_cost,
+            "experiments_cost": _times(daily_cost, days.experiments),
+            "post_training_cost": _times(daily_cost, days.post_training),
+            "serve_cost": serve_committed + (serve_hours - serve_covered) * (d.serve_price * calendar.price_factor),
+            "api_cost": _times(on_api, d.demand.api_bill),
+            "idle_cost": unused * (1 - d.idle_reused),
+            "fixed_cost": _times(days.fixed, d.fixed_pace),
+            "service_cost": support / days_in(1.0),
+            "other_cost": _times(calendar.end - opens, calendar.other_costs),
+        }
+        figures |= {name: line(name, each.label, costs[name]) for name, each in LINES.items()}
+        figures["total_cost"] = detail("Total cost", sum(figures[name] for name in LINES), Unit.MONEY)
+
+    with section("Cash and revenue"):
+        cash = figures["total_cost"] + (part_cost - contracts.amortised + contracts.prepaid)
+        figures["cash"] = step("Cash spent", cash, Unit.MONEY)
+        figures["revenue"] = line("revenue", "Revenue", _times(served + on_api, d.demand.revenue))
+    return Months(calendar, contracts, days, served, on_api, serve_hours, figures)
