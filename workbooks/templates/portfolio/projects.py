@@ -20,7 +20,7 @@ from chinchilla_xl.core.portfolios.whole import NAME, NOTE
 from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.columns import Flagged
 from chinchilla_xl.core.tracing.display import join
-from chinchilla_xl.core.tracing.formula import Formula, Term, otherwise, where
+from chinchilla_xl.core.tracing.formula import Formula, Term, literal, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import (
@@ -105,6 +105,28 @@ def looks_like_total(name: Any, ending: Any, formula: Any, ask: Any, all_asks: A
     return (ending == TOTAL_ENDING) | (name == "subtotal") | (adds_up & (is_derived | (name == "")))
 
 
+def _header_rules(workings: Sheet, ranges: Mapping[str, Formula]) -> list[Rule]:
+    """Formulas take a column by its place, whatever its header says, and cannot take one that was added."""
+    retitled: Any = ""
+    for name, cells in ranges.items():
+        retitled = where(index(cells, 1) == COLUMNS[name].label, retitled, COLUMNS[name].label)
+    retitled = workings.line("A column whose header was changed", retitled)
+    unread = ",".join(literal(spec.label).text for name, spec in REQUEST_INPUTS.items() if name not in ranges)
+    added = Formula.of(f"SUMPRODUCT(COUNTIF(INDEX({TABLE},1,0),{{{unread}}}))", 0.0) if unread else 0.0
+    return [
+        Rule(
+            retitled != "",
+            "A header on the Projects sheet was changed, and its column is still taken as {}: type that header back.",
+            figures=(Figure(retitled, Unit.TEXT),),
+        ),
+        Rule(
+            added > 0,
+            "The Projects sheet has a new column for an input, which this workbook does not read."
+            " Take it in by running chinchilla-xl portfolio on this file.",
+        ),
+    ]
+
+
 def slots(requests: Sequence[Any]) -> int:
     return len(requests) + _SPARE_ROWS
 
@@ -139,6 +161,7 @@ def write(book: Book, workings: Sheet, reference: Reference, requests: Sequence[
         " Delete empty rows, or make room by running chinchilla-xl portfolio on this file."
     )
     rules = [
+        *_header_rules(workings, ranges),
         Rule(filled(*ranges.values()) - len(ranges) != total(span(used)), too_many),
         Rule(total(span(used)) == filled(ranges[NAME]) - 1, "Fill in at least one request on the Projects sheet."),
     ]
