@@ -14,6 +14,7 @@ from typing import Any
 from openpyxl import load_workbook
 
 from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.workbooks.parts import Package
 
 MOST_MEGABYTES = 256
 
@@ -62,17 +63,24 @@ def open_package(path: Path) -> zipfile.ZipFile:
     return package
 
 
+def _transitional(part: str, content: bytes) -> bytes:
+    """A part of a Strict Open XML file, in the usual namespaces. Any other comes back as it is."""
+    if not (part.endswith((".xml", ".rels")) and b"purl.oclc.org/ooxml" in content[:2000]):
+        return content
+    content = _STRICT.sub(rb"schemas.openxmlformats.org/\1/2006/", content)
+    return content.replace(b"/extendedProperties", b"/extended-properties").replace(b' conformance="strict"', b"")
+
+
+def package_of(file: zipfile.ZipFile) -> Package:
+    return Package({part: _transitional(part, file.read(part)) for part in file.namelist()})
+
+
 def mended(package: zipfile.ZipFile, change: Callable[[str, bytes], bytes] = lambda _, xml: xml) -> io.BytesIO:
     """A copy that openpyxl can load, though Excel allows what it refuses. `change` edits each sheet's XML."""
     copy = io.BytesIO()
     with zipfile.ZipFile(copy, "w") as target:
         for part in package.namelist():
-            content = package.read(part)
-            if part.endswith((".xml", ".rels")) and b"purl.oclc.org/ooxml" in content[:2000]:
-                content = _STRICT.sub(rb"schemas.openxmlformats.org/\1/2006/", content)
-                content = content.replace(b"/extendedProperties", b"/extended-properties").replace(
-                    b' conformance="strict"', b""
-                )
+            content = _transitional(part, package.read(part))
             for pattern, replacement in _MENDS.get(part.rpartition("/")[2], ()):
                 content = re.sub(pattern, replacement, content)
             target.writestr(

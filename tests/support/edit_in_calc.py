@@ -28,6 +28,22 @@ class Editor:
     def delete(self, row):
         self.sheet.Rows.removeByIndex(row - 1, 1)
 
+    def insert_column(self, column):
+        self.sheet.Columns.insertByIndex(column - 1, 1)
+
+    def rename(self, title):
+        self.sheet.Name = title
+
+    def remove(self):
+        self.book.Sheets.removeByName(self.sheet.Name)
+
+    def add_sheet(self, title):
+        self.book.Sheets.insertNewByName(title, self.book.Sheets.Count)
+        self.go_to(title)
+
+    def go_to(self, title):
+        self.sheet = self.book.Sheets.getByName(title)
+
     def type(self, place, *cells):
         first = self.sheet.getCellRangeByName(place).CellAddress
         for column, text in enumerate(cells, first.Column):
@@ -73,8 +89,9 @@ with tempfile.TemporaryDirectory() as profile:
         try:
             for source, target, sheet, steps in json.load(sys.stdin):
                 book = desktop.loadComponentFromURL(Path(source).as_uri(), "_blank", 0, settings(Hidden=True))
+                editor = Editor(book, sheet)
                 for action, *arguments in steps:
-                    getattr(Editor(book, sheet), action)(*arguments)
+                    getattr(editor, action)(*arguments)
                 book.calculateAll()
                 book.storeToURL(Path(target).as_uri(), settings(FilterName="Calc MS Excel 2007 XML"))
                 book.close(True)

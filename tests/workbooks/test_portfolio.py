@@ -160,7 +160,7 @@ def test_format_1_upgrades_with_nothing_lost(command, tmp_path):
     assert load_workbook("new.xlsx")["Projects"]["B9"].value == "=Staff!B1*2"
     (new,) = recalculate([("new.xlsx", {"budget": 40e6})], tmp_path)
     assert new.row("Results", "Code model")[1] == close(0.2 * 36e6) and new["Staff!B2"] == close(new["total_approved"])
-    assert "Board priority" in new.text("Carried notes")
+    assert "Board priority" in new.row("Projects", "Flagship")
 
 
 def test_format_2_still_opens(command):

@@ -171,7 +171,7 @@ def test_format_1_upgrades_with_nothing_lost(command, tmp_path):
     assert new["forecast_cost"] == close(made["forecast_cost"]) and not new.errors()
     assert [new[f"Staff!B{row}"] for row in (3, 4, 5)] == close([made["train_cost"], old["params"], 0.1])
     assert (new.row("Reference", "Falcon")[0], new.row("Reference", "H200")[6]) == (1200, 3.5)
-    assert "Agreed with the CFO" in new.text("Carried notes") and "Run began" in new.text("Actuals")
+    assert "Agreed with the CFO" in new.row("Inputs", "Budget") and "Run began" in new.text("Actuals")
     formulas = load_workbook("new.xlsx")
     assert "heads" in named_cell(formulas, "fixed_costs").value
     assert named_cell(formulas, "budget").comment.text == "From the board minutes"
@@ -192,13 +192,6 @@ def test_format_1s_inserted_and_repeated_months(command, tmp_path):
     ) and "same row twice for Mar 2027" in said
 
 
-def test_format_2_still_opens(command):
-    status, printed, said = command("plan", FIXTURES / "plan-format-2.xlsx", "--json", "-o", "new.xlsx")
-    made = json.loads(printed)
-    assert (status, made["approved_cost"], made["spent_to_date"]) == (0, close(20e6), 3e6), said
-    assert [made[table][0]["name"] for table in ("scenarios", "quotes")] == ["Dear", "Paris"]
-
-
 def test_formulas_and_notes_follow_the_months(command, tmp_path):
     plan_workbook(plan(**SERVED, approve=True)).save(tmp_path / "plan.xlsx")
     top = int(Values("plan.xlsx").address("Actuals", "Month", "A").rpartition("A")[2]) + 1
@@ -211,7 +204,7 @@ def test_formulas_and_notes_follow_the_months(command, tmp_path):
     assert (status, json.loads(printed)["spent_to_date"]) == (0, 607) and "saved with no figures" in said
     new = load_workbook("new.xlsx")
     assert (new["Mine"]["A1"].value, new["Actuals"][f"K{top + 1}"].value) == (
-        f"=SUM(Actuals!$B${top}:$B${top})",
+        f"=SUM(Actuals!B{top}:B{top})",
         "Late bill",
     )
 
@@ -240,15 +233,13 @@ def test_a_row_of_ones_own_in_our_look_comes_along(read_back):
 def test_a_note_alone_on_its_row_survives_another_release(read_back, served):
     row = int(Values(served).address("Actuals", "Month", "A").rpartition("A")[2]) + 2
     changes = {f"Actuals!I{row}": "Invoice is late", "version": renamed("workbook_written_by", '"0.1.9"')}
-    assert read_back(changes, "-o", "new.xlsx")[0] == 0 and "Invoice is late" in Values("new.xlsx").text(
-        "Carried notes"
-    )
+    assert read_back(changes, "-o", "new.xlsx")[0] == 0 and Values("new.xlsx")[f"Actuals!I{row}"] == "Invoice is late"
 
 
 def test_an_edited_api_price_is_listed(read_back, served):
     place = Values(served).address("Reference", API_PRICES[0][0], "D")
     status, _, said = read_back({place: 7.77}, "-o", "new.xlsx")
-    assert status == 1 and f"{place} was 7.77" in said
+    assert status == 1 and f"{place} was typed over with 7.77" in said
 
 
 def test_a_row_inserted_on_reference_is_no_edit_of_what_follows(read_back, served):

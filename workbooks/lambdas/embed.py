@@ -20,9 +20,10 @@ from chinchilla_xl.core.functions.catalogue import FUNCTIONS
 from chinchilla_xl.workbooks.lambdas.addin_calls import cells_needing_addin
 from chinchilla_xl.workbooks.lambdas.names import SIGNATURE, lambda_names
 from chinchilla_xl.workbooks.package import as_workbook, open_package
+from chinchilla_xl.workbooks.parts import TYPES, WORKBOOK, relations_of
 
 SUFFIXES = (".xlsx", ".xlsm", ".xltx", ".xltm")
-_WORKBOOK, _RELATIONS, _TYPES = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "[Content_Types].xml"
+_RELATIONS = relations_of(WORKBOOK)
 _FORMULA = re.compile(
     r"(<(?:\w+:)?(?:f|formula[12]?|definedName|calculatedColumnFormula|totalsRowFormula)(?: [^>]*)?(?<!/)>)([^<]+)"
 )
@@ -85,9 +86,9 @@ class _Editor:
             comment = _attribute("comment", element[1])
             return "" if SIGNATURE.search(comment) and comment not in current else element[0]
 
-        xml = self.read(_WORKBOOK)
+        xml = self.read(WORKBOOK)
         if (edited := re.sub(r"(<(?:\w+:)?definedName [^>]*>)[^<]*</[^>]*>", unless_outdated, xml)) != xml:
-            self.changed[_WORKBOOK] = edited
+            self.changed[WORKBOOK] = edited
         return edited != xml
 
     def names_in_use(self) -> tuple[set[str], set[str]]:
@@ -95,7 +96,7 @@ class _Editor:
         ours: set[str] = set()
         theirs: set[str] = set()
         formulas = {name.formula for name in lambda_names().values()}
-        for tag, formula in _FORMULA.findall(self.read(_WORKBOOK)):
+        for tag, formula in _FORMULA.findall(self.read(WORKBOOK)):
             is_ours = SIGNATURE.search(_attribute("comment", tag)) or html.unescape(formula) in formulas
             (ours if is_ours else theirs).add(_attribute("name", tag).lower())
         for part in self.formula_parts:
@@ -106,10 +107,10 @@ class _Editor:
     def links(self) -> list[_Link]:
         relations = {_attribute("Id", tag): tag for tag in _tags("Relationship", self.read(_RELATIONS))}
         found = []
-        for tag in _tags("externalReference", self.read(_WORKBOOK)):
+        for tag in _tags("externalReference", self.read(WORKBOOK)):
             relation = relations[_attribute("id", tag)]
             part = "xl/" + _attribute("Target", relation).removeprefix("/xl/")
-            targets = (_attribute("Target", each) for each in _tags("Relationship", self.read(_relations_of(part))))
+            targets = (_attribute("Target", each) for each in _tags("Relationship", self.read(relations_of(part))))
             found.append(_Link(tag, relation, part, any(map(_OUR_ADDIN.search, targets))))
         return found
 
@@ -142,19 +143,17 @@ class _Editor:
             links and links[-1].is_ours and not any(f"[{len(links)}]" in self.read(part) for part in self.formula_parts)
         ):
             tag, relation, part, _ = links.pop()
-            workbook = re.sub(rf"{re.escape(tag)}(</(\w+:)?externalReference>)?", "", self.read(_WORKBOOK))
-            self.changed[_WORKBOOK] = re.sub(
-                r"<(\w+:)?externalReferences>\s*</(\w+:)?externalReferences>", "", workbook
-            )
+            workbook = re.sub(rf"{re.escape(tag)}(</(\w+:)?externalReference>)?", "", self.read(WORKBOOK))
+            self.changed[WORKBOOK] = re.sub(r"<(\w+:)?externalReferences>\s*</(\w+:)?externalReferences>", "", workbook)
             self.changed[_RELATIONS] = re.sub(rf"{re.escape(relation)}(</Relationship>)?", "", self.read(_RELATIONS))
-            self.changed[_TYPES] = re.sub(
-                rf'<Override [^>]*"/{re.escape(part)}"[^>]*>(</Override>)?', "", self.read(_TYPES)
+            self.changed[TYPES] = re.sub(
+                rf'<Override [^>]*"/{re.escape(part)}"[^>]*>(</Override>)?', "", self.read(TYPES)
             )
-            self.changed |= {part: None, _relations_of(part): None}
+            self.changed |= {part: None, relations_of(part): None}
         return any(link.is_ours for link in links)
 
     def add_names(self, names: list[str]) -> None:
-        xml = self.read(_WORKBOOK)
+        xml = self.read(WORKBOOK)
         (prefix,) = re.findall(r"<(\w+:)?sheets>", xml)
         elements = ""
         for name in names:
@@ -169,7 +168,7 @@ class _Editor:
             xml = f"{xml[: before.end()]}<{prefix}definedNames>{closing}{xml[before.end() :]}"
         # Cells that were saved as #NAME? must be worked out again.
         xml = re.sub(rf"<{prefix}calcPr(?![^>]*fullCalcOnLoad)", r'\g<0> fullCalcOnLoad="1"', xml)
-        self.changed[_WORKBOOK] = xml.replace(closing, elements + closing)
+        self.changed[WORKBOOK] = xml.replace(closing, elements + closing)
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
@@ -179,11 +178,6 @@ class _Editor:
                 if content is not None:
                     target.writestr(part, content)
         return buffer.getvalue()
-
-
-def _relations_of(part: str) -> str:
-    folder, _, name = part.rpartition("/")
-    return f"{folder}/_rels/{name}.rels"
 
 
 def embed(source: Path, target: Path) -> Embedded:

@@ -8,18 +8,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from openpyxl import Workbook
 from openpyxl.writer.excel import ExcelWriter
 
 from chinchilla_xl.core.files import whole_file
 from chinchilla_xl.workbooks.layout.document import Document
+from chinchilla_xl.workbooks.layout.record import Record, record_of, store_record
 from chinchilla_xl.workbooks.layout.saved_xml import add_spill_metadata
 from chinchilla_xl.workbooks.layout.sheet import Sheet
+from chinchilla_xl.workbooks.layout.styles import ROLES
+from chinchilla_xl.workbooks.parts import Package
 
 
 class Book(Document):
-    def __init__(self, title: str, base: Workbook | None = None) -> None:
-        super().__init__(title, base)
+    def __init__(self, title: str, base: object = None) -> None:
+        super().__init__(title)
         self.sheets: list[Sheet] = []
 
     def sheet(self, name: str, title: Any, purpose: Any, widths: Sequence[float], landscape: bool = False) -> Sheet:
@@ -45,22 +47,29 @@ class Book(Document):
         for place, page in enumerate(self.workbook.worksheets):
             page.sheet_view.tabSelected = place == 0
 
-    def save(self, path: Path) -> None:
-        """openpyxl writes all but the cells, for which it is slow and stores no formula's value."""
+    def package(self) -> Package:
+        """openpyxl writes all but the cells, for which it is slow and stores no formula's value. Call it once."""
         for each in self.sheets:
             each.finish()
         draft = io.BytesIO()
         ExcelWriter(self.workbook, zipfile.ZipFile(draft, "w")).save()
         with zipfile.ZipFile(draft) as source:
-            parts = {part: source.read(part).decode(errors="surrogateescape") for part in source.namelist()}
+            package = Package({part: source.read(part) for part in source.namelist()})
+        for sheet in self.sheets:
+            part = sheet.worksheet.path.lstrip("/")
+            package[part] = b"".join(piece.encode() for piece in sheet.grid.within(package[part].decode()))
         if self.spills:
-            add_spill_metadata(parts)
-        grids = {sheet.worksheet.path.lstrip("/"): sheet.grid for sheet in self.sheets}
-        whole = io.BytesIO()
-        with zipfile.ZipFile(whole, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
-            for part, xml in parts.items():
-                with target.open(part, "w") as output:
-                    for piece in grids[part].within(xml) if part in grids else [xml]:
-                        output.write(piece.encode(errors="surrogateescape"))
+            add_spill_metadata(package)
+        return package
+
+    def record(self, package: Package) -> Record:
+        headers = [role for role in ROLES if "header" in role and role != "header unit"]
+        inputs = [role for role in ROLES if role.startswith("input")]
+        return record_of(package, self.styles_of(headers), self.styles_of(inputs))
+
+    def save(self, path: Path) -> None:
+        package = self.package()
+        if self.is_recorded:
+            store_record(package, self.record(package))
         with whole_file(path) as stream:
-            stream.write(whole.getbuffer())
+            stream.write(package.zipped())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -27,10 +28,9 @@ class Entry(NamedTuple):
 
 
 class Document:
-    def __init__(self, title: str, base: Workbook | None = None) -> None:
-        """`base` holds a user's own sheets and names."""
-        self.workbook = base or Workbook()
-        self._scratch = self.workbook.create_sheet() if base else self.workbook.worksheets[0]
+    def __init__(self, title: str) -> None:
+        self.workbook = Workbook()
+        self._scratch = self.workbook.worksheets[0]
         self.workbook.remove(self._scratch)
         self.workbook.properties.title, self.workbook.properties.creator = storable(title), "chinchilla-xl"
         self.workbook.calculation.fullCalcOnLoad = True
@@ -38,6 +38,8 @@ class Document:
         self.currency: Text = CATALOGUE_CURRENCY
         self.sign: Text = currency_sign(self.currency)
         self.spills = False
+        # Whether the file holds a record of its layout, as one that may be read back does.
+        self.is_recorded = False
         # The cells to type in, by a key that holds from one format to the next.
         self.entries: dict[str, Entry] = {}
         self._unit_names: dict[tuple[Unit, int], Text] = {}
@@ -69,3 +71,6 @@ class Document:
             cell.number_format = unit.typed_format if role.startswith("input") else unit.number_format
             self._styles[role, unit] = cell.style_id
         return self._styles[role, unit]
+
+    def styles_of(self, roles: Collection[str]) -> set[int]:
+        return {style for (role, _), style in self._styles.items() if role in roles}

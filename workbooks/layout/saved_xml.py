@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 
+from chinchilla_xl.workbooks.parts import SCHEMAS, WORKBOOK, Package
+
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 LONGEST_TEXT = 32_767
-_SCHEMAS = "http://schemas.openxmlformats.org"
 _EDITS = ("copy", "pasteAll", "pasteValues", "merge", "splitFirst", "rowColShift", "clearFormats", "clearComments")
 _ALLOWED = " ".join(f'{edit}="1"' for edit in (*_EDITS, "assign", "coerce", "cellMeta"))
 # Without this, Excel shows a formula with an @ or in braces, and it cannot grow.
 _SPILL_METADATA = (
-    f'<metadata xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
+    f'<metadata xmlns="{SCHEMAS}/spreadsheetml/2006/main"'
     ' xmlns:xda="http://schemas.microsoft.com/office/spreadsheetml/2017/dynamicarray"><metadataTypes count="1">'
     f'<metadataType name="XLDAPR" minSupportedVersion="120000" {_ALLOWED}/></metadataTypes>'
     '<futureMetadata name="XLDAPR" count="1"><bk><extLst><ext uri="{bdbb8cdc-fa1e-496e-a857-3c3f30c029c3}">'
@@ -25,16 +26,6 @@ def storable(text: str) -> str:
     return _NOT_XML.sub(" ", text[:LONGEST_TEXT])
 
 
-def add_spill_metadata(parts: dict[str, str]) -> None:
-    content = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheetMetadata+xml"
-    relation = f"{_SCHEMAS}/officeDocument/2006/relationships/sheetMetadata"
-    for part, end, entry in (
-        ("[Content_Types].xml", "</Types>", f'<Override PartName="/xl/metadata.xml" ContentType="{content}"/>'),
-        (
-            "xl/_rels/workbook.xml.rels",
-            "</Relationships>",
-            f'<Relationship Id="rIdSpill" Type="{relation}" Target="metadata.xml"/>',
-        ),
-    ):
-        parts[part] = parts[part].replace(end, entry + end)
-    parts["xl/metadata.xml"] = _SPILL_METADATA
+def add_spill_metadata(package: Package) -> None:
+    content_type = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheetMetadata+xml"
+    package.add(WORKBOOK, "sheetMetadata", "xl/metadata.xml", content_type, _SPILL_METADATA.encode())

@@ -1,189 +1,298 @@
-"""Carry what is the user's own into a rebuilt workbook: sheets, names, formulas, comments and stray notes."""
+"""Put our new sheets into the user's own file, in place of the old ones. Whatever else it holds stays."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterator, Mapping
-from copy import copy
-from typing import Any
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from datetime import date
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
 
-from openpyxl import Workbook
-from openpyxl.cell import Cell
-from openpyxl.styles import Font
-from openpyxl.utils import coordinate_to_tuple
-from openpyxl.worksheet.formula import ArrayFormula
-
-from chinchilla_xl.core.tracing.formula import Term
+from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.core.files import whole_file
+from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.grid import escaped
-from chinchilla_xl.workbooks.layout.styles import ROLES
-from chinchilla_xl.workbooks.saved.mark import FORMAT, KIND, WRITTEN_BY
-from chinchilla_xl.workbooks.saved.opened import Saved, address, formula_of
+from chinchilla_xl.workbooks.layout.grid import constant_xml
+from chinchilla_xl.workbooks.layout.record import store_record
+from chinchilla_xl.workbooks.parts import MAIN, RELATION_ID, WORKBOOK, Element, Package, added, child, parsed, remove
+from chinchilla_xl.workbooks.saved import attachments, settings
+from chinchilla_xl.workbooks.saved.cells import FORMULA, Cell, read_cells
+from chinchilla_xl.workbooks.saved.figures import Figures, Place
+from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Spot, prefix, references_in
+from chinchilla_xl.workbooks.saved.migration import NewBook
+from chinchilla_xl.workbooks.saved.opened import Saved
+from chinchilla_xl.workbooks.saved.places import NOTES, Places
 from chinchilla_xl.workbooks.saved.references import References
+from chinchilla_xl.workbooks.saved.sheets import SheetCarrier, blocks_of, drop_stored_value, formulas_in, put
+from chinchilla_xl.workbooks.saved.styles import merge_styles
+from chinchilla_xl.workbooks.saved.survey import Page, as_written
 
-NOTES = "Carried notes"
-# Those whose first column holds our fixed labels.
-_LINE_SHEETS = ("Inputs", "Plan", "Results", "Alternatives", "Scenarios", "Sourcing")
-# What openpyxl does not keep.
-_LOST_PARTS = {
-    "vbaProject": "macros",
-    "slicer": "slicers",
-    "threadedComment": "threaded comments, which become plain ones",
-    "ctrlProp": "form controls",
-    "embeddings": "embedded objects",
-    "connections": "data connections",
-    "richData": "pictures in cells",
-    "chartEx": "charts of the newer kinds",
-}
+_SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
+_EMPTY_SHEET = f'<worksheet xmlns="{MAIN[1:-1]}"><sheetData/></worksheet>'
+_NOTES_SHEET = _EMPTY_SHEET.replace(
+    "<sheetData/>",
+    '<cols><col min="1" max="1" width="34" customWidth="1"/><col min="2" max="2" width="60" customWidth="1"/></cols>'
+    "<sheetData/>",
+)
 
 
-def _font(font: Any) -> tuple[Any, Any]:
-    return font.sz, font.color and font.color.rgb
+class Rebuilt(NamedTuple):
+    package: Package
+
+    def save(self, path: Path) -> None:
+        if fault := next(self.package.faults(), None):
+            raise InputError(f"{path} was not written, because it would be damaged: {fault}.")
+        with whole_file(path) as stream:
+            stream.write(self.package.zipped())
 
 
-_OUR_FONTS = {_font(role["font"]) for role in ROLES.values()}
-_INPUT_FONT = _font(ROLES["input"]["font"])
+def carried(saved: Saved, book: Book) -> Rebuilt:
+    """The saved file with the book's sheets in it. It uses up both."""
+    assert not book.spills, "the user's file keeps its own metadata for spills"
+    return Rebuilt(_Carrier(saved, book).carry())
 
 
-def _filled(sheet: Any) -> list[Cell]:
-    return [cell for cell in sheet._cells.values() if cell.value is not None or cell.comment]
+def _named_cell(text: str, sheets: Mapping[str, str]) -> Place | None:
+    """`sheets` has our name for each title."""
+    found = [each for each in references_in(text) if each.text == text and each.area and each.sheet in sheets]
+    return next((Place(sheets[each.sheet], *Area.of(each.area)[:2]) for each in found if ":" not in each.area), None)
 
 
-class Carrier:
-    def __init__(
-        self, saved: Saved, old_sheets: Collection[str], new_sheets: Collection[str], renamed: Mapping[str, str] = {}
-    ) -> None:
-        """`renamed` has our names that changed."""
-        self.saved, self.renamed, workbook = saved, renamed, saved.workbook
-        self.ours = {sheet.title: sheet for sheet in workbook.worksheets if sheet.title in old_sheets}
-        self.theirs = [sheet for sheet in workbook.worksheets if sheet.title not in old_sheets]
-        taken = {name.lower() for name in new_sheets}
-        self.titles = {sheet.title: f"My {sheet.title}" for sheet in self.theirs if sheet.title.lower() in taken}
-        self.names = dict(workbook.defined_names)
+class _Carrier:
+    def __init__(self, saved: Saved, book: Book) -> None:
+        self.saved, self.book, self.package = saved, book, saved.package
+        self._note_looks = book.style("header label", Unit.NONE), book.style("prose", Unit.NONE)
+        self.source = book.package()
+        self.record = book.record(self.source)
+        self.new: dict[str, Page] = {}
+        for name, part in self.source.sheets().items():
+            cells = read_cells(self.source.xml(part))
+            self.new[name] = Page(name, name, part, cells, as_written(cells, self.record))
+        self.old_names = {page.title: name for name, page in saved.pages.items()}
+        self.theirs = {title: part for title, part in saved.parts.items() if title not in self.old_names}
+        self.titles = self._titles()
+        self.our_names = [name for name in saved.names if name in saved.survey.record.names]
+        self.places = self._places()
+        new_book = NewBook(self.places.figures.new, self.record.names)
+        self.references = References(saved, self.places, new_book, self.titles, self.our_names)
 
-    def base(self) -> Workbook:
-        """A workbook with the user's sheets alone. It shares their styles, which therefore hold in our sheets too."""
-        base: Any = copy(self.saved.workbook)
-        base._sheets = [sheet for sheet in base._sheets if sheet.title not in self.ours]
-        base.defined_names = type(base.defined_names)()
-        for sheet in base._sheets:
-            sheet._parent = base
-        for old, new in self.titles.items():
-            base[old].title = new
-            self.saved.remarks.append(f"Your sheet {old} is now {new}, because the new format has one of that name.")
-        return base  # type: ignore[no-any-return]
+    def _titles(self) -> dict[str, str]:
+        """A sheet keeps the title that it has. A new one gives way to one of the user's."""
+        titles = {name: page.title for name, page in self.saved.pages.items()} | {NOTES: NOTES}
+        taken = {title.lower() for title in self.saved.parts}
+        for name in [name for name in self.new if name not in titles]:
+            free = (f"{name} ({number})" if number > 1 else name for number in count(1))
+            titles[name] = next(title for title in free if title.lower() not in taken)
+            if titles[name] != name:
+                self.saved.remarks.append(f"Our sheet {name} is called {titles[name]}, because you have a {name}.")
+            elif name in self.saved.survey.record.sheets:
+                self.saved.remarks.append(f"The sheet {name} had been deleted, and is back.")
+        return titles
 
-    def into(self, book: Book) -> Book:
-        saved = self.saved
-        references = References(saved, book, self.ours, self.titles, self.renamed)
-        for name, definition in self.names.items():
-            if references.is_users(name) and name not in (KIND, FORMAT, WRITTEN_BY):
-                definition.name = references.name_for(name)
-                definition.attr_text = references.translated(definition.attr_text, "", f"The name {name}")
-                book.workbook.defined_names[definition.name] = definition
+    def _places(self) -> Places:
+        saved, entries, named = self.saved, {}, {}
         for key, cell in saved.entries.items():
-            if (formula := formula_of(cell)) and key in book.entries:
-                book.enter_formula(key, references.translated(formula, cell.parent.title, address(cell)))
-        self._carry_strays(book, references)
-        for sheet in self.theirs:
-            for cell in (cell for cell in _filled(sheet) if formula_of(cell)):
-                text = "=" + references.translated(formula_of(cell), "", address(cell))
-                if isinstance(cell.value, ArrayFormula):
-                    cell.value.text = text
-                else:
-                    cell.value = text
-        saved.losses += self._dropped()
-        self._write_notes(book)
-        return book
+            if (entry := self.book.entries.get(key)) and cell.parent.title in self.old_names:
+                entries[Place(self.old_names[cell.parent.title], cell.row, cell.column)] = Place(*entry[:3])
+            elif entry:
+                at = f"{cell.parent.title}!{cell.coordinate}"
+                saved.losses.append(f"The input {key} had been moved to {at}. It is back on {entry.sheet}.")
+        for name in self.our_names:
+            old = _named_cell(saved.names[name], self.old_names)
+            new = _named_cell(
+                self.record.names.get(saved.form.renamed.get(name, name), ""), {at: at for at in self.new}
+            )
+            if old and new:
+                named[old] = new
+        notes = saved.survey.cells_of(NOTES) if NOTES in self.theirs else {}
+        places = Places(Figures(saved.pages, self.new, entries, named), max((row for row, _ in notes), default=1) + 1)
+        for page in saved.pages.values():
+            theirs = saved.strays(page)
+            cells = {spot: page.cells[spot] for spot in theirs}
+            blocks = [
+                *blocks_of(self.package.xml(page.part), cells),
+                *attachments.attached_blocks(self.package, page.part),
+            ]
+            blocks = [block for block in blocks if not any(map(block.holds, page.ours))]
+            unwanted = {spot for title, spot in saved.set_aside if title == page.title}
+            places.settle(page, theirs, blocks, unwanted)
+        return places
 
-    def _strays(self, book: Book, title: str) -> Iterator[Cell]:
-        """Cells on one of our sheets that we did not write. Only this version's layout is known cell by cell."""
-        saved = self.saved
-        grid = book[title].grid if saved.is_current else None
-        written = set(re.findall(r">([^<>]+)</[tv]>", grid.text())) if grid and title != "Workings" else set()
-        fonts: dict[int, Any] = {}
-        own_row = 0
-        for cell in _filled(self.ours[title]):
-            if cell.value is None or address(cell) in saved.claimed:
-                continue
-            if (style := cell.style_id) not in fonts:
-                fonts[style] = cell.alignment.horizontal not in (None, "general") and _font(cell.font)
-            is_constant = cell.data_type != "f"
-            if fonts[style] not in _OUR_FONTS or cell.row == own_row or (is_constant and fonts[style] == _INPUT_FONT):
-                yield cell
-            elif not (grid and is_constant) or (isinstance(cell.value, str) and escaped(cell.value) in written):
-                continue
-            elif isinstance(cell.value, str) and cell.column == 1 and title in _LINE_SHEETS:
-                # An inserted row takes its neighbour's look.
-                own_row = cell.row
-                yield cell
-            elif "<f" in grid.at(cell.row, cell.column) and title not in ("Actuals", "Projects"):
-                saved.losses.append(f"{address(cell)} was typed over with {cell.value}. It has its formula back.")
-            elif isinstance(cell.value, str) and title != "Checks":
-                yield cell
+    def carry(self) -> Package:
+        saved, package, references = self.saved, self.package, self.references
+        settings.use_dates_from_1900(saved, self.theirs)
+        sheets = self._restyled_sheets()
+        sheets |= {name: parsed(_EMPTY_SHEET) for name in saved.pages if name not in sheets}
+        sheets[NOTES] = package.xml(self.theirs[NOTES]) if NOTES in self.theirs else parsed(_NOTES_SHEET)
+        carriers = [SheetCarrier(page, package.xml(page.part), sheets, references) for page in saved.pages.values()]
+        for carrier in carriers:
+            attachments.move_tables(carrier)
+        formulas = [cell for title in self.theirs for cell in self._follow_their_sheet(title)]
+        for carrier in carriers:
+            attachments.drop_our_charts(carrier)
+            attachments.carry_comments(carrier)
+            attachments.follow_in_parts(references, carrier.page.part, carrier.page.title, carrier.page.name)
+            carrier.carry_cells()
+            carrier.carry_settings(saved.survey.recorded[carrier.page.name])
+            formulas += carrier.formulas
+        self._follow_pivot_sources()
+        names = self._their_names()
+        if references.is_stale:
+            # An old value under a live formula would pass for the new one, wherever nothing calculates.
+            for cell in formulas:
+                drop_stored_value(cell)
+        self._write_notes(sheets[NOTES])
+        self._install(sheets)
+        self._write_names(names)
+        settings.ready_for_calculation(saved)
+        store_record(package, self.record)
+        return package
 
-    def _carry_strays(self, book: Book, references: References) -> None:
-        saved = self.saved
-        for title, sheet in self.ours.items():
-            for cell in list(self._strays(book, title)):
-                formula = formula_of(cell) and references.translated(formula_of(cell), title, address(cell))
-                place, grid = references.new_place(cell), book[title].grid
-                row = coordinate_to_tuple(place[1])[0] if place else 0
-                if not place or grid.at(row, cell.column):
-                    saved.notes.append((address(cell), Term(formula, "") if formula else cell.value))
-                    if cell.hyperlink:
-                        saved.notes.append(
-                            (f"The link in {address(cell)}", cell.hyperlink.target or cell.hyperlink.location)
-                        )
+    def _restyled_sheets(self) -> dict[str, Element]:
+        """Our new sheets, with the styles' numbers and the sheets' titles that the user's file has."""
+        self._styles, conditional = merge_styles(self.source, self.package)
+        sheets = {name: self.source.xml(page.part) for name, page in self.new.items()}
+        for sheet in sheets.values():
+            for tag, attribute, numbers in (("c", "s", self._styles), ("cfRule", "dxfId", conditional)):
+                for each in sheet.iterfind(f".//{MAIN}{tag}[@{attribute}]"):
+                    each.set(attribute, numbers[int(each.get(attribute))])
+            for drawing in sheet.findall(f"{MAIN}drawing"):
+                remove(drawing)
+        if renamed := [name for name in self.new if self.titles[name] != name]:
+            charts = [self.source.xml(part) for part in self.source.reached() if "/charts/" in part]
+            for formula in (each for root in (*sheets.values(), *charts) for each in formulas_in(root)):
+                if any(name in formula.text for name in renamed):
+                    formula.text = self.references.retitled(formula.text)
+        return sheets
+
+    def _follow_their_sheet(self, title: str) -> list[Element]:
+        """Returns the cells whose values may rest on ours."""
+        references, sheet = self.references, self.package.xml(self.theirs[title])
+        attachments.follow_in_parts(references, self.theirs[title], title)
+        cells = self.saved.survey.cells_of(title)
+        formulas = {spot: cell for spot, cell in cells.items() if cell.formula}
+        texts = {
+            spot: references.followed(cell.formula or "", f"{title}!{Area(*spot, *spot).text()}")
+            for spot, cell in formulas.items()
+        }
+        # Cells that shared a formula may no longer be copies of each other.
+        elements = {spot: cell.element.find(FORMULA) for spot, cell in formulas.items()}
+        changed = {spot for spot, cell in formulas.items() if texts[spot] != cell.formula}
+        parted = {elements[spot].get("si") for spot in changed} - {None}
+        for spot, element in elements.items():
+            if is_parted := element.get("si") in parted:
+                element.attrib.clear()
+            if is_parted or spot in changed:
+                element.text = texts[spot]
+        for rule in (each for part in sheet if part.tag != f"{MAIN}sheetData" for each in formulas_in(part)):
+            rule.text = references.followed(rule.text, f"A rule or a sparkline on {title}")
+        for link in sheet.iterfind(f"{MAIN}hyperlinks/*[@location]"):
+            if not link.get(RELATION_ID):
+                link.set("location", references.followed(link.get("location"), f"A link on {title}"))
+        known = {name.lower() for name in self.saved.names} | self._table_names(title)
+        used = (each for cell in formulas.values() for each in references_in(cell.formula or ""))
+        return list(_calculated(cells)) if any(each.sheet or each.name.lower() in known for each in used) else []
+
+    def _table_names(self, besides: str) -> set[str]:
+        others = (part for title, part in self.saved.parts.items() if title != besides)
+        tables = (table for part in others for table in self.package.related(part, "table"))
+        return {self.package.xml(table).get("displayName").lower() for table in tables}
+
+    def _follow_pivot_sources(self) -> None:
+        for cache in map(self.package.xml, self.package.related(WORKBOOK, "pivotCacheDefinition")):
+            for source in cache.iterfind(f".//{MAIN}worksheetSource[@ref][@sheet]"):
+                if source.get(RELATION_ID) or not (sheet := self.old_names.get(source.get("sheet"))):
                     continue
-                if cell.hyperlink:
-                    book.workbook[title][place[1]].hyperlink = copy(cell.hyperlink)
-                if formula:
-                    grid.formula(row, cell.column, cell.style_id, formula, "")
+                if found := self.places.area(sheet, Area.of(source.get("ref"))):
+                    source.attrib.update({"sheet": self.titles[found[0]], "ref": found[1].text()})
                 else:
-                    grid.constant(row, cell.column, cell.style_id, cell.value)
-            for name, definition in sheet.defined_names.items():
-                definition.attr_text = references.translated(definition.attr_text, title, f"The name {name}")
-                book.workbook[title].defined_names[name] = definition
-            for cell in (cell for cell in _filled(sheet) if cell.comment):
-                assert cell.comment
-                if place := references.new_place(cell):
-                    book.workbook[place[0]][place[1]].comment = copy(cell.comment)
-                else:
-                    saved.notes.append((f"A comment on {address(cell)}", cell.comment.text))
+                    old = prefix(source.get("sheet")) + source.get("ref")
+                    self.saved.losses.append(
+                        f"A pivot table reads {old}, which is no longer one range: change its source."
+                    )
 
-    def _dropped(self) -> Iterator[str]:
-        package = self.saved.package
-        parts = package.namelist()
-        yield from (
-            f"The workbook's {what}." for sign, what in _LOST_PARTS.items() if any(sign in part for part in parts)
-        )
-        if any(re.search(rb"<xdr:(sp|cxnSp)[ >]", package.read(part)) for part in parts if "drawings/drawing" in part):
-            yield "The workbook's shapes and text boxes."
-        for title, sheet in self.ours.items():
-            if sheet._images:
-                yield f"The pictures on {title}."
-        old_titles = {new: old for old, new in self.titles.items()}
-        for sheet in self.theirs:
-            if re.search(rb"<x14:\w", package.read(self.saved.parts[old_titles.get(sheet.title, sheet.title)])):
-                yield f"Sparklines, or newer conditional formats or validations, on {sheet.title}."
-            if sheet._charts:
-                self.saved.remarks.append(f"The charts on {sheet.title} were redrawn: check their data and their look.")
+    def _write_notes(self, sheet: Element) -> None:
+        def write(spot: Spot, value: object, look: int = self._note_looks[1]) -> None:
+            text = f"{value:%Y-%m-%d}" if isinstance(value, date) else value if isinstance(value, float) else str(value)
+            xml = constant_xml(int(self._styles[look]), text)
+            put(sheet, spot, parsed(f'<row xmlns="{MAIN[1:-1]}">{xml}</row>')[0])
 
-    def _write_notes(self, book: Book) -> None:
-        if not self.saved.notes:
-            return
-        workbook = book.workbook
-        if NOTES not in workbook.sheetnames:
-            sheet = workbook.create_sheet(NOTES)
-            sheet.append(["Where it was", "What it held"])
-            for cell, width in zip(sheet[1], (34, 90), strict=True):
-                cell.font, sheet.column_dimensions[cell.column_letter].width = Font(bold=True), width
-        sheet = workbook[NOTES]
-        for where, held in dict.fromkeys(self.saved.notes):
-            sheet.append([where, f"={held.text}" if isinstance(held, Term) else held])
-            cell = sheet.cell(sheet.max_row, 2)
-            cell.alignment = copy(ROLES["prose"]["alignment"])
-            if isinstance(held, str):
-                cell.data_type = "s"
-        self.saved.remarks.append(f"What has no place in the new sheets is on the sheet {NOTES}.")
+        for (name, row), at in self.places.note_rows.items():
+            write((at, 1), f"{self.titles[name]}, row {row}")
+        first = max((int(row.get("r")) for row in sheet.iter(f"{MAIN}row")), default=1) + 1
+        for at, (where, held) in enumerate(dict.fromkeys(self.saved.notes), first):
+            write((at, 1), where)
+            write((at, 2), held)
+        if self.places.note_rows or self.saved.notes:
+            self.saved.remarks.append(f"What has no place in the new sheets is on the sheet {NOTES}.")
+            for column, title in enumerate(() if NOTES in self.theirs else ("Where it was", "What it held"), 1):
+                write((1, column), title, self._note_looks[0])
+
+    def _install(self, sheets: Mapping[str, Element]) -> None:
+        """Each sheet's XML goes into its part. One that we no longer write stays only for what the user put on it."""
+        package, saved = self.package, self.saved
+        listed = package.xml(WORKBOOK).find(f"{MAIN}sheets")
+        tabs = {tab.get("name"): tab for tab in listed}
+        for name, sheet in sheets.items():
+            title, part = self.titles[name], saved.parts.get(self.titles[name], "")
+            if title in self.theirs:
+                continue
+            has_more = part and any(each.kind in ("drawing", "table", "pivotTable") for each in package.relations(part))
+            if not (name in self.new or has_more or sheet.find(f".//{MAIN}c") is not None):
+                if part:
+                    package.drop(WORKBOOK, tabs.pop(title).get(RELATION_ID))
+                continue
+            if not part:
+                relation = package.add(
+                    WORKBOOK, "worksheet", "xl/worksheets/sheet{}.xml", _SHEET_TYPE, _EMPTY_SHEET.encode()
+                )
+                number = max(int(tab.get("sheetId")) for tab in listed) + 1
+                part, tabs[title] = relation.part, added(listed, "sheet", name=title, sheetId=str(number))
+                tabs[title].set(RELATION_ID, relation.id)
+            if name in self.new:
+                attachments.add_our_charts(self.source, self.new[name].part, package, part, sheet)
+            elif name != NOTES:
+                saved.remarks.append(f"The sheet {title} is no longer one of ours, and holds only what you put on it.")
+            package.replace_content(part, sheet)
+        if saved.pages.keys() != self.new.keys():
+            tabs = {self.titles[name]: tabs[self.titles[name]] for name in self.new} | tabs
+        listed[:] = list(tabs.values())
+        parts = package.sheets()
+        settings.keep_active_sheet(package, self.theirs, [parts[self.titles[name]] for name in self.new])
+
+    def _their_names(self) -> list[tuple[Element, str]]:
+        """Each with the title of the sheet that it belongs to, if it belongs to one."""
+        found, titles = [], list(self.saved.parts)
+        for element in self.package.xml(WORKBOOK).iter(f"{MAIN}definedName"):
+            name, title = (
+                element.get("name"),
+                titles[int(element.get("localSheetId"))] if element.get("localSheetId") else "",
+            )
+            is_print_setting = name.startswith("_xlnm.Print") and title in self.old_names
+            if not (is_print_setting or (not title and name in self.our_names)):
+                element.text = self.references.followed(element.text or BROKEN, f"The name {name}")
+                element.set("name", name if title else self.references.name_for(name))
+                found.append((element, title))
+        return found
+
+    def _write_names(self, theirs: list[tuple[Element, str]]) -> None:
+        ours, new_titles = [], [self.titles[name] for name in self.new]
+        for element in map(deepcopy, self.source.xml(WORKBOOK).iter(f"{MAIN}definedName")):
+            element.text = self.references.retitled(element.text)
+            ours.append((element, new_titles[int(element.get("localSheetId"))] if element.get("localSheetId") else ""))
+        numbers = {title: str(number) for number, title in enumerate(self.package.sheets())}
+        names = [(element, title) for element, title in (*ours, *theirs) if title in ("", *numbers)]
+        for element, title in names:
+            if title:
+                element.set("localSheetId", numbers[title])
+        child(self.package.xml(WORKBOOK), "definedNames", settings.ORDER)[:] = [element for element, _ in names]
+
+
+def _calculated(cells: Mapping[Spot, Cell]) -> Iterator[Element]:
+    """The formulas, and the cells that they spill into."""
+    for cell in (cell for cell in cells.values() if cell.formula is not None):
+        formula = cell.element.find(FORMULA)
+        spots = Area.of(formula.get("ref")).spots() if formula.get("t") in ("array", "dataTable") else ()
+        yield cell.element
+        yield from (cells[spot].element for spot in spots if spot in cells)

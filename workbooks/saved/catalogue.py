@@ -10,7 +10,6 @@ from typing import Any
 
 from openpyxl.cell import Cell
 
-from chinchilla_xl.core.costs.api_prices import API_PRICES, ApiPrice
 from chinchilla_xl.core.costs.chip_names import find_chip
 from chinchilla_xl.core.costs.hardware import CHIPS, Chip
 from chinchilla_xl.core.errors import InputError, quoted
@@ -28,9 +27,6 @@ _LAW_TITLES = {"Law": "name", "Source": "source", **{name: name for name in COEF
     title: field for field, (title, _) in RANGE_COLUMNS.items()
 }
 _TEXTS = ("name", "source", "price_source", "price_date")
-# What format 1 came with, where that has changed.
-_FORMAT_1_A100_MFU = 0.37
-_FORMAT_1_CONSTANTS = {"case_reach": 1 / 3, "small_budget": 1e3, "small_demand": 1e6}
 
 
 def _figure(values: Values, cell: Cell, field: str = "", key: str = "") -> Any:
@@ -44,7 +40,8 @@ def _figure(values: Values, cell: Cell, field: str = "", key: str = "") -> Any:
 
 def _records(values: Values, rows: Iterable[tuple[Cell, ...]], titles: Mapping[str, str]) -> Iterator[dict[str, Any]]:
     header, *body = rows
-    fields = {place: titles[str(cell.value)] for place, cell in enumerate(header) if cell.value in titles}
+    written = map(values.saved.as_written, header)
+    fields = {place: titles[title] for place, title in enumerate(written) if title in titles}
     for row in body:
         if name := row[0].value:
             yield {field: _figure(values, row[at], field, f"Reference {name} {field}") for at, field in fields.items()}
@@ -53,33 +50,30 @@ def _records(values: Values, rows: Iterable[tuple[Cell, ...]], titles: Mapping[s
 def _table(saved: Saved, heading: str, next_heading: str) -> Iterable[tuple[Cell, ...]]:
     """Rows that were added under the last one count too."""
     rows = islice(saved.below("Reference", heading), 2, None)
-    return takewhile(lambda row: not str(row[0].value).startswith(next_heading), rows)
+    return takewhile(lambda row: not str(saved.as_written(row[0])).startswith(next_heading), rows)
 
 
-def _chips(values: Values) -> dict[str, Chip]:
-    saved, chips = values.saved, {}
-    for record in _records(values, _table(saved, "Chips", "Scaling laws"), _CHIP_TITLES):
-        name = record["name"]
-        if saved.format == 1 and name in CHIPS:
-            if name.startswith("A100") and record["mfu"] == _FORMAT_1_A100_MFU:
-                del record["mfu"]
-            record = {field: value for field, value in record.items() if value == value and value != ""}
-        chips[name] = CHIPS.get(name, Chip(name, math.nan))._replace(**record)
+def chip_records(values: Values) -> Iterator[dict[str, Any]]:
+    return _records(values, _table(values.saved, "Chips", "Scaling laws"), _CHIP_TITLES)
+
+
+def chips_of(records: Iterable[Mapping[str, Any]]) -> dict[str, Chip]:
+    chips = {each["name"]: CHIPS.get(each["name"], Chip(each["name"], math.nan))._replace(**each) for each in records}
     return chips | {name: chip for name, chip in CHIPS.items() if name not in chips}
 
 
 def _covariance(values: Values, law: str) -> Any:
     heading, size = f"Covariance of the {law} law", len(COVARIANCE_ORDER)
-    if not any(cell.value == heading for cell in values.saved.workbook["Reference"]["A"]):
+    if not any(row[0].value == heading for row in values.saved.below("Reference", "Chips")):
         return LAWS[law].covariance if law in LAWS else None
     rows = islice(values.saved.below("Reference", heading), 3, 3 + size)
     matrix = tuple(zip(*([_figure(values, cell) for cell in row[1 : 1 + size]] for row in rows), strict=True))
     return matrix if math.isfinite(sum(map(sum, matrix))) else None
 
 
-def _laws(values: Values) -> dict[str, Law]:
+def laws_of(values: Values, next_heading: str) -> dict[str, Law]:
     saved = values.saved
-    rows = _table(saved, "Scaling laws", "Constants" if saved.format == 1 else "Doubts")
+    rows = _table(saved, "Scaling laws", next_heading)
     laws = dict(Catalogue().laws) | {record["name"]: Law(**record) for record in _records(values, rows, _LAW_TITLES)}
     for name in (DEFAULT_LAW.name, OWN_LAW):
         laws[name] = laws[name]._replace(covariance=_covariance(values, name))
@@ -88,27 +82,17 @@ def _laws(values: Values) -> dict[str, Law]:
     return laws
 
 
-def _note_edited_constants(values: Values) -> None:
+def note_edited_constants(values: Values, constants: Mapping[str, float]) -> None:
     saved = values.saved
-    for name, usual in {**CONSTANTS, **(_FORMAT_1_CONSTANTS if saved.format == 1 else {})}.items():
+    for name, usual in constants.items():
         value = values.of(saved.claim(saved.cell(name))) if saved.locate(name) else usual
         if not (isinstance(value, int | float) and math.isclose(value, usual, rel_tol=1e-9)):
             saved.losses.append(f"The constant {name} was {value}, and goes back to this release's.")
 
 
-def _note_edited_api_prices(saved: Saved) -> None:
-    """Another release had other prices, which are no edit."""
-    listed = {(price.model, price.host): price[2:] for price in API_PRICES if saved.is_current}
-    for model, host, *cells in saved.workbook["Reference"].iter_rows(max_col=len(ApiPrice._fields)):
-        for cell, usual in zip(cells, listed.get((model.value, host.value), ()), strict=False):
-            if cell.value != usual:
-                saved.losses.append(f"{address(cell)} was {cell.value}, and goes back to this release's price.")
-
-
 def read_catalogue(values: Values) -> Catalogue:
-    _note_edited_api_prices(values.saved)
-    _note_edited_constants(values)
-    return Catalogue(_chips(values), _laws(values))
+    note_edited_constants(values, CONSTANTS)
+    return Catalogue(chips_of(chip_records(values)), laws_of(values, "Doubts"))
 
 
 def chip_in(catalogue: Catalogue, typed: Any) -> Any:

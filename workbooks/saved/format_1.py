@@ -1,4 +1,4 @@
-"""The migration of a plan from format 1."""
+"""The migration of a plan or a portfolio from format 1."""
 
 from __future__ import annotations
 
@@ -10,35 +10,33 @@ from typing import Any, cast
 
 import numpy as np
 
+from chinchilla_xl.core.costs.hardware import CHIPS
 from chinchilla_xl.core.costs.training import hours_a_token
 from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.core.finance.actuals import ACTUAL_COLUMNS
 from chinchilla_xl.core.finance.approval import CASH_USES, Approval
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, RISK, SOURCING, Assumptions, grouped
+from chinchilla_xl.core.inputs.defaults import after_contingency
+from chinchilla_xl.core.inputs.given import read_options
 from chinchilla_xl.core.inputs.parsing import is_blank
+from chinchilla_xl.core.inputs.reading import Reading
 from chinchilla_xl.core.plans.brief import Brief, Named, read_brief
 from chinchilla_xl.core.plans.one import plan_for
+from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.tracing.dates import first_of_month
 from chinchilla_xl.core.tracing.display import month_text, short
+from chinchilla_xl.core.tracing.formula import CONSTANTS, Formula
+from chinchilla_xl.workbooks.saved.catalogue import chip_records, chips_of, laws_of, note_edited_constants
 from chinchilla_xl.workbooks.saved.inputs import read_inputs
+from chinchilla_xl.workbooks.saved.migration import Format, NewBook, OldRange, shipped
 from chinchilla_xl.workbooks.saved.opened import Saved
+from chinchilla_xl.workbooks.saved.requests import TITLES, read_requests
+from chinchilla_xl.workbooks.saved.survey import INPUT
 from chinchilla_xl.workbooks.saved.values import Values
+from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
 from chinchilla_xl.workbooks.templates.common.reference import Catalogue
+from chinchilla_xl.workbooks.templates.plan import result_name
 
-PLAN_SHEETS = (
-    *[
-        "Summary",
-        "Inputs",
-        "Plan",
-        "Options",
-        "Risk",
-        "Timeline",
-        "Sourcing",
-        "Actuals",
-        "Reference",
-        "Workings",
-        "Checks",
-    ],
-)
 _PLAN_INPUTS = (
     *[
         "currency",
@@ -75,7 +73,72 @@ ESTIMATES = (
 )
 _BASELINE = ("start", "days", "hours", "spend", "tokens", "other_spend", "contingency")
 _MONTH = ("month", "gpu_hours", "train_cost", "tokens", "other_cost", "note")
+_PORTFOLIO_INPUTS = ("currency", "budget", "contingency", "law", "prefill_mfu", "decode_mfu", "utilisation")
+_SHARE = "share"
+_PROJECT_TITLES = TITLES | {"Budget": "budget", "Or share, after contingency": _SHARE}
+# What it came with, where that has changed.
+_A100_MFU = 0.37
+_CONSTANTS = {"case_reach": 1 / 3, "small_budget": 1e3, "small_demand": 1e6}
+_MONTH_HEADER = "Last day of the month"
 _EXAMPLE_NOTE, _EXAMPLE_HOURS = "Example: clear this row", 1785179.2170583
+
+
+def _moved_on_actuals(old: OldRange, new: NewBook) -> str | None:
+    """A whole column of the months is that column of the new table, however many months are entered."""
+    if old.sheet != "Actuals" or old.area.left != old.area.right:
+        return None
+    layout = old.layout
+    header = layout.header_of(old.area.top)
+    titles = [column for column, line in layout.columns(header).items() if line.label]
+    months = [row for row, line in layout.rows.items() if line.shape == INPUT and layout.header_of(row) == header]
+    if not (months and old.area.top <= months[0] and months[-1] <= old.area.bottom and old.area.left in titles):
+        return None
+    labels = {name: spec.label for name, spec in ACTUAL_COLUMNS.items()} | {"note": "Note"}
+    name = dict(zip(titles, _MONTH, strict=False)).get(old.area.left)
+    return new.column("actuals_table", labels[name]) if name else None
+
+
+PLAN = Format(
+    shipped("plan-1"),
+    varying=("Workings", "Checks"),
+    renamed={name: result_name(name) for name in RESULTS if name not in PLAN_INPUTS},
+    moved=_moved_on_actuals,
+)
+PORTFOLIO = Format(shipped("portfolio-1"), varying=("Workings", "Checks"), renamed={"total_cost": "total_approved"})
+
+
+def read_catalogue(values: Values) -> Catalogue:
+    """A figure that it lacked, or has as it came and is now known better, is this release's."""
+    note_edited_constants(values, CONSTANTS | _CONSTANTS)
+    records = []
+    for record in chip_records(values):
+        if record["name"] in CHIPS:
+            if record["name"].startswith("A100") and record["mfu"] == _A100_MFU:
+                del record["mfu"]
+            record = {field: value for field, value in record.items() if value == value and value != ""}
+        records.append(record)
+    return Catalogue(chips_of(records), laws_of(values, "Constants"))
+
+
+def portfolio_requests(
+    values: Values, catalogue: Catalogue, options: Mapping[str, Any]
+) -> tuple[list[dict[str, Any]], dict[str, Any], dict[str, str]]:
+    """The requests, the inputs for all of them, and by its entry's key the formula of each ask that was a share."""
+    saved, formulas = values.saved, {}
+    common = DEFAULTS | read_inputs(values, _PORTFOLIO_INPUTS, catalogue, options)
+    header, _, *rows = saved.below("Projects", "Project", whole=True)
+    requests = read_requests(values, catalogue, header, rows, _PROJECT_TITLES)
+    saved.remarks.append(ESTIMATES)
+    cap = read_options({name: common.get(name) for name in ("budget", "contingency")})
+    live_cap = after_contingency(*(Formula.of(name + IN_USE) for name in ("budget", "contingency")))
+    for number, request in enumerate(requests, 1):
+        if "mfu" not in options:
+            request.setdefault("mfu", usual_mfu(saved, request.get("gpu", common["gpu"])))
+        if (share := request.pop(_SHARE, None)) and "budget" not in request and "budget" in cap:
+            contingency = cap.get("contingency", Reading(0.0)).values
+            request["budget"] = share * after_contingency(cap["budget"].values, contingency)
+            formulas[f"project budget {number}"] = cast(Formula, share * live_cap).text
+    return requests, common, formulas
 
 
 def usual_mfu(saved: Saved, chip: Any) -> Any:
@@ -120,7 +183,7 @@ def plan_brief(
 def _months(values: Values) -> tuple[list[dict[str, Any]], bool]:
     """The user's own rows, and whether there were example rows too."""
     saved, found, has_example = values.saved, [], False
-    rows = islice(saved.below("Actuals", "Last day of the month"), 1, None)
+    rows = islice(saved.below("Actuals", _MONTH_HEADER), 1, None)
     for row in takewhile(lambda row: row[0].value != "3. Forecast", rows):
         cells = dict(zip(_MONTH, row, strict=False))
         # The row of units has no date, and words where the hours go.

@@ -14,12 +14,10 @@ from chinchilla_xl.core.inputs.given import read_assumptions, read_options
 from chinchilla_xl.core.inputs.parsing import is_blank
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.saved.catalogue import chip_in, law_in
-from chinchilla_xl.workbooks.saved.opened import address, formula_of
+from chinchilla_xl.workbooks.saved.opened import Saved, address, formula_of
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
 from chinchilla_xl.workbooks.templates.common.reference import Catalogue
-
-_DEFAULT_COLUMNS = {1: "D", 2: "E"}
 
 
 def with_catalogue(given: Mapping[str, Any], catalogue: Catalogue, defaults: bool = False) -> dict[str, Any]:
@@ -34,8 +32,14 @@ def with_catalogue(given: Mapping[str, Any], catalogue: Catalogue, defaults: boo
     return found
 
 
-def _follows_default(cell: Cell, number: int) -> bool:
-    return formula_of(cell).replace("$", "").removeprefix("Inputs!") == f"{_DEFAULT_COLUMNS[number]}{cell.row}"
+def _follows_default(saved: Saved, cell: Cell) -> bool:
+    """Whether it only refers to the cell beside it under the header Default."""
+    formula = formula_of(cell)
+    rows = saved.rows(formula, cell.parent.title) if formula and formula not in saved.names else []
+    if not (rows and (rows[0][0].parent, rows[0][0].row) == (cell.parent, cell.row)):
+        return False
+    above = saved.workbook[cell.parent.title].iter_rows(1, cell.row, rows[0][0].column, rows[0][0].column)
+    return any(saved.as_written(header) == "Default" for (header,) in above)
 
 
 def _publish(values: Values, a: Assumptions, names: Collection[str]) -> None:
@@ -58,16 +62,11 @@ def read_inputs(
     """An input that follows its default is left out."""
     saved, cells = values.saved, {}
     # An input that is newer than the workbook has no row in it.
-    listed = (
-        {cell.value for row in saved.workbook["Inputs"].iter_rows() for cell in row}
-        if "Inputs" in saved.parts
-        else names
-    )
-    names = [name for name in names if saved.is_current or name in listed or name in saved.names]
+    names = [name for name in names if name in saved.survey.record.names or name in saved.names]
     saved.require(names)
     for name in names:
         cell = saved.claim(saved.cell(name), name)
-        if name not in options and not _follows_default(cell, saved.format):
+        if name not in options and not _follows_default(saved, cell):
             cells[name] = cell
         elif formula_of(cell):
             del saved.entries[name]

@@ -17,6 +17,8 @@ from chinchilla_xl.workbooks.package import as_workbook, open_package
 # A workbook with no mark is format 1.
 FORMATS = {"plan": 2, "portfolio": 2, "explorer": 1, "functions": 1}
 KIND, FORMAT, WRITTEN_BY = "workbook_kind", "workbook_format", "workbook_written_by"
+# It outlasts the record of the layout, which a script that saves the workbook may drop.
+RECORDED = "workbook_recorded"
 _FORMAT_1_SIGNS = {
     "plan": {"master_check", "case_reach"},
     "portfolio": {"master_check", "unallocated"},
@@ -27,7 +29,13 @@ _FORMAT_1_SIGNS = {
 
 def mark(book: Document, kind: str) -> None:
     """As constants, which no edit to a sheet can delete."""
-    for name, text in ((KIND, f'"{kind}"'), (FORMAT, str(FORMATS[kind])), (WRITTEN_BY, f'"{VERSION}"')):
+    book.is_recorded = True
+    for name, text in {
+        KIND: f'"{kind}"',
+        FORMAT: str(FORMATS[kind]),
+        WRITTEN_BY: f'"{VERSION}"',
+        RECORDED: "1",
+    }.items():
         book.workbook.defined_names[name] = DefinedName(name, attr_text=text)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,23 @@ from typing import Any
 from openpyxl import load_workbook
 from openpyxl.cell import Cell
 from openpyxl.utils import range_boundaries
+from openpyxl.utils.datetime import from_excel
 
 from chinchilla_xl.core.errors import InputError, listed
-from chinchilla_xl.core.version import VERSION
-from chinchilla_xl.workbooks.package import as_workbook, load_read_only, mended, open_package, without_empty_cells
-from chinchilla_xl.workbooks.saved.mark import FORMATS, WRITTEN_BY, defined_names, identify
+from chinchilla_xl.core.tracing.dates import LAST_DATE
+from chinchilla_xl.workbooks.layout.record import Record, stored_record
+from chinchilla_xl.workbooks.package import as_workbook, mended, open_package, package_of
+from chinchilla_xl.workbooks.saved.formulas import Spot, address_of, references_in
+from chinchilla_xl.workbooks.saved.mark import FORMATS, RECORDED, identify
+from chinchilla_xl.workbooks.saved.migration import Format
+from chinchilla_xl.workbooks.saved.styles import date_styles
+from chinchilla_xl.workbooks.saved.survey import HEADER, INPUT, Own, Page, Survey
+from chinchilla_xl.workbooks.templates import TEMPLATES
 
-_STYLED_CELL = re.compile(rb'<c r="\w+" s="[1-9](?:[^>]*/>|.*?</c>)', re.DOTALL)
-_MERGES = re.compile(rb"<mergeCells.*</mergeCells>", re.DOTALL)
 _SIGNS = {"plan": {"Inputs", "Plan", "Actuals"}, "portfolio": {"Inputs", "Projects", "Results"}}
 _REFERENCE = re.compile(r"(?:(?:'(?P<quoted>.+)'|(?P<plain>[^'!]+))!)?(?P<place>[A-Z]{1,3}\d+(?::[A-Z]{1,3}\d+)?)")
-_MOST_CELLS = 100_000
+_CELL = re.compile(rb'<c r="(\w+)"(?:[^>]*/>|.*?</c>)', re.DOTALL)
+_MANY_CELLS, _MOST_CELLS, _MOST_LISTED = 3_000, 100_000, 10
 
 
 def address(cell: Cell) -> str:
@@ -35,19 +41,30 @@ def formula_of(cell: Cell) -> str:
 
 
 class Saved:
-    def __init__(self, path: Path, kind: str) -> None:
-        self.path, self.package = path, open_package(path)
+    def __init__(self, path: Path, kind: str, formats: Mapping[int, Format]) -> None:
+        self.path, self._file = path, open_package(path)
         with as_workbook(path):
-            self.names = defined_names(self.package)
-            self._stored = load_read_only(mended(self.package), values=True)
-        self.format = self._checked(kind)
-        self.is_current = self.names.get(WRITTEN_BY) == f'"{VERSION}"' and self.format == FORMATS[kind]
-        self.parts: dict[str, str] = {sheet.title: sheet._worksheet_path for sheet in self._stored.worksheets}
-        self._values: dict[str, list[tuple[Any, ...]]] = {}
+            self.package = package_of(self._file)
+            self.names = self.package.names()
+            # The part of each sheet, by the title on its tab.
+            self.parts = self.package.sheets()
+            self.format = self._checked(kind)
+            self.is_upgrade = self.format < FORMATS[kind]
+            self.form = formats[self.format]
+            record = stored_record(self.package)
+        specimen = record or self._specimen(kind)
+        with as_workbook(path):
+            self.survey = Survey(self.package, specimen, bool(record), self.form.varying)
+            self._date_styles = date_styles(self.package)
+        # Our sheets, by the names that we gave them.
+        self.pages = self.survey.pages
+        self._large = {page.title for page in self.pages.values() if len(page.ours) > _MANY_CELLS}
         # The cells that people type in, by the key that they have in a new workbook.
         self.entries: dict[str, Cell] = {}
-        # Cells that have been read, and so are no stray notes.
-        self.claimed: set[str] = set()
+        # Cells that have been read, and so are no stray notes, by title and place.
+        self.claimed: set[tuple[str, Spot]] = set()
+        # Cells that must not come back where they were.
+        self.set_aside: set[tuple[str, Spot]] = set()
         # What the user should know, what could not be carried, and what has no place but a sheet of notes.
         self.remarks: list[str] = []
         self.losses: list[str] = []
@@ -55,7 +72,7 @@ class Saved:
 
     def _checked(self, kind: str) -> int:
         found, number = identify(self.names)
-        if not found and _SIGNS[kind] <= set(self._stored.sheetnames):
+        if not found and _SIGNS[kind] <= self.parts.keys():
             raise InputError(f"{self.path} looks like a {kind} whose defined names were deleted, so it cannot be read.")
         if found != kind:
             what = f"a workbook of another kind ({found})" if found else "no workbook that chinchilla-xl wrote"
@@ -67,28 +84,73 @@ class Saved:
             )
         return number
 
+    def _specimen(self, kind: str) -> Record:
+        """If it had a record and lost it, the likeliest thing is what we write today."""
+        if self.form.specimen and (self.is_upgrade or RECORDED not in self.names):
+            return self.form.specimen()
+        book = TEMPLATES[kind].build()
+        return book.record(book.package())
+
     @cached_property
     def workbook(self) -> Any:
-        """With its formulas. Most of its cells are our own Workings, which are slow to load and not needed."""
+        """With its formulas, but for our own on the largest sheets, which are slow to load and not needed."""
+        pages = {page.part: page for page in self.pages.values() if page.title in self._large}
 
         def slim(part: str, xml: bytes) -> bytes:
-            if part == self.parts.get("Workings"):
-                return without_empty_cells(part, _MERGES.sub(b"", _STYLED_CELL.sub(b"", xml)))
-            return xml
+            if part not in pages:
+                return xml
+            page = pages[part]
+            typed = (spot for spot, own in page.ours.items() if own.role == INPUT)
+            kept = {address_of(spot).encode() for spot in (*self.strays(page), *typed)}
+            return _CELL.sub(lambda cell: cell[0] if cell[1] in kept else b"", xml)
 
         with as_workbook(self.path):
-            return load_workbook(mended(self.package, slim), rich_text=False)
+            return load_workbook(mended(self._file, slim), rich_text=False, keep_links=False)
+
+    def sheet(self, name: str) -> Any:
+        """One of ours, whatever its tab now says."""
+        if name not in self.pages:
+            raise InputError(f"{self.path} cannot be read, because its sheet {name} was deleted.")
+        return self.workbook[self.pages[name].title]
 
     def stored(self, cell: Cell) -> Any:
         """What the cell showed when it was saved. None if a script saved it."""
         title = cell.parent.title
-        if cell.data_type != "f" and title != "Workings":
+        if cell.data_type != "f" and (cell.value is not None or title not in self._large):
             return cell.value
-        if title not in self._values:
-            with as_workbook(self.path):
-                self._values[title] = list(self._stored[title].iter_rows(values_only=True))
-        rows = self._values[title][cell.row - 1 : cell.row]
-        return next((value for row in rows for value in row[cell.column - 1 : cell.column]), None)
+        found = self.survey.cells_of(title).get((cell.row, cell.column))
+        if found is None or found.value in (None, ""):
+            return None
+        if found.element.get("t") == "b":
+            return found.value == "1"
+        if isinstance(found.value, float) and found.style in self._date_styles and found.value < LAST_DATE + 1:
+            return from_excel(found.value, self.workbook.epoch)
+        return found.value
+
+    def _page_of(self, cell: Cell) -> Page | None:
+        return next((page for page in self.pages.values() if page.title == cell.parent.title), None)
+
+    def _own(self, cell: Cell) -> Own | None:
+        page = self._page_of(cell)
+        return page.ours.get((cell.row, cell.column)) if page else None
+
+    def as_written(self, cell: Cell) -> Any:
+        """The words that we put in it, though they have been typed over. Otherwise what it holds."""
+        own = self._own(cell)
+        return own.cell.value if own and own.cell.formula is None and own.cell.value else cell.value
+
+    def columns(self, header: Sequence[Cell], titles: Mapping[str, str]) -> dict[str, int]:
+        """The place of each field in a table. A column of ours stays what it was, as it does for our formulas."""
+        found: dict[str, int] = {}
+        for place, cell in sorted(enumerate(header), key=lambda each: self._own(each[1]) is None):
+            if (title := self.as_written(cell)) in titles:
+                found.setdefault(titles[title], place)
+        # A column that the specimen lacks, or that the user added for an input, is ours from now on.
+        page = self._page_of(header[0])
+        for spot in ((header[place].row, header[place].column) for place in found.values()):
+            if page and (spot not in page.ours or not page.ours[spot].cell.is_filled):
+                page.ours[spot] = Own(page.cells[spot], HEADER)
+        return found
 
     @cached_property
     def has_values(self) -> bool:
@@ -115,6 +177,8 @@ class Saved:
 
     def require(self, names: Collection[str]) -> None:
         if gone := [name for name in names if not self.locate(name)]:
+            for written in references_in(self.survey.record.names.get(gone[0], "")):
+                self.sheet(written.sheet)
             raise InputError(
                 f"{self.path} cannot be read, because the defined name{'s' * (len(gone) > 1)}"
                 f" {listed(gone[:5])} or the cells there were deleted."
@@ -125,17 +189,44 @@ class Saved:
         return self.rows(name)[0][0]
 
     def claim(self, cell: Cell, key: str = "") -> Cell:
-        self.claimed.add(address(cell))
+        self.claimed.add((cell.parent.title, (cell.row, cell.column)))
         if key:
             self.entries[key] = cell
         return cell
 
     def below(self, sheet: str, label: str, whole: bool = False) -> Iterator[tuple[Cell, ...]]:
         """The rows from the one whose first cell starts with this label, or is the `whole` of it."""
-        rows = list(self.workbook[sheet].iter_rows()) if sheet in self.parts else []
-        first = next(
-            (at for at, row in enumerate(rows) if str(row[0].value)[: None if whole else len(label)] == label), None
-        )
-        if first is None:
+        rows = list(self.sheet(sheet).iter_rows(min_col=self.first_column(sheet)))
+        starts = (str(self.as_written(row[0]))[: None if whole else len(label)] for row in rows)
+        if (first := next((at for at, start in enumerate(starts) if start == label), None)) is None:
             raise InputError(f"{self.path} cannot be read, because the row '{label}' on {sheet} was deleted.")
         return iter(rows[first:])
+
+    def first_column(self, sheet: str) -> int:
+        """That of our labels, before which the user may have inserted others."""
+        self.sheet(sheet)
+        return min(column for _, column in self.pages[sheet].ours)
+
+    def strays(self, page: Page) -> list[Spot]:
+        """The user's own cells on one of our sheets: those that we neither wrote nor have read."""
+        return [
+            spot
+            for spot, cell in page.cells.items()
+            if cell.is_filled
+            and (page.title, spot) not in self.claimed
+            and ((own := page.ours.get(spot)) is None or own.role == INPUT or not own.cell.is_filled)
+        ]
+
+    def note_edits(self) -> None:
+        """List what was typed over our cells. Call it once every input has been claimed."""
+        for page in self.pages.values():
+            edited = [spot for spot in page.edited if (page.title, spot) not in self.claimed]
+            for number, spot in enumerate(edited):
+                at, cell = f"{page.title}!{address_of(spot)}", page.cells.get(spot)
+                typed = cell and (f"={cell.formula}" if cell.formula else cell.shown)
+                self.notes += [(f"Typed over {at}", typed)] if typed else []
+                if number < _MOST_LISTED:
+                    what = f"typed over with {typed}" if typed else "cleared"
+                    self.losses.append(f"{at} was {what}. It is as we wrote it again.")
+            if len(edited) > _MOST_LISTED:
+                self.losses.append(f"So were {len(edited) - _MOST_LISTED:,} more cells on {page.title}.")

@@ -20,22 +20,22 @@ from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.inputs.parsing import is_blank
 from chinchilla_xl.core.plans.brief import COVER, Brief, Named, about, read_brief
 from chinchilla_xl.core.plans.one import Plan
-from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.tracing.dates import serial
 from chinchilla_xl.core.tracing.formula import Formula
-from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.saved import format_1
-from chinchilla_xl.workbooks.saved.carry import Carrier
+from chinchilla_xl.workbooks.saved import format_1, format_2
+from chinchilla_xl.workbooks.saved.carry import Rebuilt, carried
 from chinchilla_xl.workbooks.saved.catalogue import read_catalogue
 from chinchilla_xl.workbooks.saved.inputs import note_stale_formulas, read_inputs, with_catalogue
 from chinchilla_xl.workbooks.saved.opened import Saved, address, formula_of
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
-from chinchilla_xl.workbooks.templates.plan import SHEET_NAMES, plan_workbook, result_name
+from chinchilla_xl.workbooks.templates.plan import plan_workbook, result_name
 from chinchilla_xl.workbooks.templates.plan.actuals import NOTE
 from chinchilla_xl.workbooks.templates.plan.approval import BUDGET_COLUMNS, PARTIAL
 from chinchilla_xl.workbooks.templates.plan.cases import NAME
 from chinchilla_xl.workbooks.templates.plan.sourcing import quote_entries
+
+FORMATS = {1: format_1.PLAN, 2: format_2.PLAN}
 
 
 def _number(value: Any) -> Any:
@@ -44,10 +44,10 @@ def _number(value: Any) -> Any:
 
 class SavedPlan:
     def __init__(self, path: Path) -> None:
-        self.saved = Saved(path, "plan")
+        self.saved = Saved(path, "plan", FORMATS)
         self.values = Values(self.saved)
         with about(str(path)):
-            self.catalogue = read_catalogue(self.values)
+            self.catalogue = (format_1.read_catalogue if self.saved.format == 1 else read_catalogue)(self.values)
 
     def brief(self, options: Mapping[str, Any], scenarios: Named, quotes: Named) -> Brief:
         """What is given here overrides what was saved."""
@@ -71,6 +71,7 @@ class SavedPlan:
             self._forget_formulas("scenario_table", brief.scenarios, scenarios)
             self._forget_formulas("quote_table", brief.quotes or {}, quotes)
         note_stale_formulas(self.values, options)
+        saved.note_edits()
         return brief
 
     def _forget_formulas(self, table: str, cases: Named, replaced: Named) -> None:
@@ -154,7 +155,7 @@ class SavedPlan:
         names = (*ACTUAL_COLUMNS, NOTE)
         header, *rows = saved.rows("actuals_table")
         labels = {spec.label: name for name, spec in ACTUAL_COLUMNS.items()} | {"Note": NOTE}
-        places = {labels[str(cell.value)]: place for place, cell in enumerate(header) if cell.value in labels}
+        places = saved.columns(header, labels)
         if missing := [label for label, name in labels.items() if name not in places]:
             raise InputError(f"{saved.path} cannot be read, because Actuals has no column {quoted(missing[0])}.")
         for row in rows:
@@ -171,9 +172,6 @@ class SavedPlan:
         value = _number(self.saved.stored(rows[0][0])) if rows else math.nan
         return value if isinstance(value, int | float) else math.nan
 
-    def rebuilt(self, plan: Plan) -> Book:
+    def rebuilt(self, plan: Plan) -> Rebuilt:
         """The plan's workbook, with all that is the user's own. It can be called once."""
-        is_old = self.saved.format == 1
-        renamed = {name: result_name(name) for name in RESULTS if is_old and name not in PLAN_INPUTS}
-        carrier = Carrier(self.saved, format_1.PLAN_SHEETS if is_old else SHEET_NAMES, SHEET_NAMES, renamed)
-        return carrier.into(plan_workbook(plan, self.catalogue, carrier.base()))
+        return carried(self.saved, plan_workbook(plan, self.catalogue))

@@ -1,144 +1,143 @@
-"""Point a user's formula at the cells of the rebuilt workbook."""
+"""Point a user's formula at the same figures in the new workbook."""
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection, Mapping
-from datetime import date
+from functools import cache
 
-from openpyxl.cell import Cell
-from openpyxl.utils import absolute_coordinate, get_column_letter, quote_sheetname
+from chinchilla_xl.workbooks.saved.figures import Place
+from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Reference, prefix, references_in, rewritten
+from chinchilla_xl.workbooks.saved.migration import NewBook, OldRange
+from chinchilla_xl.workbooks.saved.opened import Saved
+from chinchilla_xl.workbooks.saved.places import Places
 
-from chinchilla_xl.core.tracing.dates import serial
-from chinchilla_xl.core.tracing.formula import literal
-from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.grid import escaped
-from chinchilla_xl.workbooks.saved.opened import Saved, address
-from chinchilla_xl.workbooks.saved.values import is_reference, tokens_of
-
-# Format 1's names that later formats lack.
-_RETIRED = re.compile(
-    "case_reach|compute_budget|cost_per_million_tokens|payback_tokens|deadline_gpus|baseline_.*|price_variance"
-    "|efficiency_variance|(cost|date)_at_completion|small_(budget|demand)"
-)
-_TABLES = ("Actuals", "Projects")
+_WORKS_OUT_AN_ADDRESS = re.compile(r"\b(INDIRECT|OFFSET)\(", re.IGNORECASE)
 
 
 class References:
     def __init__(
-        self, saved: Saved, book: Book, ours: Collection[str], titles: Mapping[str, str], renamed: Mapping[str, str]
+        self, saved: Saved, places: Places, new: NewBook, titles: Mapping[str, str], our_names: Collection[str]
     ) -> None:
-        """`ours` are the old sheets that were rebuilt, and `titles` the user's that were renamed."""
-        self.saved, self.book, self.ours, self.titles, self.renamed = saved, book, ours, titles, renamed
-        self._new_names = {name.lower(): each.attr_text for name, each in book.workbook.defined_names.items()}
-        self._old_names = {name.lower() for name in saved.names}
-        self._places: dict[str, tuple[str, str]] = {}
-        for name in saved.names:
-            old, new = saved.locate(name), self._new_names.get(self.name_for(name).lower(), "")
-            if old and ":" not in old[1] and "!" in new and not self.is_users(name):
-                sheet, _, place = new.replace("$", "").partition("!")
-                self._places["!".join(old)] = sheet, place
-        # For the tables whose empty rows close up, the new place of each row that is filled in.
-        self._rows: dict[str, dict[int, int]] = {}
-        for key, cell in saved.entries.items():
-            if entry := book.entries.get(key):
-                if entry.sheet in _TABLES:
-                    self._rows.setdefault(entry.sheet, {})[cell.row] = entry.row
-                self._places[address(cell)] = entry.sheet, f"{get_column_letter(entry.column)}{entry.row}"
-
-    def _is_retired(self, name: str) -> bool:
-        return self.saved.format == 1 and bool(_RETIRED.fullmatch(name.lower()))
-
-    def is_users(self, name: str) -> bool:
-        """Ours lead to our sheets, and are in the new workbook too unless they were retired."""
-        place, is_known = self.saved.locate(name), self.renamed.get(name, name).lower() in self._new_names
-        is_constant = not place and self.saved.format > 1
-        return not (self._is_retired(name) or (is_known and (is_constant or bool(place and place[0] in self.ours))))
+        """`titles` has the title in the new file of each of our sheets, and `our_names` are those of the old file."""
+        self.saved, self.places, self.new, self.titles = saved, places, new, titles
+        self._sheets = {page.title.lower(): name for name, page in saved.pages.items()}
+        self._our_names = {name.lower(): saved.names[name] for name in our_names}
+        self._new_names = {name.lower() for name in new.names}
+        self._their_names = {name.lower() for name in saved.names} - self._our_names.keys()
+        # The user's tables that could not be kept, in lower case.
+        self.lost_tables: set[str] = set()
+        # Whether some figure that the user's formulas read is no longer what it was.
+        self.is_stale = False
+        self._area = cache(places.area)
 
     def name_for(self, name: str) -> str:
-        if self.is_users(name):
-            return f"my_{name}" if name.lower() in self._new_names else name
-        return self.renamed.get(name, name)
+        """That of one of the user's names, which gives way to one of ours."""
+        return f"my_{name}" if name.lower() in self._new_names and name.lower() in self._their_names else name
 
-    def _label(self, cell: Cell) -> Cell:
-        label: Cell = self.saved.workbook[cell.parent.title].cell(cell.row, 1)
-        return label
+    def retitled(self, formula: str) -> str:
+        """A formula that has our own names for the sheets."""
 
-    def is_unmoved(self, cell: Cell) -> bool:
-        """Whether its row is still the same row."""
-        if not self.saved.is_current:
-            return False
-        label, now = self._label(cell), self.book[cell.parent.title].grid.at(cell.row, 1)
-        return label is cell or label.data_type != "s" or f">{escaped(str(label.value))}<" in now or not now
+        def retitled(reference: Reference) -> str:
+            title = self.titles.get(reference.sheet, reference.sheet)
+            return reference.text if title == reference.sheet else prefix(title) + reference.area + reference.name
 
-    @property
-    def _has_lost_requests(self) -> bool:
-        return any(old != new for old, new in self._rows.get("Projects", {}).items())
+        return rewritten(formula, retitled)
 
-    def _place_by_label(self, cell: Cell) -> tuple[str, str] | None:
-        """The rows of results close up with the requests, so one is known by the name that it showed."""
-        sheet, shown = self.book[cell.parent.title], self.saved.stored(self._label(cell))
-        rows = [row for row in range(1, sheet.row) if shown and f">{escaped(str(shown))}<" in sheet.grid.at(row, 1)]
-        is_spare = self.saved.has_values and not shown and "<v></v>" in sheet.grid.at(min(cell.row, sheet.row - 1), 1)
-        rows = [cell.row] if is_spare else rows
-        return (sheet.name, f"{cell.column_letter}{rows[0]}") if len(rows) == 1 and self.saved.is_current else None
+    def followed(self, formula: str, where: str, home: str = "", new_home: str = "") -> str:
+        """`home` is the sheet of ours that the formula stood on, if it stood on one, and `new_home` where it goes."""
 
-    def new_place(self, cell: Cell) -> tuple[str, str] | None:
-        title = cell.parent.title
-        if place := self._places.get(address(cell)):
-            return place
-        if (row := self._rows.get(title, {}).get(cell.row)) and self.saved.is_current:
-            return title, f"{cell.column_letter}{row}"
-        if title != "Projects" and self._has_lost_requests and self._label(cell).data_type == "f":
-            return self._place_by_label(cell)
-        is_closed_up = any(new == cell.row for new in self._rows.get(title, {}).values())
-        return (title, cell.coordinate) if self.is_unmoved(cell) and not is_closed_up else None
+        def replacement(reference: Reference) -> str:
+            if reference.name:
+                return self._name(reference, where)
+            sheet = self._sheets.get(reference.sheet.lower()) if reference.sheet else home
+            return self._range(reference, sheet, where, new_home or home) if sheet else reference.text
 
-    def _ends(self, rows: list[tuple[Cell, ...]]) -> tuple[Cell, Cell]:
-        """The corners of a range, without those of its empty rows that will now hold others."""
-        moved = self._rows.get(rows[0][0].parent.title, {})
-        if not (filled := [row for row in rows if row[0].row in moved]):
-            return rows[0][0], rows[-1][-1]
-        top = rows[0] if rows[0][0].row < min(moved.values()) else filled[0]
-        bottom = rows[-1] if rows[-1][0].row > max(*moved, *moved.values()) else filled[-1]
-        return top[0], bottom[-1]
+        followed = rewritten(formula, replacement)
+        if (found := _WORKS_OUT_AN_ADDRESS.search(formula)) and self._may_miss(formula, home):
+            self.saved.losses.append(f"{where} uses {found[1]}, which cannot follow cells that have moved: check it.")
+        return followed
 
-    def _followed(self, reference: str, home: str) -> str | None:
-        """None if it leads to something that is gone."""
-        if reference.lower() in self._old_names:
-            return None if self._is_retired(reference) else self.name_for(reference)
-        sheet, _, place = reference.rpartition("!")
-        sheet = sheet.strip("'") or home
-        if sheet in self.titles:
-            return f"{quote_sheetname(self.titles[sheet])}!{place}"
-        if sheet not in self.ours:
-            return reference
-        if not (rows := self.saved.rows(reference, home)):
-            is_local_name = place in self.saved.workbook[sheet].defined_names
-            return reference if self.saved.is_current or is_local_name else None
-        first, last = map(self.new_place, self._ends(rows))
-        is_one = len(rows) == len(rows[0]) == 1
-        if not (first and last and first[0] == last[0]) or not (is_one or self.saved.is_current or sheet in _TABLES):
-            return None
-        return f"{first[0]}!{absolute_coordinate(first[1] if is_one else f'{first[1]}:{last[1]}')}"
-
-    def _frozen(self, reference: str, home: str) -> str:
-        rows = [[self.saved.stored(cell) for cell in row] for row in self.saved.rows(reference, home)]
-        if all(value is None for row in rows for value in row):
-            return "#REF!"
-        texts = [
-            ",".join(literal(serial(value) if isinstance(value, date) else value or 0).text for value in row)
-            for row in rows
+    def _may_miss(self, formula: str, home: str) -> bool:
+        pages = [
+            page for name, page in self.saved.pages.items() if name == home or page.title.lower() in formula.lower()
         ]
-        return f"({texts[0]})" if len(rows) == len(rows[0]) == 1 else "{" + ";".join(texts) + "}"
+        self.is_stale |= bool(pages)
+        spots = (Place(page.name, *spot) for page in pages for spot, cell in page.cells.items() if cell.is_filled)
+        return any(self.places.of(old) != old for old in spots)
 
-    def translated(self, formula: str, home: str, where: str) -> str:
-        """`home` is the sheet of ours that the formula stood on, if it stood on one."""
-        parts = []
-        for token in tokens_of(formula):
-            text = self._followed(token.value, home) if is_reference(token) else token.value
-            if text is None:
-                text = self._frozen(token.value, home)
-                self.saved.losses.append(f"{where} referred to {token.value}, which is gone. It has its last value.")
-            parts.append(text)
-        return "".join(parts)
+    def _name(self, reference: Reference, where: str) -> str:
+        name = reference.name.lower()
+        if name in self.lost_tables:
+            self.is_stale = True
+            self.saved.losses.append(f"{where} referred to the table {reference.name}, and now shows {BROKEN}.")
+            return BROKEN
+        # LibreOffice writes [0]! before a name of the workbook itself.
+        if reference.sheet not in ("", "[0]"):
+            return reference.text
+        if name not in self._our_names:
+            return self.name_for(reference.name) if name in self._their_names else reference.text
+        now = self.saved.form.renamed.get(name, reference.name)
+        if now.lower() not in self._new_names:
+            return self.followed(self._our_names[name], f"{where}, through the name {reference.name},")
+        targets = references_in(self._our_names[name]), references_in(self.new.names.get(now, ""))
+        for old, new in zip(*targets, strict=False):
+            if old.area and (sheet := self._sheets.get(old.sheet.lower())):
+                self._compare(sheet, Area.of(old.area), new.sheet, Area.of(new.area))
+        return reference.text if now == reference.name else now
+
+    def _range(self, reference: Reference, sheet: str, where: str, home: str) -> str:
+        area, page = Area.of(reference.area), self.saved.pages[sheet]
+        is_theirs = area[:2] == area[2:] and Place(sheet, *area[:2]) in self.places.theirs
+        old = OldRange(sheet, area, reference.function, self.places.figures.old[sheet])
+        moved = None if is_theirs else self.saved.form.moved(old, self.new)
+        if moved not in (None, BROKEN):
+            self.is_stale = True
+            is_reference = [each.text for each in references_in(moved)] == [moved]
+            return self.retitled(moved if is_reference else f"({moved})")
+        if moved or not (found := self._area(sheet, area, reference.function)):
+            cell = page.cells.get(area[:2]) if area[:2] == area[2:] else None
+            what = "is gone" if area[:2] == area[2:] else "is no longer one range"
+            last = f" Its last value was {cell.shown}." if cell and cell.shown else ""
+            old_range = prefix(page.title) + reference.area
+            self.saved.losses.append(f"{where} referred to {old_range}, which {what}, and now shows {BROKEN}.{last}")
+            self.is_stale = True
+            return BROKEN
+        self._compare(sheet, area, *found)
+        if self.saved.is_upgrade and area[:2] == area[2:] and not is_theirs:
+            self._tell_change(Place(sheet, *area[:2]), Place(found[0], *found[1][:2]), where)
+        is_at_home = found[0] == home and not reference.sheet
+        if found == (sheet, area) and (is_at_home or reference.sheet):
+            return reference.text
+        return ("" if is_at_home else prefix(self.titles[found[0]])) + found[1].text(reference.area)
+
+    def _tell_change(self, old: Place, new: Place, where: str) -> None:
+        """A new format may work a figure out in another way, under the same label."""
+        layout = self.new.layouts[new.sheet]
+        before, after = self.saved.pages[old.sheet].cells.get(old.spot), layout.page.cells.get(new.spot)
+        if before and after and isinstance(before.value, float) and not _is_same(before.value, after.value):
+            figure = ", ".join(filter(None, layout.labels(new.spot)))
+            self.saved.remarks.append(
+                f"{where} reads {figure}, which went from {before.shown} to {after.shown or 'empty'}."
+            )
+
+    def _compare(self, sheet: str, area: Area, new_sheet: str, new_area: Area) -> None:
+        if self.is_stale or new_sheet not in self.new.layouts:
+            return
+        old, new = self.saved.pages[sheet], self.new.layouts[new_sheet].page
+        before, after = (
+            [
+                cell.value
+                for spot in ([box[:2]] if box[:2] == box[2:] else filter(box.holds, page.cells))
+                if (cell := page.cells.get(spot)) and cell.shown and Place(page.name, *spot) not in skipped
+            ]
+            for page, box, skipped in ((old, area, self.places.theirs), (new, new_area, ()))
+        )
+        self.is_stale = len(before) != len(after) or not all(map(_is_same, before, after))
+
+
+def _is_same(before: object, after: object) -> bool:
+    if isinstance(before, float) and isinstance(after, float):
+        return math.isclose(before, after, rel_tol=1e-9, abs_tol=1e-9)
+    return before == after

@@ -1,0 +1,145 @@
+"""The references in a formula's text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from openpyxl.utils import column_index_from_string, get_column_letter
+
+LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
+BROKEN = "#REF!"
+
+# A row and a column.
+Spot = tuple[int, int]
+
+_COLUMN, _ROW = r"\$?[A-Z]{1,3}", r"\$?\d{1,7}"
+_BRACKETS = r"\[(?:[^][']|'.|\[(?:[^][']|'.)*\])*\]"
+_TOKEN = re.compile(
+    r'(?P<text>"(?:[^"]|"")*")'
+    r"|(?:(?P<sheet>'(?:[^']|'')+'|\[\d+\][\w.]*|[^\W\d][\w.]*+(?::[\w.]+)?)!)?"
+    rf"(?:(?P<area>{_COLUMN}{_ROW}(?::{_COLUMN}{_ROW})?|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW})(?![\w.(\[!])"
+    rf"|(?P<function>[\w.]*+)\(|(?P<name>(?:[^\W\d]|\\)[\w.\\?]*)(?:{_BRACKETS})?|#[A-Z/0]+[!?]?)"
+    rf"|(?P<number>[\d.]+(?:[Ee][-+]?\d+)?)|(?P<closing>\))|(?P<space>\s+)|{_BRACKETS}"
+)
+_TRUTH = re.compile(r"(TRUE|FALSE)(?:\(\))?")
+_CORNER = re.compile(r"(\$?(?=[A-Z]))?([A-Z]*)(\$?)(\d*)")
+_PLAIN_TITLE = re.compile(r"(?![A-Z]{1,3}\d+$|R\d*(C\d*)?$|C\d*$)[A-Z_]\w*", re.IGNORECASE | re.ASCII)
+
+
+@cache
+def spot_of(address: str) -> Spot:
+    letters = address.rstrip("0123456789")
+    return int(address[len(letters) :]), column_index_from_string(letters)
+
+
+def address_of(spot: Spot) -> str:
+    return f"{get_column_letter(spot[1])}{spot[0]}"
+
+
+def prefix(title: str) -> str:
+    """What goes before an address on that sheet."""
+    return f"{title}!" if _PLAIN_TITLE.fullmatch(title) else "'{}'!".format(title.replace("'", "''"))
+
+
+class Area(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def of(cls, text: str) -> Area:
+        corners = [_CORNER.findall(corner)[0] for corner in text.split(":")]
+        rows = [int(row) for *_, row in corners if row] or [1, LAST_ROW]
+        columns = [column_index_from_string(letters) for _, letters, *_ in corners if letters] or [1, LAST_COLUMN]
+        return cls(min(rows), min(columns), max(rows), max(columns))
+
+    def text(self, like: str = "") -> str:
+        """With the dollar signs of the range that it is `like`."""
+        patterns = [_CORNER.findall(corner)[0] for corner in like.split(":")]
+        is_tall = (self.top, self.bottom) == (1, LAST_ROW)
+        is_wide = (self.left, self.right) == (1, LAST_COLUMN) and not is_tall
+        first, last = (
+            ("" if is_wide else pattern[0] + get_column_letter(column)) + ("" if is_tall else f"{pattern[2]}{row}")
+            for (row, column), pattern in ((self[:2], patterns[0]), (self[2:], patterns[-1]))
+        )
+        return first if self[:2] == self[2:] and ":" not in like else f"{first}:{last}"
+
+    def holds(self, spot: Spot) -> bool:
+        return self.top <= spot[0] <= self.bottom and self.left <= spot[1] <= self.right
+
+    def spots(self) -> Iterator[Spot]:
+        return product(range(self.top, self.bottom + 1), range(self.left, self.right + 1))
+
+
+class Reference(NamedTuple):
+    text: str
+    # Empty if it names none.
+    sheet: str
+    # It has an area, such as $A$1:B2, or a name.
+    area: str
+    name: str
+    # The function of which it is a whole argument, in capitals, if there is one.
+    function: str
+
+
+def _sheet_of(token: re.Match[str]) -> str:
+    sheet = token["sheet"] or ""
+    return sheet[1:-1].replace("''", "'") if sheet.startswith("'") else sheet
+
+
+def rewritten(formula: str, replacement: Callable[[Reference], str]) -> str:
+    functions = [""]
+
+    def replaced(token: re.Match[str]) -> str:
+        if token["function"] is not None:
+            functions.append(token["function"].upper())
+        elif token["closing"] and len(functions) > 1:
+            functions.pop()
+        elif token["area"] or token["name"]:
+            around = formula[: token.start()].rstrip()[-1:] + formula[token.end() :].lstrip()[:1]
+            function = functions[-1] if around in ("()", "(,", ",,", ",)") else ""
+            return replacement(
+                Reference(token[0], _sheet_of(token), token["area"] or "", token["name"] or "", function)
+            )
+        return token[0]
+
+    return _TOKEN.sub(replaced, formula)
+
+
+def references_in(formula: str) -> list[Reference]:
+    tokens = (token for token in _TOKEN.finditer(formula) if token["area"] or token["name"])
+    return [Reference(token[0], _sheet_of(token), token["area"] or "", token["name"] or "", "") for token in tokens]
+
+
+def filled(formula: str, down: int, across: int) -> str:
+    """As it reads when it is copied that far."""
+
+    def corner(text: str) -> str:
+        fixed_column, letters, fixed_row, row = _CORNER.findall(text)[0]
+        if letters and not fixed_column:
+            letters = get_column_letter((column_index_from_string(letters) + across - 1) % LAST_COLUMN + 1)
+        return f"{fixed_column}{letters}{fixed_row}{int(row) + down if row and not fixed_row else row}"
+
+    def moved(token: re.Match[str]) -> str:
+        area = token["area"]
+        return token[0].removesuffix(area) + ":".join(map(corner, area.split(":"))) if area else token[0]
+
+    return _TOKEN.sub(moved, formula)
+
+
+def shape_of(formula: str) -> str:
+    """Without its addresses, and without what Excel and LibreOffice each spell in their own way."""
+
+    def plain(token: re.Match[str]) -> str:
+        if token["area"]:
+            return "@"
+        if token["number"]:
+            return f"{float(token[0]):.10g}"
+        return token["text"] or ("" if token["space"] else token[0].upper().removeprefix("_XLFN."))
+
+    return _TRUTH.sub(lambda word: str(int(word[1] == "TRUE")), _TOKEN.sub(plain, formula))
