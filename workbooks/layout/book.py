@@ -20,7 +20,7 @@ from chinchilla_xl.workbooks.parts import Package
 
 
 class Book(Document):
-    def __init__(self, title: str, base: object = None) -> None:
+    def __init__(self, title: str) -> None:
         super().__init__(title)
         self.sheets: list[Sheet] = []
 

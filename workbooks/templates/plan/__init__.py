@@ -6,7 +6,6 @@ from datetime import date
 from typing import Any
 
 import numpy as np
-from openpyxl import Workbook
 
 from chinchilla_xl.core.finance.actuals import by_month
 from chinchilla_xl.core.finance.approval import MONTHS
@@ -77,12 +76,12 @@ def result_name(name: str) -> str:
 
 
 @np.errstate(all="ignore")
-def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue(), base: Workbook | None = None) -> Book:  # noqa: B008
+def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue()) -> Book:  # noqa: B008
     cover: dict[str, Any] = {name: spec.blank for name, spec in COVER.items()} | {
         "plan_date": serial(date.today()),
         **plan.brief.cover,
     }
-    book = Book(cover["title"], base)
+    book = Book(cover["title"])
     mark(book, "plan")
     reference, workings = Reference(book), workings_sheet(book, 16)
     reference.add_catalogue(catalogue.holding(plan.assumptions.law))

@@ -8,7 +8,6 @@ from datetime import date
 from typing import Any
 
 import numpy as np
-from openpyxl import Workbook
 
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.finance.approval import MONTHS
@@ -53,8 +52,8 @@ def _common(inputs: InputSheet, given: Mapping[str, Any]) -> tuple[dict[str, Any
 
 
 @np.errstate(all="ignore")
-def portfolio_workbook(made: Portfolio, catalogue: Catalogue = Catalogue(), base: Workbook | None = None) -> Book:  # noqa: B008
-    book = Book(made.common.get("title", _COVER_DEFAULTS["title"]), base)
+def portfolio_workbook(made: Portfolio, catalogue: Catalogue = Catalogue()) -> Book:  # noqa: B008
+    book = Book(made.common.get("title", _COVER_DEFAULTS["title"]))
     mark(book, "portfolio")
     reference, workings = Reference(book), workings_sheet(book, max(projects.slots(made.requests), MONTHS + 1))
     reference.add_catalogue(catalogue.holding(made.common["law"]))
