@@ -18,9 +18,14 @@ from chinchilla_xl.core.plans.one import Plan, plan_for
 from chinchilla_xl.core.tracing.cases import case
 from chinchilla_xl.core.tracing.formula import otherwise
 from chinchilla_xl.workbooks.batch.report import Report
+from chinchilla_xl.workbooks.package import as_workbook, open_package, package_of
+from chinchilla_xl.workbooks.saved.cells import read_cells, shared_strings
+from chinchilla_xl.workbooks.saved.formulas import Area, references_in
 from chinchilla_xl.workbooks.saved.mark import kind_of
 
 MOST_WORKBOOKS = 1000
+# The defined names of the cells that hold what no table can give again.
+_HISTORY = ("approved", "actuals_table")
 
 
 def workbook_paths(report: Report, folder: Path) -> dict[int, Path]:
@@ -34,7 +39,28 @@ def workbook_paths(report: Report, folder: Path) -> dict[int, Path]:
         place: "-".join([f"{rows[place]:0{digits}}", *re.findall(r"\w+", _nameable(names[place][:50]))])
         for place in places
     }
-    return {place: folder / f"{stem}.xlsx" for place, stem in stems.items()}
+    paths = {place: folder / f"{stem}.xlsx" for place, stem in stems.items()}
+    if kept := next((path for path in paths.values() if path.exists() and _has_history(path)), None):
+        raise InputError(
+            f"{kept} holds an approval or actuals, so it is never replaced: move it, or choose another folder."
+        )
+    return paths
+
+
+def _has_history(path: Path) -> bool:
+    """Whether it is a plan with a number in its approval or its actuals. Only those sheets are read."""
+    if kind_of(path) != "plan":
+        return False
+    file = open_package(path)
+    with as_workbook(path):
+        package = package_of(file)
+        names, sheets, strings = package.names(), package.sheets(), shared_strings(package)
+        targets = [each for name in _HISTORY for each in references_in(names.get(name, "")) if each.sheet in sheets]
+        return any(
+            Area.of(target.area).holds(spot) and isinstance(cell.value, float)
+            for target in targets
+            for spot, cell in read_cells(package.xml(sheets[target.sheet]), strings).items()
+        )
 
 
 def _nameable(name: str) -> str:
