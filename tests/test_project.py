@@ -32,7 +32,19 @@ def test_imports_point_one_way(package):
 
 
 def test_the_groups_of_core_import_one_way():
-    order = ["tracing", "errors", "model", "costs", "inputs", "finance", "plans", "portfolios", "fit", "functions"]
+    order = [
+        "tracing",
+        "errors",
+        "model",
+        "costs",
+        "inputs",
+        "finance",
+        "close",
+        "plans",
+        "portfolios",
+        "fit",
+        "functions",
+    ]
     assert {path.parent.name for path in (ROOT / "core").glob("*/__init__.py")} < set(order)
     for place, group in enumerate(order):
         used = {name.split(".")[2] for name in imports(f"core/{group}") if name.startswith("chinchilla_xl.core.")}

@@ -1,0 +1,1 @@
+"""The close: what the accounts hold for each month."""
