@@ -87,7 +87,7 @@ def run(arguments: Namespace) -> int:
         _set_aside(outdated)
     unwritten = _write_plans(report, paths) if paths else 0
     also = f", and {len(paths) - unwritten:,} workbooks in {folder}" if folder else ""
-    tell(f"{overview.headline(len(table.rows), len(causes), report.adds_up)} Wrote {output}{also}.")
+    tell(f"{overview.headline(len(table.rows), len(causes), report.why_no_total)} Wrote {output}{also}.")
     return SOME_FAILED if len(causes) or unwritten else 0
 
 

@@ -6,6 +6,8 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -46,6 +48,10 @@ SCALES = {
     **dict.fromkeys(("t", "tn", "trn", "trillion", "trillions"), 12),
     "quadrillion": 15,
 }
+_CODES = (
+    "USD EUR GBP JPY CNY CHF CAD AUD NZD SGD HKD TWD INR KRW SEK NOK DKK PLN CZK HUF ILS AED SAR BRL MXN ZAR TRY"
+    " IDR THB VND MYR CLP ARS RUB UAH NGN EGP PKR QAR KES ISK"
+)
 CURRENCY_MARKS = {
     "us$": "USD",
     "ca$": "CAD",
@@ -68,38 +74,27 @@ CURRENCY_MARKS = {
     "rmb": "CNY",
     "kr": "kr",
     "zł": "PLN",
-    **{
-        code.lower(): code
-        for code in (
-            "USD",
-            "EUR",
-            "GBP",
-            "JPY",
-            "CNY",
-            "CHF",
-            "CAD",
-            "AUD",
-            "NZD",
-            "SGD",
-            "HKD",
-            "TWD",
-            "INR",
-            "KRW",
-            "SEK",
-            "NOK",
-            "DKK",
-            "PLN",
-            "CZK",
-            "HUF",
-            "ILS",
-            "AED",
-            "SAR",
-            "BRL",
-            "MXN",
-            "ZAR",
-            "TRY",
-        )
-    },
+    **{code.lower(): code for code in _CODES.split()},
+}
+# Patterns for the names that titles use.
+CURRENCY_NAMES = {
+    r"u\.?s\.? dollars?": "USD",
+    "canadian dollars?": "CAD",
+    "australian dollars?": "AUD",
+    "new zealand dollars?": "NZD",
+    "singapore dollars?": "SGD",
+    "hong kong dollars?": "HKD",
+    "(new )?taiwan dollars?": "TWD",
+    "pounds( sterling)?|sterling": "GBP",
+    "(japanese )?yen": "JPY",
+    "yuan|renminbi": "CNY",
+    "swiss francs": "CHF",
+    "(indian )?rupees": "INR",
+    "korean won": "KRW",
+    "swedish kronor": "SEK",
+    "norwegian kroner": "NOK",
+    "danish kroner": "DKK",
+    "reais": "BRL",
 }
 # A sign that several currencies use means the first, unless the plan names another.
 SHARED_SIGNS = {
@@ -133,7 +128,7 @@ _MISTAKES = {
 _AMOUNT = re.compile(
     rf"(?P<minus>[-+])? ?(?P<before>{CURRENCY_PATTERN})? ?(?P<inner_minus>-)? ?"
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?|[.,][0-9]+)"
-    r"(?: ?(?:e|[x×*·] ?10 ?(?:\^|\*\*) ?)(?P<power>[-+]?[0-9]{1,3}))?"
+    r"(?: ?(?:e|[x×*·] ?10 ?(?:\^|\*\*) ?)(?P<power>[-+]?[0-9]{1,3}|-[0-9]{4}))?"
     rf"(?: ?(?P<scale>{SCALE_PATTERN})\.?(?=$| |{CURRENCY_PATTERN}))?"
     rf"(?: ?(?P<after>{CURRENCY_PATTERN}))? ?(?P<unit>.*)"
 )
@@ -184,7 +179,7 @@ def parse_amount(text: str, kind: Unit, notation: Notation = TYPED) -> tuple[flo
     """The number in `text`, and its currency mark if it has one."""
     clean = tidy(text) if len(text) <= MAX_LENGTH else ""
     clean = re.sub(rf"^({CURRENCY_PATTERN})? ?\((.*)\)$", r"-\1\2", clean) if "(" in clean else clean
-    parts = _AMOUNT.fullmatch(clean)
+    parts = _AMOUNT.fullmatch(_minus_first(clean))
     if not parts:
         raise InputError(f"{quoted(text)} is not a number")
     currency = _check_units(text, parts, kind)
@@ -200,6 +195,19 @@ def parse_amount(text: str, kind: Unit, notation: Notation = TYPED) -> tuple[flo
     if is_percent or parts["scale"] or (kind is Unit.TIMES and parts["unit"]):
         return number * notation.factor, currency
     return in_header_units(number, kind, notation), currency
+
+
+def _minus_first(text: str) -> str:
+    """Ledgers write a credit as 30.000,00-. In 30.000,- the dash stands for no cents."""
+    return re.sub(rf"^([^-]*\d) ?-( ?(?:{CURRENCY_PATTERN}))?$", r"-\1\2", text) if "-" in text else text
+
+
+def as_month(cell: object) -> object:
+    """2027-03 and Mar 2027 become dates."""
+    for pattern in ("%Y-%m", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%m/%Y", "%m.%Y", "%Y/%m", "%Y%m"):
+        with suppress(ValueError):
+            return datetime.strptime(cell.strip() if isinstance(cell, str) else "", pattern)
+    return cell
 
 
 def _check_units(text: str, parts: re.Match[str], kind: Unit) -> str:
@@ -272,7 +280,7 @@ def _typed_decimal(digits: str, scaled: bool, kind: Unit) -> str:
 
 def decimal_shown(text: str) -> str:
     """The decimal mark that this cell proves its file to use, or ""."""
-    parts = _AMOUNT.fullmatch(tidy(text)) if len(text) <= MAX_LENGTH else None
+    parts = _AMOUNT.fullmatch(_minus_first(tidy(text))) if len(text) <= MAX_LENGTH else None
     mark = _decimal_mark(parts["digits"], bool(parts["power"])) if parts else None
     if parts and mark == "" and _GROUPED.fullmatch(parts["digits"]):
         return "," if "." in parts["digits"] else "." if "," in parts["digits"] else ""

@@ -161,7 +161,7 @@ def test_the_csv_report(command, table):
 
 
 def test_the_xlsx_report(command, table):
-    assert command("batch", table, "-o", "report.xlsx")[0] == 1
+    assert command("batch", table, "-o", "report.xlsx", "--keep", "7-8")[0] == 1
     workbook = load_workbook("report.xlsx")
     assert workbook.sheetnames == ["Summary", "Results", "Failed", "Assumptions"]
     assert not [cell for sheet in workbook for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
@@ -180,7 +180,7 @@ def test_libreoffice_reads_the_xlsx_report_the_same(command, table, tmp_path):
 
 
 def test_the_html_report_in_a_browser(command, table, tmp_path):
-    command("batch", table, "-o", "report.html")
+    command("batch", table, "-o", "report.html", "--keep", "7-8")
     quiet = [
         "--disable-gpu",
         "--disable-quic",

@@ -84,7 +84,6 @@ def test_another_currency_needs_a_rate(imported, text):
         ("Month,Scenario,Amount\n2024-09,Actual,100\n2024-09,Budget,120\n", "--where Scenario"),
         ("Date,Amount,Dr/Cr\n2024-09-28,100,Dr\n2024-09-28,20,Cr\n", "no charge"),
         ("Date,Cost,Credits\n2024-09-28,100,-30\n", "Column Credits may change"),
-        ("Cumulative spend\nDate,Cost\n2024-09-28,100\n2024-10-28,250\n", "running totals"),
         ("Date,Amount\n2024-09-28,-100\n", "--unit amount=-1"),
         ("date,amount\n2024-09-01,TBD\n", "not a number"),
         ("date,amount\n2023-01-01,5\n", "No month of the bill is in the plan"),

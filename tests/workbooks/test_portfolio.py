@@ -223,5 +223,6 @@ def test_a_plain_amount_with_no_price_still_has_its_cells_checked(command):
 
 def test_repeated_names_and_shifted_priorities_are_told(command):
     Path("asks.csv").write_text("name,ask,priority\nSearch,1M,P0\nAds,2M,P1\nsearch,4M,P1\n")
-    status, _, said = command("portfolio", "asks.csv", "--budget", "12M")
-    assert status == 0 and "A name is repeated in rows 2, 4" in said and "P0 is shown as 1" in said
+    assert "A name is repeated in rows 2, 4" in command("portfolio", "asks.csv", "--budget", "12M")[2]
+    status, _, said = command("portfolio", "asks.csv", "--budget", "12M", "--keep", "2-4")
+    assert status == 0 and "P0 is shown as 1" in said

@@ -64,12 +64,6 @@ def test_files_that_are_understood(planned, name, expected):
         ("hidden-row.xlsx", "--hidden", "--hidden skip", {"budget": [5e6, 1e6]}),
         ("canadian.csv", "price is needed", "--price 4", {"currency": ["CAD"]}),
         (
-            "monthly-title.csv",
-            "input_tokens=per month",
-            "--unit 'input_tokens=per month' --unit 'output_tokens=per month' --service-months 10",
-            {"input_tokens": [3e12], "output_tokens": [8e11]},
-        ),
-        (
             "contingency-amount.xlsx",
             "--unit contingency=M",
             "--unit contingency=M --ignore 3",
@@ -102,6 +96,11 @@ def test_files_that_raise_a_question(command, planned, name, question, answers, 
     assert status and question in said
     rows = planned(fault(name), *shlex.split(answers))
     assert holds(rows, expected)
+
+
+def test_a_title_that_gives_a_period(planned):
+    rows = planned(fault("monthly-title.csv"), "--service-months", "10")
+    assert holds(rows, {"input_tokens": [3e12], "output_tokens": [8e11], "budget": [2e7]})
 
 
 def test_a_file_that_is_no_plan(command):

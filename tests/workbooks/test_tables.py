@@ -195,7 +195,7 @@ def test_an_ambiguous_number_follows_the_files_evidence(read):
 
 
 def test_rows_that_are_projects_never_vanish(read):
-    rows = read("name,budget,gpu\nA,1M,\nTotal Recall,4M,\nNo money,,\nSplit,20,000,000\n,3M,\n")
+    rows = read("name,budget,gpu\nA,1M,\nTotal Recall,7M,\nNo money,,\nSplit,20,000,000\n,3M,\n")
     assert list(rows.name) == ["A", "Total Recall", "No money", "Split", "Row 6"]
     assert list(rows.status == "ok") == [True, False, False, False, True]
     assert "--keep 3" in rows.status[1] and "more cells than the header" in rows.status[3]
@@ -228,6 +228,17 @@ def test_demand_for_a_month_lasts_the_service(read, head):
         ("Plan B (v2) - Team M", 2500, "USD"),
         ("Serving millions of users", 2500, "USD"),
         ("USD cost per million tokens", 2500, "USD"),
+        ("AI compute ($M) - draft 3", 2.5e9, "USD"),
+        ("Compute plan in thousands of euros", 2.5e6, "EUR"),
+        ("AI compute budget (000s)", 2.5e6, "USD"),
+        ('"$ in millions, except prices"', 2.5e9, "USD"),
+        ("Research – EUR k", 2.5e6, "EUR"),
+        ("Note: user counts are in thousands", 2500, "USD"),
+        ("The cap is 20 million USD", 2500, "USD"),
+        ("Saves millions of dollars", 2500, "USD"),
+        ("Excludes the Paris office which is billed in EUR", 2500, "USD"),
+        ('"Budget: $1,000,000"', 2500, "USD"),
+        ("Monthly review of the A100 and MoE plans over 3 epochs", 2500, "USD"),
     ],
 )
 def test_a_titles_unit(read, title, budget, currency):
@@ -259,7 +270,11 @@ def test_settings_above_the_table(read):
         ("A,10\nB,5\nAll projects,15", "AB", 0),
         ("A,10,H100\nB,5,H100\nResearch,15\nC,3,A100\nD,4,A100\nProduct,7\nCompany,22", "ABCD", 3),
         ("Total,15\nA,10\nB,5", "AB", 0),
-        ("A,1\nB,2\nC,3", "ABC", 0),
+        ("A,1\nB,2\nC,3", "AB", 1),
+        ("A,1\nB,2\nC,4", "ABC", 0),
+        ("A,1\nB,2\nX,3\nC,4\nD,5\nY,9\nZ,12", "ABCD", 3),
+        ("A,10\nTotal research,10\nB,5\nC,1\nTotal product,6\nTotal company,16", "ABC", 0),
+        ("Total compute,15\nA,10\nB,5", "AB", 0),
         ("A,10\nB,TBD\nC,5\nTotal approved,18", "AC", 2),
         ("A,10\nB,5\nTotal,15\nC,3\nD,4\nTotal,7", "ABCD", 0),
     ],

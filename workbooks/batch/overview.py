@@ -13,9 +13,12 @@ from chinchilla_xl.core.model.laws import COEFFICIENTS, Law
 from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.sentences import each_worded
 from chinchilla_xl.workbooks.batch.report import Report
+from chinchilla_xl.workbooks.tables.formats import as_text
+from chinchilla_xl.workbooks.tables.projects import column_of_alternatives
 
 LARGEST = 12
 _NAME_LENGTH = 30
+_FEW_VALUES = 12
 
 
 class Group(NamedTuple):
@@ -26,6 +29,25 @@ class Group(NamedTuple):
     # Sums of the uses, total_cost, and the budget that was asked for. None for alternatives.
     totals: Any
     largest: pd.DataFrame
+    # For each carried column with few values: the rows, total_cost and budget under each value.
+    subtotals: dict[str, pd.DataFrame]
+
+
+def _subtotals(report: Report, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    found, alternatives = {}, column_of_alternatives(report.table)
+    for title in report.carried:
+        cells = report.frame.loc[rows.index, title]
+        if not 1 < cells.nunique() <= min(_FEW_VALUES, len(rows) - 1):
+            continue
+        values = cells.map(lambda cell: as_text(cell).strip() or "(blank)")
+        # Rows with no total still add up within one scenario, or within one date.
+        if alternatives and title != alternatives:
+            continue
+        if report.why_no_total and not alternatives and rows["name"].groupby(values).nunique().sum() < len(rows):
+            continue
+        by_value = rows[["total_cost", "budget"]].groupby(values, sort=False)
+        found[title] = by_value.sum().assign(rows=by_value.size())
+    return found
 
 
 def groups(report: Report) -> list[Group]:
@@ -40,8 +62,9 @@ def groups(report: Report) -> list[Group]:
             Group(
                 str(currency),
                 len(rows),
-                rows[["budget", *USES, "total_cost"]].sum() if report.adds_up else None,
+                rows[["budget", *USES, "total_cost"]].sum() if not report.why_no_total else None,
                 largest,
+                _subtotals(report, rows),
             )
         )
     return found
@@ -52,16 +75,16 @@ def uses(report: Report) -> dict[str, str]:
     return {use: title for use, title in USES.items() if (report.frame[use] > HALF_CENT).any()}
 
 
-def headline(count: int, failed: int, adds_up: bool) -> str:
+def headline(count: int, failed: int, why_no_total: str) -> str:
     if not failed:
         words = f"All {count:,} rows were planned." if count > 1 else "The one row was planned."
     else:
         words = f"{count - failed:,} of {count:,} rows were planned. {failed:,} failed, and are not in the totals."
-    return words if adds_up else f"{words} They are alternatives, so they have no total."
+    return f"{words} {why_no_total}".strip()
 
 
 def headline_of(report: Report) -> str:
-    return headline(len(report.frame), int((~report.succeeded).sum()), report.adds_up)
+    return headline(len(report.frame), int((~report.succeeded).sum()), report.why_no_total)
 
 
 def alert_counts(report: Report) -> dict[str, tuple[int, str]]:

@@ -31,7 +31,13 @@ from chinchilla_xl.workbooks.tables.assembly import make_table
 from chinchilla_xl.workbooks.tables.choices import Choices
 from chinchilla_xl.workbooks.tables.formats import Shown, as_text
 from chinchilla_xl.workbooks.tables.headers import NAME
-from chinchilla_xl.workbooks.tables.projects import PROJECTS, are_alternatives, ask_about_table, read_projects
+from chinchilla_xl.workbooks.tables.projects import (
+    PROJECTS,
+    ask_about_table,
+    column_of_alternatives,
+    read_projects,
+    repeated_names,
+)
 from chinchilla_xl.workbooks.tables.table import Grid, Table
 
 OK = "ok"
@@ -62,9 +68,17 @@ class Report:
         return _frame(self.columns)
 
     @cached_property
-    def adds_up(self) -> bool:
-        """Alternatives have no total."""
-        return not are_alternatives(self.table)
+    def why_no_total(self) -> str:
+        """Empty if the rows add up."""
+        if column_of_alternatives(self.table):
+            return "They are alternatives, so they have no total."
+        if not (repeated := repeated_names(self.table)).any():
+            return ""
+        rows = self.table.rows[repeated]
+        return (
+            f"A name is repeated in {self.table.listed_rows(repeated)}, so they have no total:"
+            f" choose rows with --where, or add --keep {rows[0]}-{rows[-1]} if each counts."
+        )
 
     @property
     def succeeded(self) -> Any:

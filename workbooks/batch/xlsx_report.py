@@ -22,6 +22,7 @@ from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars
 from chinchilla_xl.workbooks.layout.grid import constant_xml
 from chinchilla_xl.workbooks.layout.saved_xml import LONGEST_TEXT
+from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.tables.table import matching
 
 _CHUNK = 4000
@@ -107,6 +108,7 @@ def _summary(book: Book, report: Report, source: str) -> None:
             table.foot("Total", dict(zip(sums.values(), totals, strict=True)))
         up = Axis(f"Cost, {group.currency}", MONEY)
         sheet.chart(bars("Cost of each project, by use", names, costs, up, sideways=True), 8 + len(group.largest))
+        _subtotals(sheet, group)
         if group.totals is None:
             continue
         sheet.row += 1
@@ -127,6 +129,16 @@ def _summary(book: Book, report: Report, source: str) -> None:
         sheet.heading("How the file was read")
     for note in report.table.notes:
         sheet.paragraph(note)
+
+
+def _subtotals(sheet: Sheet, group: overview.Group) -> None:
+    for title, sums in group.subtotals.items():
+        sheet.heading(f"Cost in {group.currency}, by {title}")
+        table = sheet.table(len(sums))
+        table.column("Value", sums.index.tolist(), Unit.TEXT)
+        table.column("Rows", sums["rows"].tolist(), Unit.COUNT)
+        table.column("Total cost", sums["total_cost"].tolist(), Unit.MONEY)
+        table.column("Asked for, with contingency", sums["budget"].tolist(), Unit.MONEY)
 
 
 def _long_table(

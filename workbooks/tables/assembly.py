@@ -1,10 +1,9 @@
-"""From a grid of cells to a Table. What could change the money is applied, or stops the run with a question."""
+"""From a grid of cells to a Table, with the questions that its structure raises."""
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -18,14 +17,17 @@ from chinchilla_xl.workbooks.tables import context
 from chinchilla_xl.workbooks.tables.choices import Choices, among, option
 from chinchilla_xl.workbooks.tables.columns import named_columns
 from chinchilla_xl.workbooks.tables.dates import settle_dates
+from chinchilla_xl.workbooks.tables.filters import is_wanted, wanted_values
 from chinchilla_xl.workbooks.tables.formats import as_text
 from chinchilla_xl.workbooks.tables.headers import Schema
+from chinchilla_xl.workbooks.tables.questions import Question, answer
 from chinchilla_xl.workbooks.tables.remarks import Remarks
 from chinchilla_xl.workbooks.tables.sources import MOST_ROWS
 from chinchilla_xl.workbooks.tables.table import Grid, Mask, Table, matching
 from chinchilla_xl.workbooks.tables.totals import find_totals
 
 _EITHER_WAY = re.compile(r"(?<![0-9.,])[0-9]{1,3}[.,][0-9]{3}(?![0-9.,])")
+_NO_FIGURES = (Unit.LAW, Unit.CURRENCY, Unit.DATE, Unit.TEXT)
 _ONE_DIGIT = str.maketrans("23456789", "1" * 8)
 
 
@@ -42,7 +44,8 @@ def make_table(grid: Grid, schema: Schema, choices: Choices) -> Table:
         remarks.skipped[:1] |= not ignored[:1].any() and context.read_units_row(table)
         remarks.skip_repeated_headers()
         context.read_surroundings(table, grid, remarks.skip_remarks(grid.last_row))
-    table.decimal = choices.decimal or _decimal_evidence(table) or grid.decimal
+    figures = (table.cells[name] for name in table.notations if schema.inputs[name].unit not in _NO_FIGURES)
+    table.decimal = choices.decimal or decimal_evidence(figures) or grid.decimal
     table.notations = {name: notation._replace(decimal=table.decimal) for name, notation in table.notations.items()}
     hidden = _hidden(table, grid, remarks.skipped)
     totals = find_totals(table, ~remarks.skipped, ignored | hidden, remarks.blank)
@@ -53,6 +56,7 @@ def make_table(grid: Grid, schema: Schema, choices: Choices) -> Table:
     if not 0 < len(table.rows) <= MOST_ROWS:
         count = f"more than {MOST_ROWS:,} rows, which is the limit" if len(table.rows) else "no rows under its header"
         raise InputError(f"The table has {count}.")
+    _ask_about_struck(table, grid)
     settle_dates(table)
     if table.carried:
         table.notes.insert(0, f"Columns not used: {', '.join(table.carried)}.")
@@ -63,36 +67,22 @@ def _hidden(table: Table, grid: Grid, skipped: Mask) -> Mask:
     """The rows to leave out."""
     hidden = np.isin(table.rows, list(grid.hidden_rows)) & ~skipped
     if hidden.any() and not table.choices.hidden:
-        raise InputError(
-            f"The sheet hides {table.listed_rows(hidden)}. Add --hidden skip to leave out what is hidden,"
-            " or --hidden keep."
-        )
+        answers = answer("leaves out what is hidden", "hidden", "skip"), answer("counts it", "hidden", "keep")
+        table.questions.append(Question(f"The sheet hides {table.listed_rows(hidden)}.", answers))
     hidden &= table.choices.hidden == "skip"
     table.note_left_out(hidden, "hidden")
     return np.asarray(hidden)
 
 
-def is_wanted(cell: Any, values: Collection[str]) -> bool:
-    """`values` are tidy. KEY:VALUE matches a tag in a cell of JSON."""
-    text = as_text(cell)
-    if tidy(text) in values or not text.startswith("{"):
-        return tidy(text) in values
-    try:
-        return any(tidy(f"{key}:{value}") in values for key, value in json.loads(text).items())
-    except ValueError:
-        return False
-
-
-def wanted_values(choices: Choices) -> dict[str, set[str]]:
-    """By tidy header."""
-    wanted: dict[str, set[str]] = {}
-    for title, value in choices.where:
-        wanted.setdefault(tidy(title), set()).add(tidy(value))
-    return wanted
+def _ask_about_struck(table: Table, grid: Grid) -> None:
+    """A comment that is struck through says nothing about its row."""
+    rows = [row for row, place in grid.struck if place in table.places.values()]
+    if (struck := np.isin(table.rows, rows) & ~among(table.rows, table.choices.kept)).any():
+        table.ask_whether_to_keep(struck, f"The sheet strikes through {table.listed_rows(struck)}.")
 
 
 def _filter(table: Table) -> None:
-    for header, values in wanted_values(table.choices).items():
+    for header, values in wanted_values(table.choices.where).items():
         columns = table.carried | {table.titles[name]: column for name, column in table.cells.items()}
         title = next(title for title in columns if tidy(title) == header)
         kept = matching(columns[title], partial(is_wanted, values=values), object)
@@ -106,13 +96,10 @@ def _filter(table: Table) -> None:
         table.drop(~kept)
 
 
-def _decimal_evidence(table: Table) -> str:
-    """The decimal mark that the table's numbers show; UNKNOWN if they disagree; "" if they show none, or it is moot."""
-    numeric = (
-        name for name in table.notations if table.schema.inputs[name].unit not in (Unit.LAW, Unit.CURRENCY, Unit.DATE)
-    )
+def decimal_evidence(columns: Iterable[Any]) -> str:
+    """The decimal mark that the numbers show; UNKNOWN if they disagree; "" if they show none, or it is moot."""
     shapes: set[str] = set()
-    for text in (all_text(table.cells[name]) for name in numeric):
+    for text in map(all_text, columns):
         text = text.translate(_ONE_DIGIT) if "." in text or "," in text else ""
         # Cells that differ only in their digits show the same mark.
         shapes |= {shape for shape in set(text.split("\0")) if "." in shape or "," in shape}

@@ -47,8 +47,10 @@ def among(rows: Any, texts: Iterable[str]) -> Any:
     return np.any([np.zeros_like(rows, bool), *((rows >= each.start) & (rows < each.stop) for each in ranges)], axis=0)
 
 
+def as_typed(word: str) -> str:
+    """In the quotes that a terminal needs."""
+    return word if re.fullmatch(r"[\w=.,:/-]+", word) else f"'{word}'" if "$" in word else f'"{word}"'
+
+
 def option(name: str, *parts: object) -> str:
-    """As it would be typed in a terminal."""
-    value = "=".join(map(str, parts))
-    is_plain = re.fullmatch(r"[\w=.,/-]+", value)
-    return f"--{name} " + (value if is_plain else f"'{value}'" if "$" in value else f'"{value}"')
+    return f"--{name} {as_typed('='.join(map(str, parts)))}"

@@ -11,23 +11,23 @@ from openpyxl.utils import get_column_letter
 
 from chinchilla_xl.core.errors import InputError, nearest, quoted
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
-from chinchilla_xl.core.inputs.cells import blanks
+from chinchilla_xl.core.inputs.cells import all_text, blanks
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.inputs.parsing import TYPED, Notation, tidy
 from chinchilla_xl.core.inputs.reading import Unreadable
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.tables.choices import Choices, option, row_range
-from chinchilla_xl.workbooks.tables.formats import Merged, as_text
+from chinchilla_xl.workbooks.tables.formats import Merged
 from chinchilla_xl.workbooks.tables.headers import NAME, Heading, Schema, fits, name_rank, read_heading, read_unit
+from chinchilla_xl.workbooks.tables.questions import Blank, Question, Unanswered, answer
 from chinchilla_xl.workbooks.tables.table import Grid, Table
 
 _RAGGED = InputError("It has more cells than the header: put quotes around a value with a comma.")
 _SHARED_AMOUNT = Unreadable("is merged with the cell above, so it could be each row's or theirs together")
+_FIGURES_ONLY = (Unit.PARAMS, Unit.TOKENS, Unit.FLOPS, Unit.SHARE, Unit.TIMES)
+# A figure, or what stands in for one that is missing.
+_NO_LABEL = re.compile(r"[\d#?]|\b(tb[acd]|n/?a|nan|unknown)\b", re.IGNORECASE)
 _AS_IT_STANDS = ("1", "none", "share", "total")
-
-
-def _titles(grid: Grid) -> list[str]:
-    return [" ".join(as_text(title).split()) for title in grid.titles] + [""] * (len(grid.columns) - len(grid.titles))
 
 
 def _check_choices(titles: list[str], table: Table) -> None:
@@ -62,15 +62,38 @@ def _heading(title: str, table: Table) -> Heading | None:
     if name := next((name for name, header in choices.columns.items() if tidy(header) == tidy(title)), None):
         # Only its unit is left to read, which is in brackets if it is anywhere.
         brackets = re.search(r"[(\[].*", title)
-        found = (
-            found
-            if found and found.name == name
-            else read_heading(f"{name} {brackets[0] if brackets else ''}", table.schema)
-        )
+        known_as = table.schema.inputs[name].label if name in table.schema.by_label else name
+        if not found or found.name != name:
+            found = read_heading(f"{known_as} {brackets[0] if brackets else ''}", table.schema)
         found = Heading(name, TYPED if name == NAME else found and found.notation)
     elif not found or choices.ignores(title) or found.name in choices.columns:
         return None
     return found._replace(notation=_stated_unit(found.name, table)) if found.name in choices.units else found
+
+
+def _unit_question(name: str, title: str) -> Question:
+    stated = answer("states it", "unit", name, Blank("UNIT"))
+    if name == "price":
+        stated = answer("states it, such as 'per 8 GPUs'", "unit", name, Blank("UNIT"))
+    elif name == "priority":
+        stated = answer("if the highest comes first", "unit", name, -1)
+    answers = stated, answer("if it is as it stands", "unit", name, 1), answer("if it changes nothing", "ignore", title)
+    return Question(f"The unit in column {quoted(title)} is not one for {name}.", answers)
+
+
+def _holds_words(heading: Heading, title: str, column: NDArray[Any], table: Table) -> bool:
+    """Size is another name for params, but a Size of Large or Small is a label."""
+    spec = table.schema.inputs.get(heading.name)
+    if (
+        not spec
+        or spec.unit not in _FIGURES_ONLY
+        or tidy(title) not in spec.aliases
+        or spec.name in table.choices.columns
+    ):
+        return False
+    text = all_text(column)
+    is_all_text = text.count("\0") + 1 >= (~blanks(column)).sum()
+    return bool(is_all_text and re.search("[a-zA-Z]", text) and not _NO_LABEL.search(text))
 
 
 def _settle(headings: dict[int, Heading], titles: list[str], schema: Schema) -> dict[str, int]:
@@ -95,21 +118,11 @@ def _settle(headings: dict[int, Heading], titles: list[str], schema: Schema) -> 
         elif schema.spare.get(name) in rivals:
             continue
         elif clear:
-            first, second = (titles[place] for place in clear[:2])
-            raise InputError(
-                f"Columns {quoted(first)} and {quoted(second)} both give {name}: choose,"
-                f" as in {option('column', name, first)}."
-            )
+            options = [answer("to take that one", "column", name, titles[place]) for place in clear]
+            first, second = (quoted(titles[place]) for place in clear[:2])
+            raise Unanswered(Question(f"Columns {first} and {second} both give {name}.", options))
         else:
-            title, usual = titles[places[0]], option("unit", name, 1)
-            example = {
-                "price": option("unit", name, "per 8 GPUs"),
-                "priority": f"{option('unit', name, -1)} if the highest comes first, else {usual}",
-            }.get(name, usual)
-            raise InputError(
-                f"The unit in column {quoted(title)} is not one for {name}: state it,"
-                f" as in {example}, or add {option('ignore', title)}."
-            )
+            raise Unanswered(_unit_question(name, titles[places[0]]))
     return settled
 
 
@@ -123,10 +136,15 @@ def _unmerged(column: NDArray[Any], spec: Input | None) -> NDArray[Any]:
 
 
 def named_columns(grid: Grid, schema: Schema, choices: Choices) -> Table:
-    table = Table(np.arange(len(grid.columns[0]) if grid.columns else 0) + grid.first_row, schema, choices)
-    titles = _titles(grid)
+    rows = np.arange(len(grid.columns[0]) if grid.columns else 0) + 1 if grid.rows is None else grid.rows
+    table = Table(rows, schema, choices)
+    titles = grid.headers + [""] * (len(grid.columns) - len(grid.titles))
     _check_choices(titles, table)
-    headings = {place: heading for place, title in enumerate(titles) if (heading := _heading(title, table))}
+    headings = {
+        place: heading
+        for place, (title, column) in enumerate(zip(titles, grid.columns, strict=False))
+        if (heading := _heading(title, table)) and not _holds_words(heading, title, column, table)
+    }
     table.places = _settle(headings, titles, schema)
     names = {place: name for name, place in table.places.items()}
     first_input = min((place for place, name in names.items() if name != NAME), default=0)

@@ -16,9 +16,9 @@ from chinchilla_xl.core.inputs.parsing import tidy
 from chinchilla_xl.core.inputs.reading import read_amount
 from chinchilla_xl.core.plans.brief import as_month
 from chinchilla_xl.core.tracing.dates import first_of_month
-from chinchilla_xl.workbooks.tables.assembly import is_wanted, wanted_values
 from chinchilla_xl.workbooks.tables.bills import AMOUNT, CURRENCY, FOCUS_TITLES, MONTH, Bill
 from chinchilla_xl.workbooks.tables.choices import Choices
+from chinchilla_xl.workbooks.tables.filters import is_wanted, wanted_values
 
 _CHUNK = 250_000
 
@@ -62,7 +62,8 @@ def _added_up(path: Path, titles: list[str], choices: Choices) -> Bill:
     usual = FOCUS_TITLES if FOCUS_TITLES[MONTH] in titles else FOCUS_TITLES | {MONTH: "ChargePeriodStart"}
     amount, month, currency = (title_of(choices.columns.get(name, title)) for name, title in usual.items())
     filters = {
-        title_of(header): cache(partial(is_wanted, values=values)) for header, values in wanted_values(choices).items()
+        title_of(header): cache(partial(is_wanted, values=values))
+        for header, values in wanted_values(choices.where).items()
     }
     kinds: dict[Any, Any] = dict.fromkeys((month, currency, *filters), "category") | {amount: float}
     pieces, rows = [], 0

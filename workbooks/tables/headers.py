@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -46,9 +46,17 @@ NAME_ALIASES = (
     "team",
     "system",
 )
+# Headers, as `in_words` gives them, of columns that say whether a row counts, and of those that hold prose.
+STATUS = re.compile(
+    r"(\w+ )*(status|decision)|state|stage|(is )?(included?|excluded?|approved|approval|active|funded|selected|keep"
+    r"|in scope|in plan|in budget|go no go|cancell?ed|void(ed)?)( in \w+| y n| yes no| flag)?"
+)
+FREE_TEXT = re.compile(r"(\w+ )*(notes?|comments?|remarks?|description|memo|details?|narrative|text|rationale)")
 _NOISE = r"(?:fy ?'?\d+|20\d\d|in|est|estimated?|approx|optional|lifetime|total|nats?)\b"
 _UNIT = re.compile(
-    rf"(?P<days>{PF_DAYS_PATTERN})|(?P<hourly>{PER_HOUR_PATTERN}\b)|(?P<percent>%|percent\b|pct\b)"
+    r"(?P<tokens>(?:/|per) ?(?:(?P<kilo>1? ?k|1[,. ]?000|thousand)|(?P<mega>1? ?m|1[,. ]?000[,. ]?000|million))?"
+    r" ?tok(?:en)?s?\b|(?:/|per) ?1 ?(?:(?P<k>k)|(?P<m>m))\b)|(?P<cents>(?:cents?|pence)\b)|(?P<micros>micros\b)"
+    rf"|(?P<days>{PF_DAYS_PATTERN})|(?P<hourly>{PER_HOUR_PATTERN}\b)|(?P<percent>%|percent\b|pct\b)"
     r"|(?:[x×*] ?)?(?:1e\+?|10\^)(?P<power>\d\d?)|(?P<millions>1[,. ]?000[,."
     r" ]?000'?s?\b)|(?P<thousands>(?:[x×] ?)?(?:1[,. ]?)?'?000'?s?\b)"
     rf"|(?:(?:/|per|an?) ?)(?P<per>month|year|day|week|quarter|gpu|chip)\b|{_NOISE}|(?:tokens?|params?|flops?|x|×|of)\b"
@@ -59,7 +67,8 @@ _STARTS_UNIT = re.compile(r" ?([(\[/$€£]|per\b|in\b)")
 _QUALIFIED = re.compile(r"^(param\w*) ?\((total|active)\b")
 _LEADING = re.compile(r"^(?:(?:fy ?'?\d+|20\d\d|sum of|total|approved|planned|lifetime) )*(?P<signs>[$€£%#]?) ?")
 
-DEMAND_INPUTS = ("input_tokens", "output_tokens")
+DEMAND_INPUTS = ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
+_MONTHLY_INPUTS = ("service_costs", "api_service_costs", "api_bill", "user_price", "growth")
 # In months.
 PERIODS = {"day": months_in(1.0), "week": months_in(7.0), "month": 1, "quarter": 3, "year": MONTHS_A_YEAR}
 
@@ -81,15 +90,25 @@ class Schema:
     spare: Mapping[str, str] = field(default_factory=dict)
     # Whether its rows add up to money, which a misread title or total would change.
     is_money: bool = True
+    # Inputs that a header gives only by their label, because their name alone could mean something else.
+    by_label: Collection[str] = ()
+    # Whether a row of months is a header.
+    has_months_across: bool = False
 
     @cached_property
     def names(self) -> dict[str, str]:
         found = {_key(alias): name for name, spec in self.inputs.items() for alias in (spec.label, *spec.aliases)}
-        return found | {_key(name): name for name in self.inputs} | {_key(alias): NAME for alias in NAME_ALIASES}
+        found |= {_key(name): name for name in self.inputs if name not in self.by_label}
+        return found | {_key(alias): NAME for alias in NAME_ALIASES}
 
 
 def _key(text: str) -> str:
     return re.sub(r"\W|_", "", text.lower()).replace("utiliz", "utilis")
+
+
+def in_words(title: str) -> str:
+    """A header such as `currentSteps` or `invoice_no.` as plain words."""
+    return tidy(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", title))
 
 
 def read_unit(text: str) -> Notation | None:
@@ -100,14 +119,22 @@ def read_unit(text: str) -> Notation | None:
         if not (part := _UNIT.match(text, place)) or part.lastgroup in found:
             return None
         if part.lastgroup:
-            found[part.lastgroup] = part[part.lastgroup]
+            found |= {name: words for name, words in part.groupdict().items() if words}
         place = part.end()
-    scale = found.get("scale", "")
+    scale, currency = found.get("scale", ""), CURRENCY_MARKS.get(found.get("currency", ""), "")
+    if "tokens" in found:
+        # The model's prices are for a million tokens.
+        factor = 1.0 if found.keys() & {"mega", "m"} else 1e3 if found.keys() & {"kilo", "k"} else 1e6
+        return (
+            None
+            if scale
+            else Notation(factor=factor / (100 if "cents" in found else 1), currency=currency, per="tokens")
+        )
     # TEUR and T€ are thousands in German.
     is_thousands = "thousands" in found or (scale == "t" and found.get("currency") in ("€", "eur", "chf"))
     exponent = 6 if "millions" in found else 3 if is_thousands else SCALES.get(scale, 0)
     per = "gpu" if re.search("gpu|chip", found.get("hourly", "") + found.get("per", "")) else found.get("per", "")
-    currency = CURRENCY_MARKS.get(found.get("currency", ""), "")
+    exponent -= 2 if "cents" in found else 6 if "micros" in found else 0
     return Notation(
         exponent + int(found.get("power", 0)), PF_DAY if "days" in found else 1.0, "percent" in found, currency, per=per
     )
@@ -116,18 +143,14 @@ def read_unit(text: str) -> Notation | None:
 def fits(notation: Notation, spec: Input) -> bool:
     # A contingency may be an amount of money.
     unit = Unit.MONEY if spec.name == "contingency" and (notation.exponent or notation.currency) else spec.unit
-    periods = (
-        PERIODS
-        if spec.name in DEMAND_INPUTS
-        else ("month",)
-        if spec.name in ("service_costs", "growth")
-        else ("gpu",)
-        if unit is Unit.PRICE
-        else ()
-    )
+    periods = {Unit.PRICE: ["gpu"], Unit.TOKEN_PRICE: ["tokens"]}.get(unit, [])
+    if spec.name in DEMAND_INPUTS:
+        periods = list(PERIODS)
+    elif spec.name in _MONTHLY_INPUTS:
+        periods = ["month"]
     return (
         (not notation.exponent or unit in SCALED_UNITS)
-        and (notation.factor == 1 or unit is Unit.FLOPS)
+        and (notation.factor == 1 or unit in (Unit.FLOPS, Unit.TOKEN_PRICE))
         and (not notation.percent or unit in (Unit.SHARE, Unit.TIMES))
         and (not notation.currency or unit in MONEY_UNITS)
         and notation.per in ("", *periods)

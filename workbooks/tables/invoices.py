@@ -19,12 +19,13 @@ from chinchilla_xl.core.inputs.parsing import is_blank, one_currency, tidy
 from chinchilla_xl.core.inputs.reading import Reading, read_amounts
 from chinchilla_xl.core.plans.brief import as_month
 from chinchilla_xl.core.tracing.dates import month_start
-from chinchilla_xl.workbooks.tables.assembly import wanted_values
 from chinchilla_xl.workbooks.tables.bills import AMOUNT, CURRENCY, FOCUS_TITLES, MONTH, Bill
 from chinchilla_xl.workbooks.tables.choices import Choices, among, option
 from chinchilla_xl.workbooks.tables.files import read_table
+from chinchilla_xl.workbooks.tables.filters import wanted_values
 from chinchilla_xl.workbooks.tables.formats import as_text
 from chinchilla_xl.workbooks.tables.headers import NAME, Schema
+from chinchilla_xl.workbooks.tables.questions import ask
 from chinchilla_xl.workbooks.tables.table import ROW, Table, matching
 
 _LEDGER_WORDS = "due|balance|forward|payment|budget|forecast|ytd|to date"
@@ -62,7 +63,7 @@ def _ask_about(table: Table, read: Mapping[str, Reading], faults: Faults) -> Non
         flip, keep = (option("unit", table.amount, sign) for sign in (-1, 1))
         raise InputError(f"Every amount is negative. Add {flip} if they are payments, or {keep} if they are credits.")
     is_open = ~among(table.rows, table.choices.kept)
-    is_named = NAME in table.cells and tidy(table.titles[NAME]) not in wanted_values(table.choices)
+    is_named = NAME in table.cells and tidy(table.titles[NAME]) not in wanted_values(table.choices.where)
     names = {table.titles[NAME]: table.cells[NAME]} if is_named else {}
     for title, column in (names | table.unexplained).items():
         if (
@@ -94,7 +95,7 @@ def read_invoices(path: Path, choices: Choices) -> Bill:
     dates = np.fromiter(map(cache(as_month), table.cells[MONTH]), object, count)
     months = read_amounts(dates, BILLS.inputs[MONTH], faults).values
     _ask_about(table, read, faults)
-    table.refuse_any(faults)
+    ask([*table.questions, *table.unreadable(faults)])
     is_empty: Any = np.isnan([reading.values for reading in read.values()]).all(axis=0)
     table.note_left_out(is_empty, "having no amount")
     above = table.settings.get(CURRENCY, ("",))[0]

@@ -10,14 +10,15 @@ import numpy as np
 from chinchilla_xl.core.errors import InputError, quoted
 from chinchilla_xl.core.inputs.cells import blanks
 from chinchilla_xl.core.inputs.parsing import tidy
-from chinchilla_xl.workbooks.tables.choices import among, option
-from chinchilla_xl.workbooks.tables.context import units_in
+from chinchilla_xl.workbooks.tables.choices import among
+from chinchilla_xl.workbooks.tables.context import statements_in
 from chinchilla_xl.workbooks.tables.formats import as_text
 from chinchilla_xl.workbooks.tables.headers import NAME, read_heading
+from chinchilla_xl.workbooks.tables.questions import Question, Unanswered, answer
 from chinchilla_xl.workbooks.tables.table import ROW, Mask, Table
 from chinchilla_xl.workbooks.tables.totals import MENTIONS_TOTAL, amounts_of
 
-_REMARK = re.compile(r"\s*(\*|notes?\b|sources?:)", re.IGNORECASE)
+_REMARK = re.compile(r"\s*(\*|notes?\b|sources?:|(\S+ ){4})", re.IGNORECASE)
 _BELOW_TABLE = InputError(f"It stands below the Excel table. Add --keep {ROW} if it is data, or --ignore {ROW}.")
 
 
@@ -41,10 +42,10 @@ class Remarks:
             if all(tidy(text) == tidy(table.titles[name]) for name, text in found.items()):
                 self.skipped[place] = True
             elif sum(bool(read_heading(text, table.schema)) for text in found.values()) > 1:
-                rest = option("ignore", f"{table.rows[place]}-{table.rows[-1]}")
-                raise InputError(
-                    f"Row {table.rows[place]} starts a second table with other columns: give it a sheet of its own,"
-                    f" or add {rest}."
+                sentence = f"Row {table.rows[place]} starts a second table with other columns."
+                rest = f"{table.rows[place]}-{table.rows[-1]}"
+                raise Unanswered(
+                    Question(sentence, [answer("leaves it out. Or give it its own sheet", "ignore", rest)])
                 )
 
     def _text(self, place: int) -> str:
@@ -61,8 +62,8 @@ class Remarks:
         table.doubts.append((below & has_amount, _BELOW_TABLE))
         return np.asarray(below & ~has_amount)
 
-    def skip_remarks(self, last_row: int | None) -> dict[int, str]:
-        """Lone text below the table, and rows with neither a name nor an input. Returns their text, by row."""
+    def skip_remarks(self, last_row: int | None) -> list[str]:
+        """Lone text below the table, and rows with neither a name nor an input. Returns their text."""
         table, is_open = self.table, ~self.skipped & ~self.doubted
         no_inputs = np.all([self.blank[name] for name in table.notations], axis=0)
         is_alone = is_open & (self.filled == 1) & (len(self.blank) + len(table.carried) > 1)
@@ -77,14 +78,14 @@ class Remarks:
         if last_row:
             remarks |= self._below_excel_table(last_row)
         for place, text in texts.items():
-            states_unit = any(units_in(text))
+            states_unit = any(each.unit for each in statements_in(text, is_title=place < last))
             if place < last and states_unit and not remarks[place:].all():
-                raise InputError(
-                    f"Row {table.rows[place]}, {quoted(text)}, sets a unit for part of the table: use one unit,"
-                    " or --ignore that part's rows."
+                sentence = f"Row {table.rows[place]}, {quoted(text)}, sets a unit for part of the table. Use one unit."
+                table.questions.append(
+                    Question(sentence, [answer("if it changes nothing", "ignore", table.rows[place])])
                 )
             set_off = set_off or (place > last and (states_unit or _REMARK.match(text) or self.skipped[place - 1]))
             remarks[place] |= bool(set_off) and place > last
         table.note_left_out(remarks, "remarks")
         self.skipped |= remarks
-        return {int(table.rows[place]): self._text(place) for place in np.flatnonzero(remarks).tolist()}
+        return [self._text(place) for place in np.flatnonzero(remarks).tolist()]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.errors import Faults, InputError, listed
-from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
+from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.inputs.cells import blanks
-from chinchilla_xl.core.inputs.given import read_options
+from chinchilla_xl.core.inputs.given import Options, read_options
 from chinchilla_xl.core.inputs.parsing import tidy
 from chinchilla_xl.core.inputs.reading import read_amounts, read_currencies
 from chinchilla_xl.core.plans.many import DESIGN_INPUTS
@@ -23,13 +23,29 @@ from chinchilla_xl.core.tracing.cases import case
 from chinchilla_xl.workbooks.tables.choices import Choices
 from chinchilla_xl.workbooks.tables.files import read_table
 from chinchilla_xl.workbooks.tables.formats import as_text
-from chinchilla_xl.workbooks.tables.projects import PROJECTS, are_alternatives, ask_about_table, read_projects
+from chinchilla_xl.workbooks.tables.projects import (
+    PROJECTS,
+    ask_about_table,
+    column_of_alternatives,
+    read_projects,
+    repeated_names,
+)
+from chinchilla_xl.workbooks.tables.questions import Blank, Question, answer, for_rows
 from chinchilla_xl.workbooks.tables.table import Table
 
 REQUESTS = replace(PROJECTS, inputs={**PROJECTS.inputs, **OWN_INPUTS})
 _PRIORITY_WORDS = {"critical": 1, "high": 2, "medium": 3, "low": 4, "must": 1, "should": 2, "could": 3}
 _KIND_WORDS = {"training": "train", "model": "train", "serving": "serve", "inference": "serve"}
 _MOST_TOLD = 10
+# The cap has these too, but a request's are its own.
+_OWN_MONEY = ("budget", "contingency")
+# For an input, the column that it can be worked out from.
+_DERIVED = {
+    "sparsity": "total_params",
+    "unique_tokens": "epochs",
+    "cached_share": "cached_tokens",
+    "output_tokens": "reasoning_tokens",
+}
 
 
 def _priorities(table: Table, faults: Faults) -> Any:
@@ -86,23 +102,73 @@ def _refuse_failures(table: Table, faults: Faults, kinds: Any) -> None:
         raise InputError("\n".join([*lines[:_MOST_TOLD], "Nothing is allocated until every request can be read."]))
 
 
+def _double_counting(table: Table) -> Iterator[Question]:
+    """One cap is shared, so every row must be a request of its own."""
+    if title := column_of_alternatives(table):
+        chosen = answer("chooses one", "where", title, Blank("VALUE"))
+        yield Question("These rows are alternatives, which are not added up.", [chosen])
+    elif (repeated := repeated_names(table)).any():
+        answers = [answer("takes the rows of one kind", "where", title, Blank("VALUE")) for title in table.carried]
+        answers.append(answer("for each row that another replaces", "ignore", Blank("ROW")))
+        answers.append(for_rows("if each is a request of its own", "keep", table.rows[repeated]))
+        yield Question(f"A name is repeated in {table.listed_rows(repeated)}.", answers)
+
+
+def _as_typed(name: str, value: Any) -> Any:
+    return PLAN_INPUTS[name].by_name(value) if PLAN_INPUTS[name].choices else value
+
+
+def _only_value(table: Table, a: Assumptions, name: str) -> Any:
+    held = [getattr(a.row(place), name) for place in range(len(table.rows))]
+    if len(found := dict.fromkeys(str(PLAN_INPUTS[name].plain(each)) for each in held)) > 1:
+        raise InputError(f"A portfolio has one {name}, and these rows have {listed(found)}.")
+    return _as_typed(name, held[0])
+
+
+def _common(table: Table, a: Assumptions, defaults: Options) -> dict[str, Any]:
+    """What the file sets for every request."""
+    common = {name: a.typed[name] for name in table.settings if name not in table.cells}
+    common |= {
+        name: _only_value(table, a, name) for name in CAP_INPUTS if name in table.cells and name not in _OWN_MONEY
+    }
+    currency = _only_value(table, a, "currency")
+    if (stated := defaults.get("currency")) and stated.values != currency:
+        raise InputError(f"The requests are in {currency}, and --currency is {stated.values}. Nothing is converted.")
+    if currency != PLAN_INPUTS["currency"].default:
+        common["currency"] = currency
+    return common
+
+
+def _requests(table: Table, a: Assumptions, own: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each has only the inputs that its row fills in, so that the rest follow the portfolio's."""
+    filled = {
+        name: ~blanks(table.cells.get(name)) | ~blanks(table.cells.get(_DERIVED.get(name, "")))
+        for name in PLAN_INPUTS
+        if name not in CAP_INPUTS or name in _OWN_MONEY
+    }
+    for place, row in enumerate(table.rows):
+        typed = a.row(place).typed
+        request = {name: _as_typed(name, typed.get(name)) for name, mask in filled.items() if case(mask, place)}
+        request |= {name: case(column, place) for name, column in own.items()}
+        request = {name: value for name, value in request.items() if isinstance(value, tuple) or value == value}
+        remarks = (f"{title}: {text}" for title, column in table.carried.items() if (text := as_text(column[place])))
+        name = as_text(table.cells[NAME][place]).strip() if NAME in table.cells else ""
+        yield request | {NAME: name or f"Row {row}", NOTE: "; ".join(remarks)}
+
+
 def read_requests(
     path: Path, choices: Choices, options: Mapping[str, Any]
 ) -> tuple[list[dict[str, Any]], dict[str, Any], list[str]]:
     """The requests, what the file sets for all of them, and notes on how it was read."""
     table = read_table(path, REQUESTS, choices)
-    count = len(table.rows)
-    if count > MOST_REQUESTS:
-        raise InputError(f"A portfolio holds at most {MOST_REQUESTS} requests, and {path} has {count:,}.")
-    if are_alternatives(table):
-        raise InputError("These rows are alternatives, which are not added up. Choose one of them with --where.")
+    if len(table.rows) > MOST_REQUESTS:
+        raise InputError(f"A portfolio holds at most {MOST_REQUESTS} requests, and {path} has {len(table.rows):,}.")
+    table.questions += _double_counting(table)
     ask_about_table(table)
     table = table.part(slice(None))
     kinds = _kinds(table)
-    defaults = {
-        name: value for name, value in options.items() if name in PLAN_INPUTS and name not in ("budget", "contingency")
-    }
-    rows, faults = read_projects(table, read_options(defaults))
+    defaults = read_options({name: options[name] for name in options if name in PLAN_INPUTS and name not in _OWN_MONEY})
+    rows, faults = read_projects(table, defaults)
     faults.add(np.isfinite(rows.flops), InputError("A request is in money, and not in flops.", name="flops"))
     own: dict[str, Any] = {"params": rows.design.params, "tokens": rows.design.tokens, "kind": kinds}
     # A row has one cause, and a plain amount is excused its missing price, which must not hide another.
@@ -113,40 +179,4 @@ def read_requests(
         own["approved"] = _approvals(table, rows.a.currency, own_faults)
     _refuse_failures(table, faults, kinds)
     _refuse_failures(table, own_faults, kinds)
-
-    common = {name: rows.a.typed[name] for name in table.settings if name not in table.cells}
-    for name in (
-        name for name in CAP_INPUTS if name in ("currency", *table.cells) and name not in ("budget", "contingency")
-    ):
-        held = [getattr(rows.a.row(place), name) for place in range(count)]
-        if len(found := dict.fromkeys(str(PLAN_INPUTS[name].plain(each)) for each in held)) > 1:
-            raise InputError(f"A portfolio has one {name}, and these rows have {listed(found)}.")
-        if name == "currency" and (stated := read_options(defaults).get(name)) and stated.values != held[0]:
-            raise InputError(f"The requests are in {held[0]}, and --currency is {stated.values}. Nothing is converted.")
-        if name != "currency" or held[0] != PLAN_INPUTS[name].default or name in table.cells:
-            common[name] = PLAN_INPUTS[name].by_name(held[0]) if PLAN_INPUTS[name].choices else held[0]
-    derived = {"sparsity": "total_params", "unique_tokens": "epochs"}
-    filled = {
-        name: ~blanks(table.cells.get(name)) | ~blanks(table.cells.get(derived.get(name, "")))
-        for name in PLAN_INPUTS
-        if name not in CAP_INPUTS or name in ("budget", "contingency")
-    }
-    requests = []
-    for place, row in enumerate(table.rows):
-        a = rows.a.row(place)
-        request = {name: a.typed.get(name) for name, mask in filled.items() if case(mask, place)}
-        request = {
-            name: PLAN_INPUTS[name].by_name(value) if PLAN_INPUTS[name].choices else value
-            for name, value in request.items()
-        }
-        request |= {name: case(column, place) for name, column in own.items()}
-        remarks = (f"{title}: {text}" for title, column in table.carried.items() if (text := as_text(column[place])))
-        name = as_text(table.cells[NAME][place]).strip() if NAME in table.cells else ""
-        requests.append(
-            {key: value for key, value in request.items() if isinstance(value, tuple) or value == value}
-            | {NAME: name or f"Row {row}", NOTE: "; ".join(remarks)}
-        )
-    names = np.array([tidy(str(request[NAME])) for request in requests])
-    if (is_repeated := (names[:, None] == names).sum(axis=1) > 1).any():
-        table.notes.append(f"A name is repeated in {table.listed_rows(is_repeated)}. Each counts as a request.")
-    return requests, common, table.notes
+    return list(_requests(table, rows.a, own)), _common(table, rows.a, defaults), table.notes

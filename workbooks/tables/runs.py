@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -16,6 +16,7 @@ from chinchilla_xl.core.errors import InputError, Rule, listed, quoted
 from chinchilla_xl.core.fit.fitting import Runs, read_runs
 from chinchilla_xl.core.inputs.arguments import INPUTS
 from chinchilla_xl.core.inputs.assumptions import FEWEST_TOKENS
+from chinchilla_xl.core.inputs.cells import blanks
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.inputs.parsing import tidy
 from chinchilla_xl.core.inputs.reading import read_amounts
@@ -25,7 +26,8 @@ from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.tables.choices import Choices, option
 from chinchilla_xl.workbooks.tables.files import read_table
 from chinchilla_xl.workbooks.tables.formats import as_text
-from chinchilla_xl.workbooks.tables.headers import NAME, Schema
+from chinchilla_xl.workbooks.tables.headers import NAME, Schema, in_words
+from chinchilla_xl.workbooks.tables.questions import Question, answer, ask
 from chinchilla_xl.workbooks.tables.table import Mask, Table, matching
 
 _PERPLEXITY = Input(
@@ -52,29 +54,28 @@ _DATASET = re.compile(
     r" set|benchmark|domain|arch(itecture)?|model type)( name| id)?$"
 )
 _SIZE = re.compile(r"[\d.,e+]+ ?[KMBT]?", re.IGNORECASE)
-_STEP = re.compile(r"(global |train(ing)? )?(step|iter(ation)?|checkpoint|ckpt)")
+_STEP = re.compile(r"(global |train(ing)? )?(step|iter(ation)?|checkpoint|ckpt)|curr?(ent)? (step|iter(ation)?)s?")
+_LENGTH = re.compile(r"(total|max|planned|final) (train(ing)? )?(step|iter(ation)?|token)s?")
 _FAILED = re.compile(r"-?(nan|inf(inity)?)|diverged|failed|crashed|killed|null|none|n/?a|#.*|")
 # A run has diverged if its loss is this many times the median, and a smaller run's.
 _DIVERGED = 1.5
 
 
-def _words(title: str) -> str:
-    return tidy(title.replace("_", " "))
-
-
-def _ask_about_datasets(table: Table) -> None:
+def _dataset_questions(table: Table) -> Iterator[Question]:
     for title, column in table.unexplained.items():
         kinds = [text for text in dict.fromkeys(map(as_text, column)) if text]
-        if "epoch" in _words(title) and any(re.match(r"[2-9]|1\d|1\.[1-9]", kind) for kind in kinds):
-            raise InputError(
-                f"Column {title} shows repeated data, which the law does not describe. Choose single passes,"
-                f" as in {option('where', title, 1)}, or add {option('ignore', title)} if tokens count the repeats."
-            )
-        if _DATASET.search(_words(title)) and len(kinds) > 1 and not all(map(_SIZE.fullmatch, kinds)):
-            raise InputError(
+        if "epoch" in in_words(title) and any(re.match(r"[2-9]|1\d|1\.[1-9]", kind) for kind in kinds):
+            answers = [
+                answer("takes single passes", "where", title, 1),
+                answer("if tokens count the repeats", "ignore", title),
+            ]
+            yield Question(f"Column {title} shows repeated data, which the law does not describe.", answers)
+        if _DATASET.search(in_words(title)) and len(kinds) > 1 and not all(map(_SIZE.fullmatch, kinds)):
+            answers = [answer("fits that one", "where", title, kind) for kind in kinds[:5]]
+            yield Question(
                 f"Column {title} holds {listed(map(quoted, kinds[:5]))},"
-                " and losses on different data or architectures cannot be compared."
-                f" Choose one, as in {option('where', title, kinds[0])}, or add {option('ignore', title)}."
+                " and losses on different data or architectures cannot be compared.",
+                [*answers, answer("if it changes nothing", "ignore", title)],
             )
 
 
@@ -102,7 +103,7 @@ def _figures(table: Table) -> Runs:
             ),
         ]
     )
-    table.refuse_any(faults)
+    ask([*table.questions, *table.unreadable(faults)])
     if measure == "perplexity":
         table.notes.append(f"The loss is the logarithm of {table.titles[measure]}.")
     return Runs(params, tokens, np.log(losses) if measure == "perplexity" else losses)
@@ -116,14 +117,17 @@ def _first_of_each(keys: Sequence[Any], order: Any) -> Mask:
 
 def _last_checkpoints(table: Table, runs: Runs) -> Mask:
     """A model's name or size alone does not make its rows one run: labs train one size to several lengths."""
-    has_steps = any(_STEP.fullmatch(_words(title)) for title in table.unexplained)
+    has_steps = any(_STEP.fullmatch(in_words(title)) for title in table.unexplained)
     names = [as_text(name) for name in table.cells.get(NAME, np.full(len(table.rows), None))]
-    is_run = _words(table.titles.get(NAME, "model")).split()[0] != "model" and not all(map(_SIZE.fullmatch, names))
+    is_run = in_words(table.titles.get(NAME, "model")).split()[0] != "model" and not all(map(_SIZE.fullmatch, names))
     if not (is_run or has_steps):
         return np.ones(len(table.rows), bool)
     if not has_steps:
         names = [name or f"row {row}" for name, row in zip(names, table.rows, strict=True)]
-    furthest = pd.Series(runs.tokens).groupby([pd.Series(names), pd.Series(runs.params)]).transform("max")
+    lengths = [
+        list(map(as_text, column)) for title, column in table.carried.items() if _LENGTH.fullmatch(in_words(title))
+    ]
+    furthest = pd.Series(runs.tokens).groupby([*map(pd.Series, (names, runs.params, *lengths))]).transform("max")
     return np.asarray(runs.tokens == furthest.to_numpy())
 
 
@@ -151,10 +155,14 @@ def read_runs_file(path: Path, choices: Choices) -> tuple[Runs, Table]:
                 ]
             )
         )
-    _ask_about_datasets(table)
+    table.questions += _dataset_questions(table)
     measure = "loss" if "loss" in table.cells else "perplexity"
     failed = matching(table.cells[measure], lambda cell: _FAILED.fullmatch(tidy(as_text(cell))), object)
     table.cells[measure] = np.where(failed, cast(Any, None), table.cells[measure])
+    # A row that was planned and never run has neither a loss nor a length.
+    unrun = failed & blanks(table.cells.get("tokens")) & blanks(table.cells.get("flops"))
+    table.note_left_out(unrun, "not run")
+    table.drop(unrun)
     runs = _figures(table)
 
     def keep(kept: Mask, why: str) -> None:
@@ -164,7 +172,9 @@ def read_runs_file(path: Path, choices: Choices) -> tuple[Runs, Table]:
             table.drop(~kept)
             runs = runs.only(kept)
 
-    title = table.titles.get(NAME) or next((title for title in table.unexplained if _STEP.fullmatch(_words(title))), "")
+    title = table.titles.get(NAME) or next(
+        (title for title in table.unexplained if _STEP.fullmatch(in_words(title))), ""
+    )
     keep(
         _last_checkpoints(table, runs),
         f"the last checkpoint of each run (if they are separate runs, add {option('ignore', title)})",

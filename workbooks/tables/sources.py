@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import gzip
 import io
 import json
 import re
@@ -15,7 +16,7 @@ from bs4 import UnicodeDammit
 
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.inputs.parsing import UNKNOWN
-from chinchilla_xl.workbooks.package import read_file
+from chinchilla_xl.workbooks.package import MOST_MEGABYTES, read_file
 
 MOST_ROWS = 1_000_000
 MOST_COLUMNS = 200
@@ -36,6 +37,8 @@ class Source(NamedTuple):
     tables: Mapping[int, int] = {}
     # How many of its rows are not lines of the file.
     extra_rows: int = 0
+    # As in a Grid. It is complete once the rows have been read.
+    struck: Collection[tuple[int, int]] = ()
 
     @property
     def decimal(self) -> str:
@@ -50,7 +53,10 @@ def check_length(path: Path, rows: int) -> None:
 
 def _text(path: Path) -> str:
     data = read_file(path)
-    check_length(path, data.count(b"\n"))
+    if path.suffix.lower() == ".gz":
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_MEGABYTES * 2**20 + 1)
+        if len(data) > MOST_MEGABYTES * 2**20:
+            raise InputError(f"{path} is over the limit of {MOST_MEGABYTES} MB unpacked: split it.")
     return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
@@ -58,15 +64,16 @@ def _flat(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """config.lr becomes 'config lr', and eval/loss 'eval loss'. Under config or summary, a key stands alone."""
     for key, value in record.items():
         if not isinstance(value, dict):
-            yield re.sub("[./]", " ", key), value if isinstance(value, int | float | None) else str(value)
+            yield re.sub("[./]", " ", key), json.dumps(value) if isinstance(value, list) else value
         else:
             prefix = "" if key in ("config", "summary", "metrics", "args") else f"{key} "
             yield from ((prefix + inner, held) for inner, held in _flat(value))
 
 
 def json_lines(path: Path) -> list[Source]:
-    records = []
-    for number, line in enumerate(_text(path).split("\n"), 1):
+    records, text = [], _text(path).rstrip()
+    check_length(path, text.count("\n"))
+    for number, line in enumerate(text.split("\n"), 1):
         try:
             records.append(dict(_flat(json.loads(line.strip() or "{}"))))
         except (ValueError, AttributeError, RecursionError):

@@ -24,8 +24,8 @@ from chinchilla_xl.workbooks.tables.formats import Merged, Shown, as_shown, look
 from chinchilla_xl.workbooks.tables.sources import HEAD, MOST_COLUMNS, MOST_ROWS, Rows, Source, check_length
 
 _UNCALCULATED = Unreadable("is a formula with no stored value: open the file in Excel, and save it")
-_OFFICE, _TABLE, _TEXT = (
-    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
+_OFFICE, _STYLE, _TABLE, _TEXT = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "table", "text")
 )
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+):[A-Z]+([0-9]+)"')
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row(?= )(?=[^>]* r=")[^>]* hidden="(?:1|true)"[^>]*>')
@@ -75,9 +75,15 @@ def xlsx(path: Path) -> list[Source]:
     values = load_read_only(copy, values=True)
     formulas = load_read_only(io.BytesIO(copy.getvalue()), values=False) if has_formulas else None
 
+    struck: dict[str, set[tuple[int, int]]] = {sheet.title: set() for sheet in values.worksheets}
+    strikes = any(font.strike for font in values._fonts)
+
     def cells_of(sheet: Any) -> Rows:
         written = formulas[sheet.title].iter_rows() if formulas else None
         for row in sheet.iter_rows():
+            if strikes:
+                found = (cell for cell in row if cell.value is not None and cell.font.strike)
+                struck[sheet.title].update((cell.row, cell.column - 1) for cell in found)
             cells = [None if cell.value is None else as_shown(cell.value, cell.number_format) for cell in row]
             for place, cell in enumerate(next(written) if written else ()):
                 # A formula that gives empty text is stored as a string.
@@ -99,6 +105,7 @@ def xlsx(path: Path) -> list[Source]:
             sheet.sheet_state != "visible",
             hidden_rows=hidden.get(sheet._worksheet_path, ()),
             tables=_excel_tables(package, sheet._worksheet_path),
+            struck=struck[sheet.title],
         )
         for sheet in values.worksheets
     ]
@@ -126,6 +133,14 @@ def xls(path: Path) -> list[Source]:
         number_format = book.format_map[book.xf_list[cell.xf_index].format_key].format_str
         return as_shown(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value, number_format)
 
+    def struck(sheet: Any) -> set[tuple[int, int]]:
+        return {
+            (number, place)
+            for number, row in enumerate(sheet.get_rows(), 1)
+            for place, cell in enumerate(row)
+            if cell.value != "" and book.font_list[book.xf_list[cell.xf_index].font_index].struck_out
+        }
+
     def rows(sheet: Any) -> Rows:
         merges: _Merges = {}
         for top, below, column, _ in sheet.merged_cells:
@@ -138,6 +153,7 @@ def xls(path: Path) -> list[Source]:
             partial(rows, sheet),
             bool(sheet.visibility),
             hidden_rows=[row + 1 for row, info in sheet.rowinfo_map.items() if info.hidden],
+            struck=struck(sheet),
         )
         for sheet in book.sheets()
     ]
@@ -174,17 +190,28 @@ def _ods_cell(cell: Element) -> Any:
     return _UNCALCULATED if uncalculated else shown or None
 
 
-def _ods_rows(table: Element) -> Rows:
-    def across(row: Element, read: Callable[[Element], Any]) -> list[Any]:
+def _ods_grid(table: Element, read: Callable[[Element], Any]) -> Rows:
+    def across(row: Element) -> list[Any]:
         return list(islice(_repeated(row, "number-columns-repeated", read, MOST_COLUMNS + 1), 2 * MOST_COLUMNS))
 
-    def down(read: Callable[[Element], Any]) -> Rows:
-        rows = table.iter(_TABLE + "table-row")
-        return _repeated(rows, "number-rows-repeated", partial(across, read=read), MOST_ROWS + HEAD + 1)
+    return _repeated(table.iter(_TABLE + "table-row"), "number-rows-repeated", across, MOST_ROWS + HEAD + 1)
 
-    heights = enumerate(down(lambda cell: cell.get(_TABLE + "number-rows-spanned")))
+
+def _ods_rows(table: Element) -> Rows:
+    heights = enumerate(_ods_grid(table, lambda cell: cell.get(_TABLE + "number-rows-spanned")))
     merges = {number: {at: int(height) for at, height in enumerate(row) if height} for number, row in heights if row}
-    return _with_merges(down(_ods_cell), merges)
+    return _with_merges(_ods_grid(table, _ods_cell), merges)
+
+
+def _ods_struck(table: Element, content: Element) -> set[tuple[int, int]]:
+    styles = {
+        style.get(_STYLE + "name")
+        for style in content.iter(_STYLE + "style")
+        if any(part.get(_STYLE + "text-line-through-style", "none") != "none" for part in style)
+    }
+    flags = _ods_grid(table, lambda cell: (len(cell) and cell.get(_TABLE + "style-name") in styles) or None)
+    rows = enumerate(flags if styles else (), 1)
+    return {(number, place) for number, row in rows for place, is_struck in enumerate(row) if is_struck}
 
 
 def _ods_hidden(table: Element) -> list[int]:
@@ -196,8 +223,13 @@ def _ods_hidden(table: Element) -> list[int]:
 
 
 def ods(path: Path) -> list[Source]:
-    tables = fromstring(open_package(path).read("content.xml")).iter(_TABLE + "table")
+    content = fromstring(open_package(path).read("content.xml"))
     return [
-        Source(table.attrib[_TABLE + "name"], partial(_ods_rows, table), hidden_rows=_ods_hidden(table))
-        for table in tables
+        Source(
+            table.attrib[_TABLE + "name"],
+            partial(_ods_rows, table),
+            hidden_rows=_ods_hidden(table),
+            struck=_ods_struck(table, content),
+        )
+        for table in content.iter(_TABLE + "table")
     ]

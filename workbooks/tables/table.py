@@ -13,7 +13,9 @@ from chinchilla_xl.core.errors import Faults, InputError
 from chinchilla_xl.core.inputs.cells import distinct
 from chinchilla_xl.core.inputs.parsing import TYPED, Notation, tidy
 from chinchilla_xl.workbooks.tables.choices import Choices, option
+from chinchilla_xl.workbooks.tables.formats import as_text
 from chinchilla_xl.workbooks.tables.headers import Schema
+from chinchilla_xl.workbooks.tables.questions import Question, for_rows
 
 Mask: TypeAlias = NDArray[np.bool_]
 _MOST_NOTED = 10
@@ -24,7 +26,8 @@ ROW = "{row}"
 class Grid(NamedTuple):
     titles: list[Any]
     columns: list[NDArray[Any]]
-    first_row: int = 1
+    # Where each row stands in its file. A DataFrame's count from 1.
+    rows: NDArray[np.intp] | None = None
     above: Sequence[Sequence[Any]] = ()
     decimal: str = TYPED.decimal
     # In delimited text, a cell past the last title means that a separator has split a value.
@@ -32,11 +35,18 @@ class Grid(NamedTuple):
     hidden_rows: Collection[int] = ()
     # Of the Excel table that the header starts, if it starts one.
     last_row: int | None = None
+    sheet: str = ""
+    # The row's number and the column's place, for each cell that is struck through.
+    struck: Collection[tuple[int, int]] = ()
+
+    @property
+    def headers(self) -> list[str]:
+        return [" ".join(as_text(title).split()) for title in self.titles]
 
     @property
     def is_frame(self) -> bool:
         """A DataFrame has no titles, remarks or merged cells."""
-        return self.first_row == 1
+        return self.rows is None
 
 
 @dataclass
@@ -58,6 +68,10 @@ class Table:
     # Rows that fail whatever their cells hold.
     doubts: list[tuple[NDArray[np.bool_], InputError]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Whoever reads the table adds their own, and asks them all before using it.
+    questions: list[Question] = field(default_factory=list)
+    # Whether the rows add up to a total that the file states.
+    is_reconciled: bool = False
     decimal: str = TYPED.decimal
 
     @property
@@ -102,20 +116,27 @@ class Table:
         if picked.any():
             self.notes.append(f"Left out as {what}: {self.listed_rows(picked)}.")
 
+    def ask_whether_to_keep(self, picked: Mask, sentence: str) -> None:
+        rows = self.rows[picked]
+        answers = for_rows("to count them", "keep", rows), for_rows("to leave them out", "ignore", rows)
+        self.questions.append(Question(sentence, answers))
+
     def faults(self) -> Faults:
         faults = Faults()
         for doubted, cause in self.doubts:
             faults.add(doubted, cause)
         return faults
 
-    def refuse_any(self, faults: Faults) -> None:
+    def unreadable(self, faults: Faults) -> list[Question]:
         """For a table whose rows count together, so that one bad row spoils the whole."""
-        if faults.causes is not None:
-            first = int(np.argmax(faults.failed))
-            words = self.describe(first, np.broadcast_to(faults.causes, len(self.rows))[first])
-            raise InputError(
-                words if "--ignore" in words else f"{words} To leave it out, add --ignore {self.rows[first]}."
-            )
+        if faults.causes is None:
+            return []
+        failed, causes = (np.broadcast_to(each, len(self.rows)) for each in (faults.failed, faults.causes))
+        details = [self.describe(place, causes[place]) for place in np.flatnonzero(failed)[:_MOST_NOTED].tolist()]
+        sentence = f"The file cannot be read in {self.listed_rows(failed)}. Correct it, or answer below."
+        return [
+            Question(sentence, [for_rows("only if nothing there should count", "ignore", self.rows[failed])], details)
+        ]
 
     def describe(self, place: int, cause: InputError) -> str:
         column = f", column {self.titles[cause.name]}" if cause.name in self.titles else ""

@@ -17,6 +17,7 @@ from chinchilla_xl.core.tracing.display import short
 from chinchilla_xl.workbooks.tables.choices import among
 from chinchilla_xl.workbooks.tables.formats import Shown
 from chinchilla_xl.workbooks.tables.headers import NAME
+from chinchilla_xl.workbooks.tables.questions import Blank, Question, answer, for_rows
 from chinchilla_xl.workbooks.tables.table import ROW, Mask, Table, matching
 
 _WORDS = r"(?:(?:grand|sub)[ -]?)?totals?|sum|(?:zwischen)?summe|gesamt(?:summe|ergebnis)?|all projects|overall"
@@ -25,6 +26,7 @@ _ONLY_TOTAL = re.compile(rf"\W*(?:{_WORDS})\W*", re.IGNORECASE)
 _NAMED_TOTAL = re.compile(
     r".*\b(sub[ -]?)?totals?\W*|\W*(grand |sub[ -]?)total\b.*|\W*total ?([(:–-]|(for|of|all)\b).*", re.IGNORECASE
 )
+_OPENS_WITH_TOTAL = re.compile(r"\W*totals?\b.*", re.IGNORECASE)
 _HINTS = ("total", "sum", "gesamt", "all projects", "overall")
 _SUBTOTAL = re.compile("sub|zwischen", re.IGNORECASE)
 _GRAND = re.compile("grand|gesamt|all", re.IGNORECASE)
@@ -49,6 +51,7 @@ class _Sums:
         self.amounts = amounts
         values = np.where(counted, np.nan_to_num(amounts), 0)
         self.before, self.rows_before = (np.append(0, np.cumsum(each)) for each in (values, values != 0))
+        self.noise = np.abs(values).sum() * 1e-12
         powers = 10.0 ** np.arange(-2, 30)
         known = amounts[np.isfinite(amounts)][:1000]
         self.last_digit = max(
@@ -57,31 +60,36 @@ class _Sums:
 
     def match(self, place: int, start: int, end: int, fewest_rows: int = 1, rounded: bool = True) -> bool:
         rows, stated = self.rows_before[end] - self.rows_before[start], self.amounts[place]
-        slack = min(self.last_digit * (rows + 1) / 2, abs(stated) * _ROUNDING) * rounded + abs(stated) * 1e-9
-        return bool(rows >= fewest_rows and abs(self.before[end] - self.before[start] - stated) <= slack)
+        slack = min(self.last_digit * (rows + 1) / 2, abs(stated) * _ROUNDING) * rounded + self.noise
+        return bool(
+            (rows >= fewest_rows or (rounded and not stated))
+            and abs(self.before[end] - self.before[start] - stated) <= slack
+        )
 
 
 def _may_have_totals(column: Any) -> bool:
     return any(map(all_text(column).lower().__contains__, _HINTS))
 
 
-def _labelled(table: Table, pattern: re.Pattern[str], anywhere: bool = False) -> Mask:
-    columns = [table.cells[name] for name in (NAME, "gpu", "month") if name in table.cells]
-    columns += [
-        table.carried[title] for title in (table.carried if anywhere or NAME not in table.cells else table.labels)
-    ]
+def _labelled(table: Table, pattern: re.Pattern[str]) -> Mask:
+    """By its name or a column before the figures. A row with no name may be labelled in any column."""
     test = pattern.search if pattern in (MENTIONS_TOTAL, _SUBTOTAL, _GRAND) else pattern.fullmatch
-    likely = filter(_may_have_totals, columns)
-    return np.asarray(np.any([np.zeros(len(table.rows), bool), *(matching(column, test) for column in likely)], axis=0))
+    found = np.zeros(len(table.rows), bool)
+    for column in filter(
+        _may_have_totals, (table.cells[name] for name in (NAME, "gpu", "month") if name in table.cells)
+    ):
+        found |= matching(column, test)
+    for title, column in table.carried.items():
+        if _may_have_totals(column):
+            found |= matching(column, test) & (title in table.labels or blanks(table.cells.get(NAME)))
+    return found
 
 
 def find_totals(table: Table, is_data: Mask, left_out: Mask, blank: Mapping[str, Mask]) -> Mask:
     """Rows that only may be totals fail with a question. The file's totals may or may not count the `left_out` rows."""
     is_open = is_data & ~among(table.rows, table.choices.kept)
-    plain = mentions = _labelled(table, MENTIONS_TOTAL, anywhere=True) & is_open
-    if mentions.any():
-        plain = _labelled(table, _ONLY_TOTAL, anywhere=True) & is_open
-        mentions = _labelled(table, MENTIONS_TOTAL) & is_open
+    mentions = _labelled(table, MENTIONS_TOTAL) & is_open
+    plain = mentions & _labelled(table, _ONLY_TOTAL) if mentions.any() else mentions
     totals: Mask = plain | (mentions & _labelled(table, _NAMED_TOTAL) if mentions.any() else mentions)
     if not (table.amount and table.schema.is_money):
         return totals
@@ -95,33 +103,66 @@ def find_totals(table: Table, is_data: Mask, left_out: Mask, blank: Mapping[str,
     unnamed = bare & blank[NAME] if NAME in blank and not blank[NAME][is_data].all() else np.zeros_like(bare)
     stands_out = bare if (is_data & ~bare).any() else unnamed
     is_pivot = tidy(table.titles.get(NAME, "")) == "row labels"
-    if not totals.any() and len(table.rows) <= _MOST_GROUPED:
-        _ask_about_groups(table, is_open)
-    if not ((totals | mentions | unnamed | stands_out).any() or is_pivot):
+    is_short = len(table.rows) <= _MOST_GROUPED
+    if not ((totals | mentions | unnamed | stands_out).any() or is_pivot or is_short):
         return totals
     amounts = amounts_of(table, table.amount)
+    if mentions.any():
+        totals |= _named_and_adding_up(amounts, is_data & ~totals, mentions & _labelled(table, _OPENS_WITH_TOTAL))
     doubtful = _unlabelled(amounts, is_data, totals, mentions, unnamed, stands_out)
+    # A bill's rows have dates, and there equal charges are common.
+    if is_short and not totals.any() and NAME in blank and "month" not in blank:
+        doubtful |= _subtotals(table, amounts, is_data & ~left_out) & is_open
     table.doubts.append((doubtful, _MAYBE_TOTAL))
-    is_grand = plain & ~_labelled(table, _SUBTOTAL, anywhere=True)
-    if not doubtful.any():
-        _reconcile(table, amounts, is_data & ~totals, left_out & ~totals, totals, is_grand, is_pivot)
+    if totals.any() and not doubtful.any():
+        _reconcile(table, amounts, is_data & ~totals, left_out & ~totals, totals, plain & ~_labelled(table, _SUBTOTAL))
+    elif is_pivot and not (table.choices.ignored or table.choices.kept):
+        answers = answer("for each group's own row", "ignore", Blank("ROW")), answer("if there is none", "keep", 1)
+        table.questions.append(Question("This pivot table has no grand total to check its rows against.", answers))
     return totals
 
 
-def _ask_about_groups(table: Table, is_open: Mask) -> None:
-    """With no total to check against, groups show as rows that each add up the next few, all the way down."""
-    places = np.flatnonzero(is_open & ~among(table.rows, table.choices.ignored))
-    amounts, heads, at, has_several = amounts_of(table, cast(str, table.amount))[places], [], 0, False
+def _named_and_adding_up(amounts: Any, counted: Mask, named: Mask) -> Mask:
+    """Rows named `Total…` that add up the group above or below them, or every other row."""
+    sums, found = _Sums(amounts, counted & ~named), np.zeros_like(named)
+    edges = [0, *np.flatnonzero(named).tolist(), len(named)]
+    for before, place, after in zip(edges, edges[1:], edges[2:], strict=False):
+        found[place] = any(sums.match(place, *span) for span in ((before, place), (place, after), (0, len(named))))
+    return found
+
+
+def _group_heads(amounts: Any) -> list[int]:
+    """Rows that each add up the next few, if the whole table is made of such groups."""
+    heads, at = [], 0
     while at < len(amounts):
         ends = np.flatnonzero(np.isclose(np.cumsum(amounts[at + 1 :]), amounts[at], rtol=1e-9))
         if not (len(ends) and amounts[at] > 0):
-            return
-        heads.append(table.rows[places[at]])
-        at, has_several = at + int(ends[0]) + 2, has_several or bool(ends[0])
-    is_summed = tidy(table.titles[cast(str, table.amount)]).startswith("sum of")
-    if has_several and (len(heads) > 1 or is_summed) and not table.choices.kept:
-        ignored = " ".join(f"--ignore {row}" for row in heads)
-        raise InputError(f"Some rows add up those below them. Add {ignored} if they are groups, or --keep {heads[0]}.")
+            return []
+        heads.append(at)
+        at += int(ends[0]) + 2
+    return heads if len(amounts) > 2 * len(heads) else []
+
+
+def _subtotals(table: Table, amounts: Any, counted: Mask) -> Mask:
+    """With no total to check against, a subtotal shows only by adding up its neighbours."""
+    places, found = np.flatnonzero(counted), np.zeros_like(counted)
+    heads = table.rows[places[_group_heads(amounts[places])]]
+    if (len(heads) > 1 or tidy(table.titles[cast(str, table.amount)]).startswith("sum of")) and len(heads):
+        if not table.choices.kept:
+            answers = for_rows("if they are groups", "ignore", heads), for_rows("if they are projects", "keep", heads)
+            table.questions.append(Question("Some rows add up those below them.", answers))
+        return found
+    group: list[float] = []
+    whole = 0.0
+    for place in places.tolist():
+        if len(group) > 1 and math.isclose(amounts[place], sum(group)):
+            found[place], group = True, []
+        elif found.any() and math.isclose(amounts[place], whole):
+            found[place] = True
+        else:
+            group.append(amounts[place])
+            whole += amounts[place]
+    return found
 
 
 def _unlabelled(amounts: Any, is_data: Mask, totals: Mask, mentions: Mask, unnamed: Mask, stands_out: Mask) -> Mask:
@@ -144,40 +185,33 @@ def _unlabelled(amounts: Any, is_data: Mask, totals: Mask, mentions: Mask, unnam
     return doubtful
 
 
-def _reconcile(
-    table: Table, amounts: Any, planned: Mask, left_out: Mask, totals: Mask, is_grand: Mask, is_pivot: bool
-) -> None:
+def _reconcile(table: Table, amounts: Any, planned: Mask, left_out: Mask, totals: Mask, is_grand: Mask) -> None:
     places, end = np.flatnonzero(totals & np.isfinite(amounts)).tolist(), len(amounts)
-    if is_pivot and not places and not table.choices.ignored and not table.choices.kept:
-        raise InputError(
-            "This pivot table has no grand total to check its rows against."
-            " Add --ignore for each group's own row, or --keep 1 if there is none."
-        )
     # A row that cannot be read fails by itself.
     if not places or (planned & np.isnan(amounts) & ~blanks(table.cells[cast(str, table.amount)])).any():
         return
     readings = [_Sums(amounts, counted) for counted in (planned & ~left_out, planned, planned | left_out)]
-    if any(sums.match(place, 0, end) for sums in readings for place in places):
+    table.is_reconciled = any(sums.match(place, 0, end) for sums in readings for place in places if amounts[place])
+    if table.is_reconciled:
         return
     # No total holds every row, so each must close a group of its own, above or below it.
     edges = [0, *(place + 1 for place in places), end]
     grand = [place for place in places if is_grand[place]]
-    is_whole = _labelled(table, _GRAND, anywhere=True) & is_grand
+    is_whole = _labelled(table, _GRAND) & is_grand
     for number, place in enumerate(places):
         spans = [(start, place) for start in edges[max(number - 50, 0) : number + 1]] + [(place + 1, edges[number + 2])]
         closes_group = any(sums.match(place, *each) for sums in readings for each in spans)
         leaves_rows = (
             grand and place == grand[-1] and (len(grand) == 1 or (planned[place:].any() and planned[: grand[0]].any()))
         )
-        if not closes_group or is_whole[place] or leaves_rows:
-            found = (
-                readings[0].before[end]
-                if is_grand[place]
-                else readings[0].before[place] - readings[0].before[edges[number]]
+        if not closes_group or (amounts[place] and (is_whole[place] or leaves_rows)):
+            before, row = readings[0].before, table.rows[place]
+            found = before[end] if is_grand[place] else before[place] - before[edges[number]]
+            answers = (
+                answer("for each row that is a subtotal, or does not belong", "ignore", Blank("ROW")),
+                answer("if it is no total, and counts", "keep", row),
+                answer("if the total is wrong", "ignore", row),
             )
-            raise InputError(
-                f"Row {table.rows[place]} gives a total of {short(amounts[place])},"
-                f" but the rows come to {short(found)}."
-                " Add --ignore ROW for each row that is a subtotal or no project,"
-                f" or --ignore {table.rows[place]} if the total is wrong."
-            )
+            sentence = f"Row {row} gives a total of {short(amounts[place])}, but the rows come to {short(found)}."
+            table.questions.append(Question(sentence, answers))
+            return
