@@ -128,7 +128,7 @@ _MISTAKES = {
 _AMOUNT = re.compile(
     rf"(?P<minus>[-+])? ?(?P<before>{CURRENCY_PATTERN})? ?(?P<inner_minus>-)? ?"
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?|[.,][0-9]+)"
-    r"(?: ?(?:e|[x×*·] ?10 ?(?:\^|\*\*) ?)(?P<power>[-+]?[0-9]{1,3}|-[0-9]{4}))?"
+    r"(?: ?(?:e|[x×*·] ?10 ?(?:\^|\*\*) ?)(?P<power>-[0-9]{4}|[-+]?[0-9]{1,3}))?"
     rf"(?: ?(?P<scale>{SCALE_PATTERN})\.?(?=$| |{CURRENCY_PATTERN}))?"
     rf"(?: ?(?P<after>{CURRENCY_PATTERN}))? ?(?P<unit>.*)"
 )

@@ -1,141 +1,318 @@
-"""Bills become actuals, to the cent."""
+"""Plain bills become entries, to the cent, or raise a question whose answer gives the right figure."""
 
 import gzip
-import json
+import subprocess
+import sys
+from argparse import ArgumentParser
+from datetime import datetime
 from pathlib import Path
 
-import pandas as pd
 import pytest
+import xlsxwriter
 
-from support import close, shared
-
-PLAN = ("plan", "--budget", "1M", "--start-date", "2024-09-01", "--json")
+from chinchilla_xl.cli.bills import add_bill_options, refuse_without_bill
+from chinchilla_xl.core import InputError
+from chinchilla_xl.core.close.entries import Entry
+from support.bills import Workbook, bill, day
 
 
 @pytest.fixture
-def imported(command):
-    """The cash, or one use of it, by month."""
-
-    def run(bill, *words, use="cash", start=(*PLAN, "--approve")):
-        if "\n" in str(bill):
-            Path("bill.csv").write_text(bill, "utf-8")
-            bill = "bill.csv"
-        status, printed, said = command(*start, "--actuals", bill, *words)
-        return said if status else {row["label"]: row[use] for row in json.loads(printed)["actuals"]}
-
-    return run
+def book(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    return Workbook()
 
 
-def by_month(rows):
-    sums = rows.groupby(pd.to_datetime(rows.BillingPeriodStart).dt.strftime("%b %Y")).BilledCost.sum()
-    return sums.round(2).to_dict()
-
-
-def test_the_focus_sample_matches_a_pandas_sum(imported, tmp_path):
-    path = shared("data/focus_sample.csv")
-    rows = pd.read_csv(path)
-    assert (rows.BilledCost < 0).any() and imported(path) == by_month(rows)
-    (tmp_path / "bill.csv.gz").write_bytes(gzip.compress(path.read_bytes()))
-    assert imported("bill.csv.gz") == by_month(rows)
-    account = rows.SubAccountName.mode()[0]
-    assert imported(path, "--where", f"SubAccountName={account}") == by_month(rows[rows.SubAccountName == account])
-    tagged = rows[[isinstance(tags, str) and json.loads(tags).get("environment") == "dev" for tags in rows.Tags]]
-    assert imported(path, "--where", "Tags=environment:dev", "--use", "serving", use="serve_cost") == by_month(tagged)
+@pytest.mark.parametrize(
+    ("file", "months"),
+    [
+        ("api-tokens.csv", {"Feb": 1_320_000}),
+        ("cents.csv", {"Feb": 80_000}),
+        ("comments.csv", {"Feb": 2e6, "Mar": 4e6}),
+        ("months-across.csv", {"Feb": 3_140_000, "Mar": 3_442_000}),
+        ("sign-column.csv", {"Feb": 2_600_000}),
+        ("trailing-minus.csv", {"Feb": 2_970_000, "Mar": 110.7}),
+        ("unit-column.csv", {"Feb": 2e6, "Mar": 4e6}),
+        ("zero-exponent.csv", {"Feb": 1250.5}),
+        ("close/late-start.csv", {"Feb": 0, "Mar": 0, "Apr": 100_000}),
+    ],
+)
+def test_shared_bills_that_need_no_answer(book, file, months):
+    assert book.take(file, "--use serving") == months and list(book.lines) == ["serve_cost"]
+    assert book.books.answers == {}
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "Date,Amount\n2024-09-03,1000\n2024-09-28,(250.50)\n2024-10-01,40\n",
-        "Cloud invoices\n\nInvoice date;Cost ($);Vendor\n2024-09-03;749,50;A\n2024-10-01;40;B\nTotal;789,50;\n",
-        "Date,Item,Amount\n28/09/2024,GPU,700\n28/09/2024,Disk,49.5\n28/09/2024,Total due,749.5\n01/10/2024,GPU,40\n",
-        "Period,Amount\nSep-24,749.5\n202410,40\n",
-        "Month,Spend ($k)\nSep 2024,0.7495\nOct 2024,0.04\n",
-        "Month,Experiments,Other\n2024-09,700,49.5\n2024-10,,40\n",
+        "Date,Amount\n2027-02-03,1000\n2027-02-28,(250.50)\n2027-03-01,40\n",
+        "Cloud invoices\n\nInvoice date;Cost ($);Vendor\n2027-02-03;749,50;A\n2027-03-01;40;B\nTotal;789,50;\n",
+        "Date,Item,Amount\n28/02/2027,GPU,700\n28/02/2027,Disk,49.5\n28/02/2027,Total due,749.5\n01/03/2027,GPU,40\n",
+        "Period,Amount\nFeb-27,749.5\n202703,40\n",
+        "Month,Spend ($k)\nFeb 2027,0.7495\nMar 2027,0.04\n",
+        "Month,Experiments,Other,Total\n2027-02,700,49.5,749.5\n2027-03,,40,40\n",
+        "Date,Text,Amount\n2027-02-01,Invoice,900\n2027-02-09,Credit note,150.50 CR\n2027-03-01,Invoice,40.00 DR\n",
+        "Date,Debit USD k,Credit USD k,Balance\n2027-02-01,0.8,,0.8\n2027-02-02,,0.0505,1\n2027-03-02,0.04,,2\n",
+        "Date,Amount,Dr/Cr\n2027-02-01,800,Dr\n2027-02-02,-50.5,Cr\n2027-03-02,40,Dr\n",
+        "Date,Amount,Type\n2027-02-01,-800,Debit\n2027-02-02,50.5,Credit\n2027-03-02,-40,Debit\n",
+        "Date,Amount,Scale\n2027-02-01,0.7495,k\n2027-03-02,40,1\n",
+        "Invoice date,Due date,Service period,Invoice,Total\n2027-03-03,2027-04-02,Feb 2027,A1,749.5\n"
+        "2027-04-03,2027-05-02,Mar 2027,A2,40\n",
+        "Item,Feb-27,Mar-27\nGPUs,700,\nDisks,49.5,\n,,40\n",
+        "Vendor,Feb-27,Mar-27\nA,700,10\nB,49.5,30\n,749.5,40\n",
     ],
 )
-def test_plain_tables(imported, text):
-    assert imported(text) == {"Sep 2024": close(749.5), "Oct 2024": 40}
+def test_plain_tables(book, text):
+    assert book.take(text) == {"Feb": 749.5, "Mar": 40}
 
 
-def test_the_same_months_are_replaced(imported):
-    imported("date,amount\n2024-09-01,100\n2024-10-01,200\n", "--use", "run", "-o", "first.xlsx")
-    again = {"start": ("plan", "first.xlsx", "--json")}
-    bill = "date,amount\n2024-10-09,250\n2024-11-01,5\n"
-    assert imported(bill, "--use", "run", **again) == {"Sep 2024": 100, "Oct 2024": 250, "Nov 2024": 5}
-    assert imported(bill, "--use", "serving", **again)["Oct 2024"] == 450
-    assert "give its --use" in imported(bill, **again)
+def test_a_workbook_and_a_packed_file(book):
+    with xlsxwriter.Workbook("bill.xlsx", {"default_date_format": "mmm yy"}) as file:
+        sheet = file.add_worksheet("USD 000s")
+        sheet.write_row("A1", ["Vendor", datetime(2027, 2, 1), datetime(2027, 3, 31)])
+        sheet.write_row("A2", ["A", 5, 7])
+    assert book.take("bill.xlsx") == {"Feb": 5000, "Mar": 7000}
+    Path("bill.csv.gz").write_bytes(gzip.compress(b"Date;Amount\n2027-02-01;5\n"))
+    assert Workbook().take("bill.csv.gz") == {"Feb": 5}
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["date,amount\n2024-09-01,€100\n", "BilledCost,BillingPeriodStart,BillingCurrency\n100,2024-09-01T00:00:00Z,EUR\n"],
-)
-def test_another_currency_needs_a_rate(imported, text):
-    assert "--exchange-rate" in imported(text)
-    assert imported(text, "--exchange-rate", "1.08") == {"Sep 2024": 108}
+TWO_ROWS = "Date,Amount,{}\n2027-02-01,100,{}\n2027-02-02,30,{}\n"
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("file", "shown", "answer", "months"),
     [
-        ("date,amount\n01/02/2025,5\n", "--dates dmy"),
-        ("Date,Item,Amount\n2024-09-28,Brought forward,90\n2024-09-28,GPU,10\n", "no charge"),
-        ("Month,Scenario,Amount\n2024-09,Actual,100\n2024-09,Budget,120\n", "--where Scenario"),
-        ("Date,Amount,Dr/Cr\n2024-09-28,100,Dr\n2024-09-28,20,Cr\n", "no charge"),
-        ("Date,Cost,Credits\n2024-09-28,100,-30\n", "Column Credits may change"),
-        ("Date,Amount\n2024-09-28,-100\n", "--unit amount=-1"),
-        ("date,amount\n2024-09-01,TBD\n", "not a number"),
-        ("date,amount\n2023-01-01,5\n", "No month of the bill is in the plan"),
-        ("date,amount,currency\n2024-09-01,5,EUR\n2024-09-01,5,GBP\n", "EUR and GBP"),
-        ("BilledCost,BillingPeriodStart,BillingCurrency\n5,2024-09-01,USD\n7,2024-\n", "Row 3"),
-        ("BilledCost,BillingPeriodStart,BillingCurrency\nfive,2024-09-01,USD\n", "plain numbers"),
-        ("when,amount\n2024-09-01,5\n", "--column month=HEADER"),
+        ("voided.csv", "Cancelled: 3,200,000.00", "--where Status=Paid", {"Feb": 3_150_000}),
+        ("purchase-order.csv", "--where Type=Invoice", "--where Type=Invoice", {"Feb": 2e6, "Mar": 4e6}),
+        ("ledger-zero.csv", "Compute: 3,100,000.30", "--where 'Distribution account=Compute'", {"Feb": 3_100_000.3}),
+        ("undated-tax.csv", "AUD 2,310,000.00", "--exchange-rate 0.5", {"Feb": 1_155_000}),
+        ("debit-and-credit.csv", "Jan 2027: 1,899,382.40", "--outside move", {"Feb": 1_899_382.4}),
+        ("close/deposit-before-start.csv", "Jan 2027: 5,000,000.00", "--outside skip", {"Feb": 3_140_000}),
+        ("date,amount\n2072-02-01,5\n2027-02-01,7\n", "Feb 2072: 5.00", "--outside skip", {"Feb": 7}),
+        ("date,amount\n03/02/2027,5\n", "--dates dmy", "--dates dmy", {"Feb": 5}),
+        ("date,amount\n2027-02-01,TBD\n2027-02-02,5\n", "'TBD' is not a number", "--ignore 2", {"Feb": 5}),
+        ("when,sum\n2027-02-01,5\n", "--column amount=HEADER", "--column month=when --column amount=sum", {"Feb": 5}),
+        ("item,amount\nGPUs,5\n", "--month YYYY-MM", "--month 2027-02", {"Feb": 5}),
+        ("date,amount\n2027-02-01,5\n,2\n", "no date: 2.00", "--month 2027-02", {"Feb": 7}),
+        ("Date,Amount ($k)\n2027-02-28,-1\n", "--unit sign=-1", "--unit amount=-1", {"Feb": 1000}),
+        ("Date,Amount\n2027-02-28,-100\n", "--unit sign=1", "--unit sign=1", {"Feb": -100}),
+        ("Date,Cost,Amount\n2027-02-28,1,2\n", "could each be", "--column amount=Cost --ignore Amount", {"Feb": 1}),
+        ("Date,Cost,Credits\n2027-02-28,100,-30\n", "Credits has figures", "--map Credits=subtract", {"Feb": 70}),
+        ("Date,Cost,VAT\n2027-02-28,100,20\n", "--map VAT=add", "--map VAT=add", {"Feb": 120}),
+        ("Date,Cost,Status\n2027-02-28,100,Void\n", "Void: 100.00", "--map Status=Void=skip", {}),
+        ("Cumulative spend\nDate,Cost\n2027-02-28,100\n", "running totals", "--ignore 1", {"Feb": 100}),
+        ("Start date,End date,Amount\n2027-02-01,2028-01-31,12\n", "End date", "--ignore 'End date'", {"Feb": 12}),
+        (",Actual,Forecast\nVendor,Feb 2027,Mar 2027\nA,5,7\n", "Forecast: 7", "--where Heading=Actual", {"Feb": 5}),
+        (
+            TWO_ROWS.format("Art", "Rechnung", "Gutschrift"),
+            "Gutschrift: 30",
+            "--map Art=Gutschrift=credit",
+            {"Feb": 70},
+        ),
+        (TWO_ROWS.format("Account", "6120", "4000"), "4000: 30.00", "--where Account=6120", {"Feb": 100}),
+        (TWO_ROWS.format("Item", "Brought forward", "GPUs"), "is no cost", "--ignore 2", {"Feb": 30}),
+        (TWO_ROWS.format("Invoice no.", "A1", "A1"), "is repeated", "--keep 3", {"Feb": 130}),
+        (
+            TWO_ROWS.format("Unit", "EUR", ""),
+            "some has no currency",
+            "--unit amount=EUR --exchange-rate 2",
+            {"Feb": 260},
+        ),
+        (TWO_ROWS.format("Ccy", "COP", "GBP"), "COP=RATE", "--exchange-rate COP=2 --exchange-rate GBP=3", {"Feb": 290}),
+        ("Date,Amount (USD),Currency\n2027-02-01,5,EUR\n", "two currencies", "--ignore Currency", {"Feb": 5}),
+        ("Date,Text,Amount\n2027-02-01,GPUs,9\n2027-02-09,Payment received,-5\n", "no cost", "--ignore 3", {"Feb": 9}),
+        ("Date,Amount\n2027-02-01,9\n2027-02-01,9\n", "is repeated", "--ignore 3", {"Feb": 9}),
     ],
 )
-def test_bills_that_are_refused(imported, text, cause):
-    assert cause in imported(text)
+def test_a_question_and_its_answer(book, file, shown, answer, months):
+    assert shown in book.asks(file)
+    assert book.take(file, answer) == months
 
 
-def test_it_says_what_it_took_and_left_out(command):
-    Path("bill.csv").write_text("date,amount\n2024-08-01,7\n2024-09-01,5\n")
-    assert "add --approve" in command(*PLAN, "--actuals", "bill.csv")[2]
-    said = command(*PLAN, "--approve", "--actuals", "bill.csv")[2]
-    assert "Sep 2024: Other 5.00" in said and "Aug 2024: Other 7.00, left out" in said
+def test_debits_and_credits_in_their_own_month(book):
+    assert Workbook(start=(2027, 1)).take("debit-and-credit.csv") == {"Jan": 1_899_382.4}
 
 
-def test_answers_and_several_bills(imported):
-    assert imported("Date,Amount\n09/10/2024,-100\n", "--unit", "amount=-1", "--dates", "mdy") == {"Sep 2024": 100}
-    Path("other.csv").write_text("date,amount\n2024-09-01,5\n")
-    assert imported("date,amount\n2024-09-02,7\n", "--actuals", "other.csv") == {"Sep 2024": 12}
+def test_one_message_asks_everything_as_records(book):
+    book.books = book.books._replace(journal=[Entry(day(2027, 2), "train_cost", 5.0)])
+    book.asks("Date,Amount,Status,Site\n2027-01-05,€1,Paid,A\n2027-02-05,€2,Void,B\n")
+    first_answers = [question.answers[0] for question in book.questions]
+    assert [each.words for each in first_answers] == [
+        ("--ignore", "Status"),
+        ("--ignore", "Site"),
+        ("--outside", "move"),
+        ("--exchange-rate", "EUR=RATE"),
+        ("--add",),
+    ]
+    assert first_answers[3].blanks == ("RATE",)
 
 
 @pytest.mark.parametrize(
-    ("bill", "words", "question"),
+    ("text", "words", "cause"),
     [
-        ("Date,Text,Amount\n2024-09-01,Invoice,900\n2024-09-09,Payment received,-500\n", (), "no charge"),
-        (
-            "Date,Name,Amount,Project\n2024-09-01,Balance forward,5,a\n2024-09-09,GPUs,1,a\n",
-            ("--where", "Project=a"),
-            "no charge",
-        ),
-        ("Date,Amount,Currency\n2024-09-01,5,EUR\n2024-09-02,5,\n", ("--exchange-rate", "2"), "some has no currency"),
-        ("Month,Serving\n2024-09,5\n", ("--use", "run"), "takes no --use"),
-        (
-            "BilledCost,BillingPeriodStart,BillingCurrency\n1,2024-09-01,USD\n",
-            ("--column", "cost=BilledCost"),
-            "not 'cost'",
-        ),
+        ("Month,Serving\n2027-02,5\n", "--use run", "takes no --use"),
+        ("Date,Amount\n2027-02-01,$5\n", "--exchange-rate 2", "takes no such --exchange-rate"),
+        ("Date,Amount\n2027-02-01,5\n", "--where Projct=a", "no column 'Projct'"),
+        ("Date,Amount\n2027-02-01,5\n", "--unit amont=k", "the nearest is amount"),
+        ("Date,Amount,Team\n2027-02-01,5,a\n", "--where Team=b", "No row has b under Team, which holds a"),
+        ("Date,Amount,Team\n2027-02-01,5,a\n", "--map Team=a=lunch", "HEADER=VALUE=LINE"),
+        ("Date,Amount\n2027-02-01,5\n", "--add --replace", "not both"),
+        ("Vendor,Feb 2027,Feb 2027\nA,5,6\n", "", "several columns"),
     ],
 )
-def test_what_would_be_added_up_wrongly_is_a_question(imported, bill, words, question):
-    assert question in imported(bill, *words)
+def test_what_is_refused(book, text, words, cause):
+    with pytest.raises(InputError, match=cause):
+        book.take(text, words)
 
 
-def test_a_credit_note_is_taken_off(imported):
-    assert imported("Date,Text,Amount\n2024-09-01,Invoice,900\n2024-09-09,Credit note,-500\n") == {"Sep 2024": 400}
+def test_an_answer_needs_a_bill():
+    add_bill_options(parser := ArgumentParser())
+    with pytest.raises(InputError, match="--replace is for a bill"):
+        refuse_without_bill(parser.parse_args(["--replace"]))
 
 
-def test_a_row_with_no_amount_is_named(command):
-    Path("bill.csv").write_text("Date,Amount\n2024-09-01,900\n2024-09-09,\n")
-    assert "Left out as having no amount: row 3." in command(*PLAN, "--approve", "--actuals", "bill.csv")[2]
+def test_the_options_do_not_import_pandas():
+    code = "import sys, chinchilla_xl.cli.bills; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_hours_and_tokens_only_where_they_are_named(book):
+    text = "Date,Amount,Tokens,GPU hours\n2027-02-01,€5,2T,70\n"
+    book.take(text, "--use run --exchange-rate 2")
+    assert book.lines == {"train_cost": 10}
+    book.take(text, "--use run --exchange-rate 2 --column tokens=Tokens --column 'gpu_hours=GPU hours'")
+    assert book.lines == {"train_cost": 10, "tokens": 2e12, "gpu_hours": 70}
+
+
+def test_our_wide_table(book):
+    book.take("close/pilot-serving.csv")
+    assert book.lines == {"train_cost": 6_585_000, "tokens": 1.69e12, "serve_cost": 500}
+    assert Workbook().take("close/own-budget.csv")["Aug"] == 1_579_829.14
+
+
+def test_our_own_layouts_keep_their_words(book):
+    book.take("Month,Final run,Other,Revenue,Note\n2027-02,5,0,,=late\n")
+    assert book.books.journal == [
+        Entry(day(2027, 2), "train_cost", 5, "bill.csv", "=late"),
+        Entry(day(2027, 2), "not_split", 0, "bill.csv", "=late"),
+    ]
+    journal = "Month,Line,Amount,Source,Note\n2027-03-09,API,7,0410,x\n2027-03-09,Final run: tokens,2T,,\n"
+    book.take(journal)
+    assert book.books.journal[2:] == [
+        Entry(day(2027, 3), "api_cost", 7, "0410", "x"),
+        Entry(day(2027, 3), "tokens", 2e12, "bill.csv"),
+    ]
+    assert "Lunch: 3.00" in book.asks(journal + "2027-03-09,Lunch,3,,\n")
+
+
+def test_with_no_line_it_is_shared_as_budgeted(book):
+    book.take("Date,Amount\n2027-04-30,100.01\n2027-09-30,7\n")
+    assert book.lines == {"train_cost": 75.01, "serve_cost": 25, "not_split": 7} and "as budgeted" in book.said
+
+
+LEDGER = "Date,Account,Status,Memo,Debit,Credit\n" + "".join(
+    f"2027-{{0}}-28,{row}\n"
+    for row in (
+        "6120,Posted,GPUs,900,",
+        "6120,Void,GPUs,800,",
+        "6130,Posted,Hosts,50,",
+        "4000,Posted,Sales,,300",
+        "2000,Posted,Payables,,950",
+    )
+)
+MAP = "--map Account=6120=run --map Account=6130=serving --map Account=4000=revenue --map Account=2000=skip"
+
+
+def test_one_command_closes_a_month_and_the_next_needs_no_options(book):
+    book.take(bill(LEDGER.format("02"), "feb.csv"), f"{MAP} --where Status=Posted")
+    assert book.lines == {"train_cost": 900, "serve_cost": 50, "revenue": 300}
+    assert book.books.answers == {
+        "Bill 1": "Date, Account, Status, Memo, Debit, Credit",
+        "Bill 1: Status = Posted": "only",
+        "Bill 1: Status = Void": "skip",
+        "Bill 1: Account = 2000": "skip",
+        "Map: Account = 6120": "Final run",
+        "Map: Account = 6130": "Serving",
+        "Map: Account = 4000": "Revenue",
+    }
+    book.take(bill(LEDGER.format("03"), "mar.csv"))
+    assert book.lines == {"train_cost": 1800, "serve_cost": 100, "revenue": 600} and "remembers" in book.said
+
+    april = bill(LEDGER.format("04") + "2027-04-28,6140,Posted,Staff,7,\n2027-04-28,6120,Held,GPUs,1,\n", "apr.csv")
+    said = book.asks(april)
+    assert "6140: 7.00" in said and "Held: 1.00" in said and len(book.questions) == 2
+    book.take(april, "--map Account=6140=fixed --map Status=Held=take")
+    assert book.lines == {"train_cost": 2701, "serve_cost": 150, "revenue": 900, "fixed_cost": 7}
+
+
+def test_a_map_must_cover_every_value(book):
+    text = TWO_ROWS.format("Team", "a", "b")
+    assert "b: 30.00" in book.asks(text, "--map Team=a=run")
+    for words in ("--map Team=*=other", "--use other"):
+        (other := Workbook()).take(text, f"--map Team=a=run {words}")
+        assert other.lines == {"train_cost": 100, "other_cost": 30}
+
+
+def test_a_controller_can_edit_the_answers(book):
+    text = TWO_ROWS.format("Team", "a", "b")
+    book.books = book.books._replace(answers={"Map: Team = a": "idle capacity", "Map: Team = b": "skip"})
+    assert book.take(text) == {"Feb": 100} and list(book.lines) == ["idle_cost"]
+    book.books = book.books._replace(answers={"Map: Team = a": "Lunch"})
+    with pytest.raises(InputError, match="'Map: Team = a' is 'lunch'"):
+        book.take(text)
+
+
+def test_columns_units_and_dates_are_remembered_for_that_layout(book):
+    text = "When,Sum,Site,Status\n{0},5,{1},Paid\n{0},2,B,{2}\n"
+    words = "--column month=When --column amount=Sum --unit amount=k --dates dmy --ignore Site --ignore Status"
+    book.take(text.format("01/02/2027", "A", "Open"), words)
+    assert book.take(text.format("01/03/2027", "C", "Open")) == {"Feb": 7000, "Mar": 7000}
+    assert "Void: 2,000.00" in book.asks(text.format("01/04/2027", "C", "Void"))
+    assert book.take("Date,Amount\n2027-04-01,5\n")["Apr"] == 5
+
+
+def test_a_new_filter_replaces_the_old_one(book):
+    text = TWO_ROWS.format("Team", "a", "b")
+    book.take(text, "--where Team=a --use run")
+    book.take(text, "--where Team=b --use serving")
+    assert book.lines == {"train_cost": 100, "serve_cost": 30}
+
+
+def test_the_same_source_replaces_itself(book):
+    typed = Entry(day(2027, 2, 14), "fixed_cost", 9.0, note="Rent")
+    book.books = book.books._replace(journal=[typed])
+    book.take("date,amount\n2027-02-01,100\n2027-03-01,200\n", "--use run")
+    february = book.books.journal[1]
+    assert book.take("date,amount\n2027-02-09,100\n2027-03-09,150\n", "--use run") == {"Feb": 109, "Mar": 150}
+    assert book.books.journal[0] is typed and book.books.journal[1] is february and "in place of" in book.said
+    assert book.take("date,amount\n2027-03-09,150\n", "--use serving") == {"Feb": 109, "Mar": 150}
+    assert book.lines["serve_cost"] == 150
+
+
+def test_a_late_row_under_the_same_name_does_not_replace_its_month(book):
+    book.take("date,amount\n2027-02-01,3120000\n")
+    march = "date,amount\n2027-02-28,85\n2027-03-31,3000000\n"
+    assert "3,120,000.00 from bill.csv" in book.asks(march)
+    assert book.take(march, "--add") == {"Feb": 3_120_085, "Mar": 3e6}
+
+
+@pytest.mark.parametrize(("answer", "total"), [("--add", 3_140_000), ("--replace", 140_000)])
+def test_another_source_is_a_question(book, answer, total):
+    book.take("vendor-1.csv")
+    assert answer in book.asks("vendor-2.csv")
+    assert book.take("vendor-2.csv", answer) == {"Feb": total}
+    assert Workbook().take(["vendor-1.csv", "vendor-2.csv"]) == {"Feb": 3_140_000}
+
+
+def test_an_invoice_in_two_files_is_a_question(book):
+    first = bill("Date,Invoice,Amount\n2027-02-01,A1,5\n", "a.csv")
+    second = bill("Date,Invoice,Amount\n2027-02-02,A1,5\n2027-02-03,A2,7\n", "b.csv")
+    assert "--ignore b.csv:2" in book.asks([first, second])
+    assert book.take([first, second], "--ignore b.csv:2") == {"Feb": 12}
+    assert Workbook().take([first, second], "--keep b.csv:2") == {"Feb": 17}
+
+
+def test_it_says_what_it_left_out(book):
+    text = "Date,Amount\n2027-01-01,7\n2027-02-01,900\n2027-02-09,\n"
+    book.take(text, "--outside skip")
+    assert "no amount: row 4." in book.said and "Jan 2027: 7.00, left out" in book.said
+    assert book.take(text) == {"Feb": 900} and "Jan 2027: 8.00" in book.asks(text.replace(",7", ",8"))

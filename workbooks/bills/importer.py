@@ -1,0 +1,61 @@
+"""One pass from files to the journal. It asks everything that is open at once, and changes nothing until then."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.workbooks.bills.books import Books, Imported, Request
+from chinchilla_xl.workbooks.bills.checks import check_rows
+from chinchilla_xl.workbooks.bills.currencies import convert
+from chinchilla_xl.workbooks.bills.memory import Memory
+from chinchilla_xl.workbooks.bills.periods import in_closed_months, within_plan
+from chinchilla_xl.workbooks.bills.posting import Posting, entries_of
+from chinchilla_xl.workbooks.bills.reading import read_bills
+from chinchilla_xl.workbooks.bills.sorting import Sorting
+from chinchilla_xl.workbooks.tables.questions import ask
+
+
+def import_bills(request: Request, books: Books) -> Imported:
+    if (units := dict(request.choices.units)).get("amount") == "-1":
+        # It turns the amounts round, and leaves their unit as it is.
+        units["sign"] = units.pop("amount")
+        request = request._replace(choices=request.choices._replace(units=units))
+    memory = Memory(books.answers)
+    bills, questions = read_bills(request, books, memory)
+    if not bills:
+        ask(questions)
+        raise InputError("The export has no rows under its header.")
+    for bill in bills:
+        Sorting(bill, request, memory).apply()
+        if not bill.is_export:
+            check_rows(bill, request.choices)
+    notes = [note for bill in bills for note in bill.notes]
+    questions += [question for bill in bills for question in bill.questions]
+    charges = pd.concat([bill.charges for bill in bills], ignore_index=True).dropna(subset="month")
+    part_months = {month: days for bill in bills for month, days in bill.part_months.items()}
+
+    # While the order of the dates is open, so is every month.
+    if any(each.words[0] == "--dates" for question in questions for each in question.answers):
+        ask([*questions, *convert(charges, books.currency, request.rates)[1]])
+    charges = within_plan(charges, books, request.outside, memory, notes, questions)
+    charges = in_closed_months(charges, books, part_months, notes)
+    if len(charges):
+        conversions, missing_rates = convert(charges, books.currency, request.rates)
+        notes, questions = notes + conversions, questions + missing_rates
+
+    covered = [
+        (source, month, late) for bill in bills for source, month, late in bill.covered if month not in part_months
+    ]
+    may_shrink = bool(questions) or all(bill.is_ours for bill in bills)
+    posting = Posting(books.journal, entries_of(charges, books), covered, request.clash, may_shrink)
+    ask([*questions, *posting.questions()])
+    recalled = "; ".join(f"{key}: {value}" for key, value in memory.recalled.items())
+    count = int(charges["count"].sum())
+    report = [
+        *dict.fromkeys(notes),
+        *([f"As the workbook remembers: {recalled}."] if recalled else []),
+        f"Took {count:,} amount{'s' * (count != 1)}, in {books.currency}{':' if count else '.'}",
+        *posting.report(),
+    ]
+    return Imported(posting.new_journal(), memory.kept(), report)
