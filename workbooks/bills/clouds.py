@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -21,8 +21,8 @@ class Cloud(NamedTuple):
     figures: tuple[str, ...]
     # From rows whose columns are named by role or by figure.
     amortised: Callable[[pd.DataFrame], Any]
-    # Whether rows, added up by role, have a prepayment that is not spread over its use.
-    is_prepaid: Callable[[pd.DataFrame], bool] = lambda _: False
+    # From rows added up by role, and the roles that the file has: whether they hold a prepayment that is not spread.
+    is_prepaid: Callable[[pd.DataFrame, Collection[str]], bool] = lambda *_: False
     # A file is in this layout if it has a cost, a date, and one of these.
     marks: tuple[str, ...] = ()
     # The order of its dates, if it writes them with strokes.
@@ -86,10 +86,10 @@ def _aws_amortised(rows: pd.DataFrame) -> Any:
     return cost.mask(_are(rows, "kind", "fee") & rows["commitment"].notna(), 0) if "commitment" in rows else cost
 
 
-def _azure_is_prepaid(rows: pd.DataFrame) -> bool:
+def _azure_is_prepaid(rows: pd.DataFrame, roles: Collection[str]) -> bool:
     """Its export of actual cost has a reservation's purchase, and then its use for nothing."""
     is_committed, is_purchase = _are(rows, "commitment", "reservation", "savingsplan"), _are(rows, "kind", "purchase")
-    if "commitment" not in rows:
+    if "commitment" not in roles:
         return bool(rows["amount"][is_purchase].any())
     return bool(
         rows["amount"][is_committed & is_purchase].any()
@@ -132,7 +132,7 @@ CLOUDS = (
         },
         ("effectivecost",),
         lambda rows: _best(rows, "effectivecost", "cost"),
-        lambda rows: "effectivecost" not in rows and bool(rows["amount"][_are(rows, "kind", "purchase")].any()),
+        lambda rows, roles: "effectivecost" not in roles and bool(rows["amount"][_are(rows, "kind", "purchase")].any()),
     ),
     Cloud(
         "AWS",

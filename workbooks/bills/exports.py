@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection, Sequence
-from functools import cache, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from chinchilla_xl.core.errors import InputError, listed, quoted
-from chinchilla_xl.core.inputs.parsing import tidy
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, day_of
 from chinchilla_xl.workbooks.bills.bill import Bill, charges_of, in_money, title_among
 from chinchilla_xl.workbooks.bills.clouds import Cloud, letters
+from chinchilla_xl.workbooks.bills.labels import Labels
 from chinchilla_xl.workbooks.bills.moments import moment, month_of
 from chinchilla_xl.workbooks.bills.pieces import Export, pieces
 from chinchilla_xl.workbooks.tables.choices import Choices, among
 from chinchilla_xl.workbooks.tables.dates import order_questions, order_shown
-from chinchilla_xl.workbooks.tables.filters import tag_key, tags_in
 from chinchilla_xl.workbooks.tables.questions import Question
 
-TAGS = "Tags"
 # The roles that --column can give to another column.
 _NAMED_ROLES = {"amount": "cost", "month": "start", "currency": "currency"}
 # Google's months run on Pacific time, and its times are UTC.
@@ -50,101 +45,36 @@ def _roles(export: Export, cloud: Cloud, choices: Choices) -> dict[str, str]:
     return roles
 
 
-class _Labels:
-    """The columns that rules and filters name. Of tags, only the keys that they name are kept."""
-
-    def __init__(self, export: Export, roles: dict[str, str], named: Collection[tuple[str, str]]) -> None:
-        self.titles: dict[str, str] = {}
-        self.tag_keys: dict[str, set[str]] = {}
-        self.tag_columns: dict[str, str] = {}
-        for header, value in named:
-            title = title_among(export.titles, header) or (roles.get("tags") if tidy(header) == tidy(TAGS) else None)
-            key = tag_key(value).partition(":")[0]
-            if title:
-                shown = title if tidy(title) == tidy(header) else TAGS
-                self.titles[shown] = title
-                if title == roles.get("tags"):
-                    self.tag_keys.setdefault(shown, set()).add(key)
-            elif tidy(header) == tidy(TAGS):
-                # AWS's older report has a column for each tag.
-                self.tag_columns |= {
-                    tag_key(title): title
-                    for title in export.titles
-                    if title.startswith("resource") and tag_key(title) == key
-                }
-                self.tag_keys[TAGS] = set()
-
-    @property
-    def read(self) -> list[str]:
-        return [*self.titles.values(), *self.tag_columns.values()]
-
-    def of_piece(self, piece: pd.DataFrame) -> dict[str, Any]:
-        columns = {f"label {shown}": piece[title] for shown, title in self.titles.items()}
-        for shown in self.tag_keys.keys() & self.titles.keys():
-            shorten = partial(_only_tags, keys=self.tag_keys[shown])
-            columns[f"label {shown}"] = columns[f"label {shown}"].map(shorten, na_action="ignore")
-        return columns | {f"tag {key}": piece[title] for key, title in self.tag_columns.items()}
-
-    def of_sums(self, sums: pd.DataFrame) -> pd.DataFrame:
-        labels = pd.DataFrame({shown: sums[f"label {shown}"] for shown in self.titles}, sums.index)
-        if TAGS in self.tag_keys and TAGS not in self.titles:
-            as_json = cache(
-                lambda *values: _only_tags(
-                    json.dumps(dict(zip(self.tag_columns, values, strict=True))), self.tag_columns
-                )
-            )
-            columns = [sums[f"tag {key}"] for key in self.tag_columns]
-            labels[TAGS] = list(map(as_json, *columns)) if columns else ""
-        return labels
-
-
-def _only_tags(text: str, keys: Collection[str]) -> str:
-    if not (tags := tags_in(text)):
-        return "" if text in ("{}", "[]") else text
-    kept = {key: tags[key] for key in sorted(tags) if key in keys and tags[key]}
-    return json.dumps(kept, ensure_ascii=False) if kept else ""
-
-
 def added_up(
     export: Export, cloud: Cloud, choices: Choices, named: Collection[tuple[str, str]], currency: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `amount`, `cost` and `count` of rows that are alike in every other role, and their labels."""
     roles = _roles(export, cloud, choices)
-    labels = _Labels(export, roles, named)
+    labels = Labels(export.titles, roles.get("tags"), named)
     figures = {role: title for role, title in roles.items() if role == "cost" or role in cloud.figures}
     texts = {role: title for role, title in roles.items() if role not in figures and role != "tags"}
     needed = [role for role in ("amount", "start", "currency") if role in ("amount", *roles)]
     dollars = [role for role in ("costinusd", "costusd") if role in roles and currency == "USD"]
     found = []
-    for piece in pieces(
-        export, {*texts.values(), *labels.read} - {*figures.values()}, {*figures.values()}, choices.decimal
-    ):
+    text_titles = {*texts.values(), *labels.read} - {*figures.values()}
+    for piece in pieces(export, text_titles, {*figures.values()}, choices.decimal):
         piece = piece[~among(piece.index.to_numpy(), choices.ignored)] if choices.ignored else piece
-        rows = pd.DataFrame(
-            {role: piece[title] for role, title in (texts | figures).items()} | labels.of_piece(piece), copy=False
-        )
+        by_role = {role: piece[title] for role, title in (texts | figures).items()}
+        rows = pd.DataFrame(by_role | labels.of_piece(piece), copy=False)
         rows["amount"] = rows["cost"] if "amount" in choices.columns else cloud.amortised(rows)
         if dollars and rows[dollars[0]].notna().all():
             # The provider's own conversion needs no rate.
             rows = rows.assign(amount=rows[dollars[0]], cost=rows[dollars[0]], currency="USD")
         if (gaps := rows[needed].isna().any(axis=1) | np.isinf(rows["amount"])).any():
             if (gaps := gaps & piece.notna().any(axis=1)).any():
-                raise InputError(
-                    f"Row {gaps.idxmax()} of {export.path} lacks its cost, date or currency: is the file whole?"
-                )
+                raise InputError(f"Row {gaps.idxmax()} of {export.path} lacks its cost, date or currency.")
             rows = rows.dropna(subset=needed)
-        alike = rows.groupby(
-            [name for name in rows if name not in (*figures, "amount", "credits")],
-            observed=True,
-            dropna=False,
-            sort=False,
-        )
+        keys = [name for name in rows.columns if name not in (*figures, "amount", "credits")]
+        alike = rows.groupby(keys, observed=True, dropna=False, sort=False)
         found.append(alike[["amount", "cost"]].sum().assign(count=alike.size()).reset_index())
     sums = pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=[*texts, "amount", "cost", "count"])
     words = [name for name in sums.columns if name not in ("amount", "cost", "count")]
     sums[words] = sums[words].astype(object).fillna("")
-    if "effectivecost" in roles:
-        sums["effectivecost"] = True
     return sums, labels.of_sums(sums) if len(sums) else pd.DataFrame()
 
 
@@ -186,7 +116,7 @@ def export_bill(
     export: Export, cloud: Cloud, choices: Choices, named: Sequence[tuple[str, str]], source: str, currency: str
 ) -> tuple[Bill, pd.DataFrame]:
     """The bill, and its rows with their times, which show what it covers."""
-    kind = _roles(export, cloud, choices).get("kind")
+    roles = _roles(export, cloud, choices)
     sums, labels = added_up(export, cloud, choices, named, currency)
     rows, questions = with_months(sums, cloud, choices) if len(sums) else (sums.assign(month=0.0, billed_late=0.0), [])
     charges = charges_of(
@@ -194,7 +124,7 @@ def export_bill(
         **{name: rows[name] for name in ("month", "amount", "currency", "billed_late", "count") if name in rows},
     )
     bill = Bill(cloud.name, choices, charges, labels, is_export=True, questions=questions)
-    if kind and len(rows) and "amount" not in choices.columns and cloud.is_prepaid(rows):
+    if (kind := roles.get("kind")) and len(rows) and "amount" not in choices.columns and cloud.is_prepaid(rows, roles):
         bill.labels[kind], bill.doubted[kind] = rows["kind"], _PREPAID
     bill.charges["as_billed"] = rows["cost"]
     return bill, rows

@@ -14,16 +14,17 @@ from chinchilla_xl.workbooks.bills.books import Books, Request
 from chinchilla_xl.workbooks.bills.clouds import CLOUDS, IDENTITY, Cloud, cloud_of, letters
 from chinchilla_xl.workbooks.bills.columns import BILLS, months_across
 from chinchilla_xl.workbooks.bills.coverage import part_months
-from chinchilla_xl.workbooks.bills.exports import TAGS, added_up, export_bill, how_it_was_read, with_months
+from chinchilla_xl.workbooks.bills.exports import added_up, export_bill, how_it_was_read, with_months
+from chinchilla_xl.workbooks.bills.labels import TAGS
 from chinchilla_xl.workbooks.bills.memory import Memory
 from chinchilla_xl.workbooks.bills.overlaps import Part, settle_overlaps
 from chinchilla_xl.workbooks.bills.pieces import Export, first_row, has_plain_numbers
 from chinchilla_xl.workbooks.bills.plain import HEADING, plain_bill
 from chinchilla_xl.workbooks.tables.choices import Choices, row_range
-from chinchilla_xl.workbooks.tables.files import READERS, read_grid
+from chinchilla_xl.workbooks.tables.files import SUFFIXES, read_grid
 from chinchilla_xl.workbooks.tables.questions import Question, Unanswered
 
-_SUFFIXES = (*(suffix for suffix in READERS if suffix != ".txt"), ".parquet")
+_SUFFIXES = (*(suffix for suffix in SUFFIXES if suffix != ".txt"), ".parquet")
 
 
 def _files(paths: Sequence[Path]) -> dict[Path, Path]:

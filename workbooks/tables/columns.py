@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from openpyxl.utils import get_column_letter
 
 from chinchilla_xl.core.errors import InputError, nearest, quoted
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
@@ -135,6 +134,12 @@ def _unmerged(column: NDArray[Any], spec: Input | None) -> NDArray[Any]:
     return np.fromiter(cells, object, len(column))
 
 
+def _letter(place: int) -> str:
+    from openpyxl.utils import get_column_letter
+
+    return get_column_letter(place + 1)
+
+
 def named_columns(grid: Grid, schema: Schema, choices: Choices) -> Table:
     rows = np.arange(len(grid.columns[0]) if grid.columns else 0) + 1 if grid.rows is None else grid.rows
     table = Table(rows, schema, choices)
@@ -158,7 +163,7 @@ def named_columns(grid: Grid, schema: Schema, choices: Choices) -> Table:
         elif grid.delimited and place >= len(grid.titles):
             table.doubts.append((~blanks(column), _RAGGED))
         elif title or not blanks(column).all():
-            title = title or f"Column {get_column_letter(place + 1)}"
+            title = title or f"Column {_letter(place)}"
             title = f"{title} ({place + 1})" if title in table.carried else title
             table.carried[title] = column
             table.labels += [title] * (place < first_input)

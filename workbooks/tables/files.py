@@ -14,28 +14,15 @@ import numpy as np
 
 from chinchilla_xl.core.errors import InputError, listed, quoted
 from chinchilla_xl.core.inputs.parsing import as_month, tidy
-from chinchilla_xl.workbooks.package import as_workbook
 from chinchilla_xl.workbooks.tables.assembly import make_table
 from chinchilla_xl.workbooks.tables.choices import Choices, among
 from chinchilla_xl.workbooks.tables.formats import Merged, as_text
 from chinchilla_xl.workbooks.tables.headers import NAME, Schema, read_heading
 from chinchilla_xl.workbooks.tables.questions import Blank, Question, Unanswered, answer
 from chinchilla_xl.workbooks.tables.sources import HEAD, MOST_COLUMNS, Rows, Source, check_length, delimited, json_lines
-from chinchilla_xl.workbooks.tables.spreadsheets import ods, xls, xlsx
 from chinchilla_xl.workbooks.tables.table import Grid, Table
 
-READERS = {
-    ".csv": delimited,
-    ".tsv": delimited,
-    ".txt": delimited,
-    ".gz": delimited,
-    ".xlsx": xlsx,
-    ".xlsm": xlsx,
-    ".xls": xls,
-    ".ods": ods,
-    ".jsonl": json_lines,
-    ".ndjson": json_lines,
-}
+SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl", ".ndjson")
 _CHUNK = 20_000
 _FIGURE = re.compile(r"(?!20\d\d$)[-$€£]*\d[\d.,]*")
 
@@ -51,8 +38,14 @@ def read_table(path: Path, schema: Schema, choices: Choices = Choices()) -> Tabl
 
 
 def read_grid(path: Path, schema: Schema, choices: Choices) -> Grid:
-    if not (reader := READERS.get(path.suffix.lower())):
-        raise InputError(f"The name of {path} must end in {listed(READERS, 'or')}.")
+    # The libraries take a tenth of a second to load, which a cloud export does without.
+    from chinchilla_xl.workbooks.package import as_workbook
+    from chinchilla_xl.workbooks.tables.spreadsheets import ods, xls, xlsx
+
+    if (suffix := path.suffix.lower()) not in SUFFIXES:
+        raise InputError(f"The name of {path} must end in {listed(SUFFIXES, 'or')}.")
+    readers = {".xlsx": xlsx, ".xlsm": xlsx, ".xls": xls, ".ods": ods, ".jsonl": json_lines, ".ndjson": json_lines}
+    reader = readers.get(suffix, delimited)
     with as_workbook(path):
         _, row, source = _choose(path, reader(path), schema, choices)
         rows = source.rows()

@@ -20,7 +20,7 @@ def comparable(cell: Any) -> str:
 
 def tag_key(text: str) -> str:
     """AWS puts `user` before the keys that its customers make."""
-    return re.sub(r"^(resourcetags/)?(user[:_])?", "", tidy(text))
+    return re.sub(r"^(resourcetags/|resource_tags_)?(user[:_])?", "", tidy(text))
 
 
 def tags_in(text: str) -> dict[str, str]:

@@ -12,11 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bs4 import UnicodeDammit
-
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.inputs.parsing import UNKNOWN
-from chinchilla_xl.workbooks.package import MOST_MEGABYTES, read_file
 
 MOST_ROWS = 1_000_000
 MOST_COLUMNS = 200
@@ -52,6 +49,10 @@ def check_length(path: Path, rows: int) -> None:
 
 
 def _text(path: Path) -> str:
+    from bs4 import UnicodeDammit
+
+    from chinchilla_xl.workbooks.package import MOST_MEGABYTES, read_file
+
     data = read_file(path)
     if path.suffix.lower() == ".gz":
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_MEGABYTES * 2**20 + 1)
