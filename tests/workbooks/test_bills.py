@@ -47,6 +47,7 @@ def test_shared_bills_that_need_no_answer(book, file, months):
         "Date,Amount\n2027-02-03,1000\n2027-02-28,(250.50)\n2027-03-01,40\n",
         "Cloud invoices\n\nInvoice date;Cost ($);Vendor\n2027-02-03;749,50;A\n2027-03-01;40;B\nTotal;789,50;\n",
         "Date,Item,Amount\n28/02/2027,GPU,700\n28/02/2027,Disk,49.5\n28/02/2027,Total due,749.5\n01/03/2027,GPU,40\n",
+        "Monthly costs\nusage_date_utc,cost_usd\n2027-02-03,749.5\n2027-03-01,40\n",
         "Period,Amount\nFeb-27,749.5\n202703,40\n",
         "Month,Spend ($k)\nFeb 2027,0.7495\nMar 2027,0.04\n",
         "Month,Experiments,Other,Total\n2027-02,700,49.5,749.5\n2027-03,,40,40\n",
@@ -120,6 +121,9 @@ TWO_ROWS = "Date,Amount,{}\n2027-02-01,100,{}\n2027-02-02,30,{}\n"
         (TWO_ROWS.format("Ccy", "COP", "GBP"), "COP=RATE", "--exchange-rate COP=2 --exchange-rate GBP=3", {"Feb": 290}),
         ("Date,Amount (USD),Currency\n2027-02-01,5,EUR\n", "two currencies", "--ignore Currency", {"Feb": 5}),
         ("Date,Text,Amount\n2027-02-01,GPUs,9\n2027-02-09,Payment received,-5\n", "no cost", "--ignore 3", {"Feb": 9}),
+        (TWO_ROWS.format("Vendor", "A", "B") + "2027-02-28,130,\n", "adds up those above", "--ignore 4", {"Feb": 130}),
+        (TWO_ROWS.format("Name", "Total Energies", "B"), "--keep 2  if it is no total", "--keep 2", {"Feb": 130}),
+        (TWO_ROWS.format("Notes", "in thousands", "late"), "for some rows only", "--ignore Notes", {"Feb": 130}),
         ("Date,Amount\n2027-02-01,9\n2027-02-01,9\n", "is repeated", "--ignore 3", {"Feb": 9}),
     ],
 )

@@ -258,6 +258,15 @@ def test_a_prepayment_that_is_not_amortised_is_a_question(book):
     assert "prepayment" in Workbook().asks(saved(rows))
 
 
+def test_an_account_keeps_its_leading_zero(book):
+    saved(focus(SubAccountId="0410") + focus(cost=1, SubAccountId="410"))
+    assert book.take("export.csv", "--where SubAccountId=0410") == {"Feb": 280}
+
+
+def test_stray_spaces(book):
+    assert book.take(HEADER + "5, 2027-02-01, USD \n") == {"Feb": 5}
+
+
 @pytest.mark.parametrize(
     "settings", [{"sep": ";", "decimal": ","}, {"sep": "\t", "encoding": "utf-16"}, {"float_format": "${:,.2f}".format}]
 )

@@ -5,7 +5,6 @@ import shlex
 import zipfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
 import xlsxwriter
 
@@ -13,16 +12,6 @@ from chinchilla_xl.core.fit.evidence import load_law
 from chinchilla_xl.core.model.solvers import optimum
 from support import close, shared, synthetic_runs
 from support.office import Values, convert
-
-
-@pytest.fixture
-def planned(command):
-    def run(path, *answers):
-        status, _, said = command("batch", path, "-o", "report.csv", "--force", *answers)
-        assert status == 0, said
-        return pd.read_csv("report.csv")
-
-    return run
 
 
 def holds(rows, expected):

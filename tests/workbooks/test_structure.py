@@ -25,16 +25,6 @@ def table(name):
     return Path("table.csv")
 
 
-@pytest.fixture
-def planned(command):
-    def run(path, *answers):
-        status, _, said = command("batch", path, "-o", "report.csv", "--force", *answers)
-        assert status == 0, said
-        return pd.read_csv("report.csv")
-
-    return run
-
-
 @pytest.mark.parametrize(
     ("name", "total", "currency"),
     [

@@ -17,7 +17,9 @@ from chinchilla_xl.workbooks.tables.questions import Answer, Blank, Question, an
 
 _MOST_SHOWN = 15
 _MOST_OFFERED = 6
-_SOUND_STATUS = re.compile(r"(un)?paid|posted|approved|open|due|overdue|issued|final|closed|settled|booked|")
+_SOUND_STATUS = re.compile(
+    r"(un)?paid|posted|approved|open|awaiting payment|due|overdue|issued|final|closed|settled|booked|"
+)
 _FIGURE = re.compile(rf"[-(]?({CURRENCY_PATTERN})? ?-?[\d.,' ]*\d[km]? ?({CURRENCY_PATTERN})?[%)-]?")
 _CODE = re.compile(r"(\w+ )*(account|acct|konto|code|cent(re|er)|id|no|number|project|entity|gl|line|year|period)")
 

@@ -68,6 +68,16 @@ def _repeats(bill: Bill) -> Any:
     return found & (charges["amount"] != 0)
 
 
+def _sums_of_others(bill: Bill) -> Any:
+    """A row that says nothing of itself, where the others do, and that adds up those above it or its month's."""
+    charges, is_bare = bill.charges, (bill.labels == "").all(axis=1)
+    others = charges["amount"].mask(is_bare, 0)
+    found = pd.Series(False, charges.index)
+    for keys in (charges["source"],), (charges["source"], charges["month"]):
+        found |= np.isclose(others.groupby([*keys]).cumsum(), charges["amount"], rtol=1e-9)
+    return found & is_bare & (charges["amount"] != 0)
+
+
 def _signs(bill: Bill, typed: Choices) -> Iterator[Question]:
     """Turns the amounts round where the user, or a ledger's credit side, says so."""
     charges, units = bill.charges, bill.choices.units
@@ -121,6 +131,8 @@ def check_rows(bill: Bill, typed: Choices) -> None:
     questions += _about_rows(
         bill, is_no_charge, "A balance or a payment is no cost.", "if it is a charge or a credit", "if it is one"
     )
+    sums = _sums_of_others(bill) & is_open
+    questions += _about_rows(bill, sums, "A row adds up those above it.", "if it is a charge", "if it is their total")
     repeats = _repeats(bill) & is_open
     questions += _about_rows(
         bill, repeats, "An invoice or a row is repeated.", "if each is a charge", "if it is there twice"

@@ -112,6 +112,9 @@ def _chosen(titles: Sequence[str], stated: Mapping[str, str], explained: Collect
         chosen |= {"credit": found["credit"][0]} if "credit" in found else {}
     elif "amount" not in stated:
         chosen |= _figure_columns(found, across)
+    dated = [title for title in free if re.search(r"\bdate\b", in_words(title))]
+    if len(dated) == 1 and not re.search(r"\b(due|end|to|paid|payment)\b", in_words(dated[0])):
+        found.setdefault("month", dated)
     if "month" in found and chosen.get("amount") not in across:
         rank = {alias: place for place, alias in enumerate(_DATES)}
         chosen["month"] = min(found["month"], key=lambda title: rank.get(in_words(title), len(rank)))

@@ -56,8 +56,7 @@ def added_up(
     needed = [role for role in ("amount", "start", "currency") if role in ("amount", *roles)]
     dollars = [role for role in ("costinusd", "costusd") if role in roles and currency == "USD"]
     found = []
-    text_titles = {*texts.values(), *labels.read} - {*figures.values()}
-    for piece in pieces(export, text_titles, {*figures.values()}, choices.decimal):
+    for piece in pieces(export, texts.values(), labels.read, {*figures.values()}, choices.decimal):
         piece = piece[~among(piece.index.to_numpy(), choices.ignored)] if choices.ignored else piece
         by_role = {role: piece[title] for role, title in (texts | figures).items()}
         rows = pd.DataFrame(by_role | labels.of_piece(piece), copy=False)
@@ -67,14 +66,16 @@ def added_up(
             rows = rows.assign(amount=rows[dollars[0]], cost=rows[dollars[0]], currency="USD")
         if (gaps := rows[needed].isna().any(axis=1) | np.isinf(rows["amount"])).any():
             if (gaps := gaps & piece.notna().any(axis=1)).any():
-                raise InputError(f"Row {gaps.idxmax()} of {export.path} lacks its cost, date or currency.")
+                raise InputError(
+                    f"Row {gaps.idxmax()} of {export.path} lacks its cost, date or currency: is the file whole?"
+                )
             rows = rows.dropna(subset=needed)
         keys = [name for name in rows.columns if name not in (*figures, "amount", "credits")]
         alike = rows.groupby(keys, observed=True, dropna=False, sort=False)
         found.append(alike[["amount", "cost"]].sum().assign(count=alike.size()).reset_index())
     sums = pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=[*texts, "amount", "cost", "count"])
     words = [name for name in sums.columns if name not in ("amount", "cost", "count")]
-    sums[words] = sums[words].astype(object).fillna("")
+    sums[words] = sums[words].astype(object).fillna("").map(lambda cell: str(cell).strip())
     return sums, labels.of_sums(sums) if len(sums) else pd.DataFrame()
 
 
@@ -103,7 +104,7 @@ def with_months(sums: pd.DataFrame, cloud: Cloud, choices: Choices) -> tuple[pd.
     billed_month = month_of(billed.fillna(start))
     is_late = (month < billed_month) | (sums.get("correction", pd.Series("", sums.index)).str.lower() == "correction")
     # With no end, a row is for its day, unless the month has only one date and so is a summary.
-    is_summary = (start.groupby(month).transform("nunique") == 1) & (start == month) & (not cloud.is_daily)
+    is_summary = (start.groupby(month).transform("nunique") == 1) & (np.floor(start) == month) & (not cloud.is_daily)
     end = end.fillna(pd.Series(np.where(is_summary, month_of(month, 1), np.floor(start) + 1), sums.index))
     is_usage = sums.get("kind", pd.Series("usage", sums.index)).str.lower().str.endswith("usage")
     dated = sums.assign(

@@ -110,16 +110,19 @@ def _of_grid(grid: Grid, texts: Collection[str], figures: Collection[str], decim
 
 
 def pieces(
-    export: Export, texts: Collection[str], figures: Collection[str], decimal: str | None
+    export: Export, roles: Collection[str], labels: Collection[str], figures: Collection[str], decimal: str | None
 ) -> Iterator[pd.DataFrame]:
-    """Text is in categories, and a blank is missing. The index is each row's number."""
+    """The columns of `roles` and `labels` are text, where a blank is missing. The index is each row's number."""
+    texts = {*roles, *labels} - {*figures}
     with _as_export(export.path):
         if export.grid:
             yield _of_grid(export.grid, texts, figures, decimal)
         elif export.path.suffix.lower() == ".parquet":
             yield from _of_parquet(export.path, texts, figures)
         else:
-            kinds: dict[Any, Any] = dict.fromkeys(texts, "category") | dict.fromkeys(figures, float)
+            # Categories are quicker, but would turn the account 0410 into a number.
+            kinds: dict[Any, Any] = dict.fromkeys(roles, "category") | dict.fromkeys(labels, object)
+            kinds |= dict.fromkeys(figures, float)
             with pd.read_csv(
                 export.path,
                 usecols=list(kinds),
@@ -130,4 +133,5 @@ def pieces(
                 chunksize=_ROWS,
                 encoding_errors="replace",
             ) as chunks:
-                yield from (chunk.set_axis(chunk.index + 2) for chunk in chunks)
+                for chunk in chunks:
+                    yield chunk.astype(dict.fromkeys(texts, "category")).set_axis(chunk.index + 2)

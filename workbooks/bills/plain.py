@@ -17,6 +17,7 @@ from chinchilla_xl.workbooks.bills import columns
 from chinchilla_xl.workbooks.bills.bill import Bill, charges_of
 from chinchilla_xl.workbooks.bills.figures import Figures
 from chinchilla_xl.workbooks.bills.moments import is_moment, moment, month_of
+from chinchilla_xl.workbooks.bills.units import unit_in
 from chinchilla_xl.workbooks.tables.choices import Choices, among
 from chinchilla_xl.workbooks.tables.dates import order_questions, order_shown
 from chinchilla_xl.workbooks.tables.formats import as_text
@@ -76,6 +77,8 @@ def _doubt(title: str, texts: list[str], days: Any, table: Table) -> str | None:
     words = in_words(title)
     if columns.CURRENCY.fullmatch(words) and any(texts) and "amount" not in table.choices.units:
         return f"Column {title} has a currency that is not known. Give its code, as in --unit amount=EUR."
+    if any(unit_in(text, words) for text in set(texts) - {""}):
+        return f"Column {title} gives a currency or a scale for some rows only, which is not applied."
     if columns.END_DATE.fullmatch(words) and _holds_dates(title, texts):
         order = order_shown(texts) or table.choices.dates
         if (np.array([moment(text, order) for text in texts]) - days > _LONGEST_MONTH).any():

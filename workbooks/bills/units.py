@@ -14,12 +14,16 @@ from chinchilla_xl.workbooks.bills.columns import CURRENCY
 from chinchilla_xl.workbooks.tables.context import statement_in
 from chinchilla_xl.workbooks.tables.headers import in_words, read_unit
 
+_LONGEST_UNIT = 40
 _UNIT_HEADER = re.compile(r"(amount |cost )?(units?|scale|in|multiplier|einheit)")
 _SIGN_HEADER = re.compile(r"s h|[dc] [dc]|dc|[dc]r [dc]r|drcr|shkzg|.*(debit|soll|sign|indicator|side).*")
 _DEBITS, _CREDITS = {"debit", "dr", "soll", "d", "s", "+"}, {"credit", "cr", "haben", "c", "h", "-"}
 
 
-def _unit(text: str, words: str) -> Notation | None:
+def unit_in(text: str, words: str) -> Notation | None:
+    """What a cell under the header `words` says of its row's amount, if it says nothing else."""
+    if len(text) > _LONGEST_UNIT or re.search("[2-9]", text):
+        return None
     if CURRENCY.fullmatch(words) and re.fullmatch("[A-Za-z]{3}", text) and not read_unit(text):
         return Notation(currency=text.upper())
     if (found := statement_in(text)) and found.subjects in ([], [Unit.MONEY]) and not (found.unit and found.unit.per):
@@ -34,7 +38,7 @@ def units_in(title: str, texts: Sequence[str]) -> dict[str, Notation] | None:
     """For each different text, its unit, if the column holds nothing else."""
     found, words = {"": Notation()}, in_words(title)
     for text in set(texts) - {""}:
-        if not (unit := _unit(text, words)):
+        if not (unit := unit_in(text, words)):
             return None
         found[text] = unit
     return found if len(found) > 1 else None

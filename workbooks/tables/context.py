@@ -58,11 +58,12 @@ def statement_in(clause: str) -> Statement | None:
     if Unit.PRICE in subjects and re.fullmatch(r"\W*(per|an?) (\S+ )?(node|instance|server)\W*(hour)?\W*", rest):
         return Statement([Unit.PRICE], None)
     # Plan B is not in billions, a first try is not Turkish, and $1,000 is an amount.
-    if re.fullmatch(r"\s*([KMBT]|try)\s*", rest) or _AMOUNT.search(clause):
+    if re.fullmatch(r"\s*([KMBTkmbt]|try)\s*", rest) or _AMOUNT.search(clause) or not (unit := read_unit(rest)):
         return None
-    unit = read_unit(rest)
-    is_unit = unit and (unit.exponent or unit.currency or (unit.per and subjects and "plan" not in clause.lower()))
-    return Statement(subjects, unit) if is_unit else None
+    # An annual budget or a monthly plan is a document, and no rate.
+    if subjects == [Unit.MONEY] and (unit.per == "year" or "plan" in clause.lower()):
+        unit = unit._replace(per="")
+    return Statement(subjects, unit) if unit.exponent or unit.currency or (unit.per and subjects) else None
 
 
 def _ending_of_title(title: str) -> Statement | None:
@@ -188,7 +189,8 @@ def _apply(table: Table, name: str, stated: list[tuple[str, Notation | None]]) -
     """A line such as `All amounts in EUR millions` holds for a column that names no unit of its own."""
     own, spec = table.notations[name], table.schema.inputs[name]
     for text, unit in stated:
-        before = table.notations[name]
+        # A bill's amounts are each month's in any case.
+        before, unit = table.notations[name], unit._replace(per="") if unit and name == "amount" else unit
         if not unit or not fits(unit, spec):
             if name in (table.amount, "price", *DEMAND_INPUTS) and not (own.exponent or own.per):
                 table.questions.append(_unit_question(table, name, f"{quoted(text)} seems to state a unit."))

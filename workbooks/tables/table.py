@@ -134,9 +134,12 @@ class Table:
         failed, causes = (np.broadcast_to(each, len(self.rows)) for each in (faults.failed, faults.causes))
         details = [self.describe(place, causes[place]) for place in np.flatnonzero(failed)[:_MOST_NOTED].tolist()]
         sentence = f"The file cannot be read in {self.listed_rows(failed)}. Correct it, or answer below."
-        return [
-            Question(sentence, [for_rows("only if nothing there should count", "ignore", self.rows[failed])], details)
-        ]
+        answers = [for_rows("only if nothing there should count", "ignore", self.rows[failed])]
+        if doubted := [
+            row for row, cause in zip(self.rows[failed], causes[failed], strict=True) if "--keep" in str(cause)
+        ]:
+            answers.insert(0, for_rows("if it is no total, and counts", "keep", doubted))
+        return [Question(sentence, answers, details)]
 
     def describe(self, place: int, cause: InputError) -> str:
         column = f", column {self.titles[cause.name]}" if cause.name in self.titles else ""
