@@ -307,6 +307,13 @@ def test_another_source_is_a_question(book, answer, total):
     assert Workbook().take(["vendor-1.csv", "vendor-2.csv"]) == {"Feb": 3_140_000}
 
 
+def test_a_source_that_was_added_is_not_asked_about_again(book):
+    book.take(bill("date,amount\n2027-02-01,100\n", "other.csv"))
+    book.take("date,amount\n2027-02-01,10\n", "--add")
+    assert book.take("date,amount\n2027-02-01,12\n") == {"Feb": 112}
+    assert book.take("bill.csv", "--replace") == {"Feb": 12}
+
+
 def test_an_invoice_in_two_files_is_a_question(book):
     first = bill("Date,Invoice,Amount\n2027-02-01,A1,5\n", "a.csv")
     second = bill("Date,Invoice,Amount\n2027-02-02,A1,5\n2027-02-03,A2,7\n", "b.csv")

@@ -108,17 +108,9 @@ def _summary(book: Book, report: Report, source: str) -> None:
             table.foot("Total", dict(zip(sums.values(), totals, strict=True)))
         up = Axis(f"Cost, {group.currency}", MONEY)
         sheet.chart(bars("Cost of each project, by use", names, costs, up, sideways=True), 8 + len(group.largest))
+        if group.totals is not None:
+            _shares(sheet, group, shown)
         _subtotals(sheet, group)
-        if group.totals is None:
-            continue
-        sheet.row += 1
-        table = sheet.table(len(shown))
-        uses = table.column("Use", list(shown.values()), Unit.TEXT)
-        shares = table.column(
-            "Share of the cost", (group.totals[list(shown)] / group.totals["total_cost"]).tolist(), Unit.SHARE
-        )
-        sheet.row = table.header_row
-        sheet.chart(bars("All rows, by use", uses, {"Share": shares}, Axis("", "0%"), sideways=True), 9, 3)
     if counts := overview.alert_counts(report):
         sheet.heading("Alerts", "Each row's are in the last column of Results.")
         table = sheet.table(len(counts), units=False)
@@ -129,6 +121,17 @@ def _summary(book: Book, report: Report, source: str) -> None:
         sheet.heading("How the file was read")
     for note in report.table.notes:
         sheet.paragraph(note)
+
+
+def _shares(sheet: Sheet, group: overview.Group, shown: dict[str, str]) -> None:
+    sheet.row += 1
+    table = sheet.table(len(shown))
+    uses = table.column("Use", list(shown.values()), Unit.TEXT)
+    shares = table.column(
+        "Share of the cost", (group.totals[list(shown)] / group.totals["total_cost"]).tolist(), Unit.SHARE
+    )
+    sheet.row = table.header_row
+    sheet.chart(bars("All rows, by use", uses, {"Share": shares}, Axis("", "0%"), sideways=True), 9, 3)
 
 
 def _subtotals(sheet: Sheet, group: overview.Group) -> None:

@@ -75,6 +75,18 @@ def _money(entries: Iterable[Entry], source: str, month: float) -> float:
     )
 
 
+def _has_shrunk(before: float, now: float) -> bool:
+    return before > 0 and now < before * _SHRUNK
+
+
+def _place(entry: Entry) -> tuple[float, str, str]:
+    return first_of_month(entry.month), entry.line, entry.source
+
+
+def _is_same(new: Entry, held: Entry) -> bool:
+    return (_place(new), new.amount) == (_place(held), held.amount) and new.note in ("", SHARED, held.note)
+
+
 class Posting:
     """`covered` has each source and month that the files speak for, with 0 or the month in which it was billed late."""
 
@@ -87,14 +99,14 @@ class Posting:
         may_shrink: bool,
     ) -> None:
         self.journal, self.new = journal, new
-        own = {(source_name(source, late), month) for source, month, late in covered} | {
-            (each.source, each.month) for each in new
-        }
+        own = {(source_name(source, billed), month) for source, month, billed in covered}
+        own |= {(each.source, each.month) for each in new}
         # An export that is delivered again replaces the late rows that it brought before.
         late = {source_name(source, billed or month) for source, month, billed in covered}
-        shrunk = (
-            set() if may_shrink else {key for key in own if _money(new, *key) < _SHRUNK * _money(journal, *key) > 0}
-        )
+        shrunk = {key for key in own if not may_shrink and _has_shrunk(_money(journal, *key), _money(new, *key))}
+        # A source that already stands beside another was asked about when it came.
+        settled = {_place(held) for held in journal if clash != REPLACE}
+        arriving = [each for each in new if _place(each) not in settled]
         self.replaced, self.in_doubt = [], []
         for place, held in enumerate(journal):
             key = held.source, first_of_month(held.month)
@@ -102,7 +114,7 @@ class Posting:
                 self.in_doubt.append(place)
             elif key in own or held.source in late:
                 self.replaced.append(place)
-            elif any(_may_repeat(each, held) for each in new):
+            elif any(_may_repeat(each, held) for each in arriving):
                 self.in_doubt.append(place)
         self.is_open = bool(self.in_doubt) and clash not in (ADD, REPLACE)
         if clash == REPLACE:
@@ -119,18 +131,9 @@ class Posting:
         """An entry that comes again as it was keeps its place, and the note that someone gave it."""
         journal, added = [], list(self.new)
         for place, held in enumerate(self.journal):
-            same = next(
-                (
-                    each
-                    for each in added
-                    if (each.month, *each[1:4]) == (first_of_month(held.month), *held[1:4])
-                    and each.note in ("", SHARED, held.note)
-                ),
-                None,
-            )
             if place not in self.replaced:
                 journal.append(held)
-            elif same:
+            elif same := next((each for each in added if _is_same(each, held)), None):
                 journal.append(held)
                 added.remove(same)
         return journal + added

@@ -22,7 +22,7 @@ from chinchilla_xl.workbooks.bills.pieces import Export, first_row, has_plain_nu
 from chinchilla_xl.workbooks.bills.plain import HEADING, plain_bill
 from chinchilla_xl.workbooks.tables.choices import Choices, row_range
 from chinchilla_xl.workbooks.tables.files import SUFFIXES, read_grid
-from chinchilla_xl.workbooks.tables.questions import Question, Unanswered
+from chinchilla_xl.workbooks.tables.questions import Answer, Question, Unanswered
 
 _SUFFIXES = (*(suffix for suffix in SUFFIXES if suffix != ".txt"), ".parquet")
 
@@ -144,29 +144,22 @@ def read_bills(request: Request, books: Books, memory: Memory) -> tuple[list[Bil
         except Unanswered as open_questions:
             questions += _naming(open_questions.questions, prefix)
             continue
-        bill.questions, bill.notes = (
-            list(_naming(bill.questions, prefix)),
-            [f"{prefix} {note}".strip() for note in bill.notes],
-        )
+        bill.questions = list(_naming(bill.questions, prefix))
+        bill.notes = [f"{prefix} {note}".strip() for note in bill.notes]
         plain.setdefault(layout, []).append(bill)
-    return [
-        *(_of_one_cloud(parts, request, books) for parts in exports.values()),
-        *map(together, plain.values()),
-    ], questions
+    of_clouds = [_of_one_cloud(parts, request, books) for parts in exports.values()]
+    return [*of_clouds, *map(together, plain.values())], questions
 
 
 def _naming(questions: Sequence[Question], prefix: str) -> Iterator[Question]:
     """Among several files, a question and the rows in its answers say which."""
+
+    def named(given: Answer) -> Answer:
+        if given.words[0] not in ("--keep", "--ignore"):
+            return given
+        return given._replace(
+            words=tuple(prefix + word if row_range(word) or word == "ROW" else word for word in given.words)
+        )
+
     for question in questions:
-        answers = [
-            each._replace(
-                words=tuple(
-                    prefix + word
-                    if each.words[0] in ("--keep", "--ignore") and (row_range(word) or word == "ROW")
-                    else word
-                    for word in each.words
-                )
-            )
-            for each in question.answers
-        ]
-        yield question._replace(sentence=f"{prefix} {question.sentence}".strip(), answers=answers)
+        yield Question(f"{prefix} {question.sentence}".strip(), [*map(named, question.answers)], question.details)
