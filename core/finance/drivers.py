@@ -116,7 +116,15 @@ class Project(NamedTuple):
     design: Design
     run_hours: Value
     drivers: Drivers
+    # Fixed costs go at the pace that spends them in this many days.
+    pace_days: Value
+    progress: Progress | None = None
     closed: Closed | None = None
+
+    def under(self, a: Assumptions) -> Project:
+        """The same design, progress and closed months, with other inputs. A delay adds to the fixed costs."""
+        other = scheduled(self.design, basis_of(a, self.basis.timeline), self.pace_days, self.progress)
+        return other._replace(closed=self.closed)
 
     def date_of(self, day: Value) -> Value:
         """Work that fills the budget's last day is done on that day."""
@@ -217,4 +225,4 @@ def scheduled(
         a.api_service_costs,
         a.idle_reused,
     )
-    return Project(basis, design, run_hours, drivers)
+    return Project(basis, design, run_hours, drivers, pace_days, progress)

@@ -43,6 +43,8 @@ class Months(NamedTuple):
     served: Any
     on_api: Any
     serve_hours: Any
+    # The on-demand hours of experiments, the final run and post-training.
+    bought_to_build: Any
     # Each of LINES and HOURS, then revenue, total_cost and cash. A closed month has the journal's.
     figures: dict[str, Any]
 
@@ -131,4 +133,5 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         cash = figures["total_cost"] + (part_cost - contracts.amortised + contracts.prepaid)
         figures["cash"] = step("Cash spent", cash, Unit.MONEY)
         figures["revenue"] = line("revenue", "Revenue", _times(served + on_api, d.demand.revenue))
-    return Months(calendar, contracts, days, served, on_api, serve_hours, figures)
+    bought_to_build = building * (cluster_hours - daily_covered)
+    return Months(calendar, contracts, days, served, on_api, serve_hours, bought_to_build, figures)

@@ -5,7 +5,6 @@ import shlex
 import zipfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
 import xlsxwriter
 
@@ -13,16 +12,6 @@ from chinchilla_xl.core.fit.evidence import load_law
 from chinchilla_xl.core.model.solvers import optimum
 from support import close, shared, synthetic_runs
 from support.office import Values, convert
-
-
-@pytest.fixture
-def planned(command):
-    def run(path, *answers):
-        status, _, said = command("batch", path, "-o", "report.csv", "--force", *answers)
-        assert status == 0, said
-        return pd.read_csv("report.csv")
-
-    return run
 
 
 def holds(rows, expected):
@@ -64,12 +53,6 @@ def test_files_that_are_understood(planned, name, expected):
         ("hidden-row.xlsx", "--hidden", "--hidden skip", {"budget": [5e6, 1e6]}),
         ("canadian.csv", "price is needed", "--price 4", {"currency": ["CAD"]}),
         (
-            "monthly-title.csv",
-            "input_tokens=per month",
-            "--unit 'input_tokens=per month' --unit 'output_tokens=per month' --service-months 10",
-            {"input_tokens": [3e12], "output_tokens": [8e11]},
-        ),
-        (
             "contingency-amount.xlsx",
             "--unit contingency=M",
             "--unit contingency=M --ignore 3",
@@ -102,6 +85,11 @@ def test_files_that_raise_a_question(command, planned, name, question, answers, 
     assert status and question in said
     rows = planned(fault(name), *shlex.split(answers))
     assert holds(rows, expected)
+
+
+def test_a_title_that_gives_a_period(planned):
+    rows = planned(fault("monthly-title.csv"), "--service-months", "10")
+    assert holds(rows, {"input_tokens": [3e12], "output_tokens": [8e11], "budget": [2e7]})
 
 
 def test_a_file_that_is_no_plan(command):
