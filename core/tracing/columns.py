@@ -3,20 +3,34 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from chinchilla_xl.core.tracing.cases import case
 from chinchilla_xl.core.tracing.display import Text, fixed, join
-from chinchilla_xl.core.tracing.formula import SUM, Array, Formula, Term, Value, bracketed, cases, is_number, where
+from chinchilla_xl.core.tracing.formula import (
+    SUM,
+    Array,
+    Formula,
+    Term,
+    Value,
+    bracketed,
+    cases,
+    is_number,
+    literal,
+    where,
+)
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import if_error, index, least, match, most, so_far, span, total
 
 _ANY_NUMBER = ">-1E+99"
+ANY_TEXT = "?*"
+# A column of text, and what a row must have in it to count: those words, or ANY_TEXT.
+Test: TypeAlias = tuple[Any, str]
 
 
 def column(figure: Any) -> Any:
@@ -41,34 +55,48 @@ def _between(keys: Array, low: Any, high: Any) -> Any:
     return (keys >= np.asarray(low)[..., None]) & (keys < np.asarray(high)[..., None])
 
 
-def _total_between(keys: Array, low: Any, high: Any, amounts: Array) -> Any:
-    return _between(keys, low, high) @ np.nan_to_num(amounts)
+def _reads(cells: Any, wanted: str) -> Any:
+    """As Excel matches a criterion: whatever the case."""
+    texts = (cell.lower() if isinstance(cell, str) else "" for cell in cells)
+    return np.array([bool(text) if wanted == ANY_TEXT else text == wanted.lower() for text in texts], bool)
 
 
-def _count_between(keys: Array, low: Any, high: Any, amounts: Array) -> Any:
-    return _between(keys, low, high) @ np.isfinite(amounts).astype(float)
+def _limit(term: Term) -> Array:
+    """One number, or one for each period."""
+    is_row = isinstance(term.value, np.ndarray)
+    numbers = _numbers(tuple(term.value.tolist()) if is_row else (term.value,))
+    return numbers if is_row else numbers[0]
 
 
-def _traced(compute: Callable[..., Any], text: str, keys: Formula, low: Any, high: Any, amounts: Formula) -> Formula:
-    limits = list(cases(low, high))
-    lows, highs = (_numbers(tuple(term.value for term in side)) for side in zip(*limits, strict=True))
-    values = compute(_numbers(keys.value), lows, highs, _numbers(amounts.value)).tolist()
-    tests = (f'{keys.text},">="&{bracketed(a, SUM)},{keys.text},"<"&{bracketed(b, SUM)}' for a, b in limits)
-    return Formula(Term(text.format(test), value) for test, value in zip(tests, values, strict=True))
+def _added_between(
+    text: str, weigh: Callable[[Array], Array], keys: Any, low: Any, high: Any, amounts: Any, tests: Sequence[Test]
+) -> Any:
+    """`text` is the formula, with {} for its criteria, and `weigh` gives what each amount adds."""
+    is_traced = isinstance(keys, Formula)
+    weights = weigh(_numbers(amounts.value) if is_traced else amounts)
+    for cells, wanted in tests:
+        weights = weights * _reads(cells.value if is_traced else cells, wanted)
+    if not is_traced:
+        return _between(keys, low, high) @ weights
+    more = "".join(f",{cells.text},{literal(wanted).text}" for cells, wanted in tests)
+    terms = []
+    for first, last in cases(low, high):
+        criteria = f'{keys.text},">="&{bracketed(first, SUM)},{keys.text},"<"&{bracketed(last, SUM)}{more}'
+        value = _between(_numbers(keys.value), _limit(first), _limit(last)) @ weights
+        terms.append(Term(text.format(criteria), value if value.ndim else float(value)))
+    return Formula(terms)
 
 
-def total_between(keys: Any, low: Value, high: Value, amounts: Any) -> Any:
+def total_between(keys: Any, low: Value, high: Value, amounts: Any, *tests: Test) -> Any:
     """The amounts whose key is at least `low` and under `high`. Whole limits keep Excel's text form of them exact."""
-    if isinstance(keys, Formula):
-        return _traced(_total_between, f"SUMIFS({amounts.text},{{}})", keys, low, high, amounts)
-    return _total_between(keys, low, high, amounts)
+    text = f"SUMIFS({amounts.text},{{}})" if isinstance(keys, Formula) else ""
+    return _added_between(text, np.nan_to_num, keys, low, high, amounts, tests)
 
 
-def count_between(keys: Any, low: Value, high: Value, amounts: Any) -> Any:
+def count_between(keys: Any, low: Value, high: Value, amounts: Any, *tests: Test) -> Any:
     """How many of those amounts are numbers."""
-    if isinstance(keys, Formula):
-        return _traced(_count_between, f'COUNTIFS({{}},{amounts.text},"{_ANY_NUMBER}")', keys, low, high, amounts)
-    return _count_between(keys, low, high, amounts)
+    text = f'COUNTIFS({{}},{amounts.text},"{_ANY_NUMBER}")' if isinstance(keys, Formula) else ""
+    return _added_between(text, lambda numbers: np.isfinite(numbers).astype(float), keys, low, high, amounts, tests)
 
 
 def place_between(keys: Any, low: Value, high: Value) -> Any:
