@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,15 @@ class InputError(ValueError):
         super().__init__(message)
         self.code = code
         self.name = name
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Errors within it begin by naming what they are about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}", error.code, error.name) from None
 
 
 NO_NUMBER = InputError("These inputs have no result that a cell can hold.", IMPOSSIBLE)

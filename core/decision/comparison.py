@@ -1,72 +1,60 @@
-"""What several cases of a plan come to, so that they can be set side by side."""
+"""What a what-if comes to, so that several can be set side by side."""
 
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
-from chinchilla_xl.core.finance.account import Account, budget_cash
-from chinchilla_xl.core.finance.schedule import Project
+from chinchilla_xl.core.finance.drivers import Project
+from chinchilla_xl.core.finance.lines import LINES
+from chinchilla_xl.core.finance.totals import totals
 from chinchilla_xl.core.model.repeats import NO_LIMIT
-from chinchilla_xl.core.tracing.cases import case, stack, to_cents
-from chinchilla_xl.core.tracing.formula import Value, where
+from chinchilla_xl.core.tracing.cases import stack, to_cents
+from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
+# Some of the monthly model's totals, and what `with_limits` adds to them.
+Costing: TypeAlias = dict[str, Any]
 
-class Drift(NamedTuple):
-    """How far actuals have moved a plan. Every choice that is costed from the start gets it, to tie to the plan."""
-
-    total_cost: Value = 0.0
-    budget_cash: Value = 0.0
-    days: Value = 0.0
-
-
-NO_DRIFT = Drift()
+EVERY_TOTAL = (*LINES, "build_cost", "total_cost", "revenue", "budget_cash", "present_value", "npv")
+# Less of the budget than this is rounding error.
+ROUNDING = 1e-9
 
 
-class Costing(NamedTuple):
-    finish_date: Any
-    is_late: Any
-    # It would need contingency, or more.
-    is_over_cap: Any
-    # The final run and the experiments.
-    build_cost: Any
-    serve_cost: Any
-    idle_cost: Any
-    other_cost: Any
-    total_cost: Any
-    budget_cash: Any
-    # Past the whole budget, contingency included.
-    over_budget: Any
-    revenue: Any
+def with_limits(project: Project, found: Costing) -> Costing:
+    """`found` has the project's budget_cash. With no budget, nothing is over it."""
+    a, cash = project.basis.a, found["budget_cash"]
+    return found | {
+        "finish_date": step("Training finishes", project.date_of(project.drivers.training_end), Unit.DATE),
+        "launch_date": step("Launch", project.date_of(project.drivers.launch), Unit.DATE),
+        "is_late": step("It misses the deadline", project.is_late, Unit.NONE),
+        "is_over_cap": step(
+            "It needs contingency, or more", cash > otherwise(a.cap, NO_LIMIT) * (1 + ROUNDING), Unit.NONE
+        ),
+        "over_budget": step("Over the whole budget", otherwise(to_cents(cash - a.budget), math.nan), Unit.MONEY),
+    }
 
 
-def costing(project: Project, drift: Drift = NO_DRIFT) -> Costing:
-    ledger, dated = Account(project), project._replace(training_end=project.training_end + drift.days)
-    cash = budget_cash(project) + drift.budget_cash
-    return Costing(
-        dated.finish_date,
-        dated.is_late,
-        cash > project.basis.a.cap * (1 + 1e-9),
-        ledger.train_cost + ledger.experiments_cost,
-        ledger.serve_cost,
-        ledger.idle_cost,
-        ledger.fixed_cost + ledger.service_cost + ledger.overspend + drift.total_cost,
-        ledger.total_cost + drift.total_cost,
-        cash,
-        to_cents(cash - project.basis.a.budget),
-        ledger.revenue,
-    )
+def costing(project: Project, names: Iterable[str] = EVERY_TOTAL) -> Costing:
+    """A workbook asks only for the totals that it shows, since each may take a row of months."""
+    return with_limits(project, totals(project, dict.fromkeys((*names, "budget_cash"))))
 
 
-def ranked(costs: Any, competes: Any, count: int) -> Value:
-    """1 for the cheapest of those that compete, and NaN for the rest. A tie goes to the earlier."""
-    key = step("Cost, if it competes", where(competes, to_cents(costs), NO_LIMIT), Unit.SCIENTIFIC)
-    keys = [case(key, place) for place in range(count)]
-    ranks = (
-        1
-        + sum(where(other <= own if at < place else other < own, 1, 0) for at, other in enumerate(keys) if at != place)
-        for place, own in enumerate(keys)
-    )
-    return step("Rank", where(competes, stack(*ranks), math.nan), Unit.COUNT)
+def side_by_side(costings: Sequence[Costing]) -> Costing:
+    """Each figure, with a case for each costing."""
+    return {name: stack(*(each[name] for each in costings)) for name in costings[0]}
+
+
+def ranked(worths: Sequence[Value], competes: Sequence[Any]) -> list[Value]:
+    """1 for the one that is worth most, and NaN for any that does not compete. A tie goes to the earlier."""
+    keys = [
+        step("Its worth, if it competes", where(is_in, to_cents(worth), -NO_LIMIT), Unit.SCIENTIFIC)
+        for worth, is_in in zip(worths, competes, strict=True)
+    ]
+    ranks = []
+    for place, (own, is_in) in enumerate(zip(keys, competes, strict=True)):
+        ahead = [other >= own for other in keys[:place]] + [other > own for other in keys[place + 1 :]]
+        ranks.append(step("Rank", where(is_in, 1 + sum(where(each, 1, 0) for each in ahead), math.nan), Unit.COUNT))
+    return ranks

@@ -1,25 +1,30 @@
-"""Other sizes trained to the same loss, so that they can be compared in money, and other budgets."""
+"""Other models that could be trained: other sizes of the same loss, other budgets, and sizes for some demand."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.finance.costing import Costing, Drift, costing
-from chinchilla_xl.core.finance.rates import Quality
-from chinchilla_xl.core.finance.schedule import Basis, Project, scheduled
+from chinchilla_xl.core.decision.comparison import EVERY_TOTAL, Costing, costing, side_by_side
+from chinchilla_xl.core.finance.drivers import Demand, Project, scheduled
+from chinchilla_xl.core.finance.rates import Quality, rates
 from chinchilla_xl.core.model.efficient import Bill, Limit, efficient
 from chinchilla_xl.core.model.scaling import Design, tokens_for_loss
+from chinchilla_xl.core.tracing.cases import case, stack
 from chinchilla_xl.core.tracing.dates import months_in
 from chinchilla_xl.core.tracing.formula import Constant, Value, otherwise, where
-from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 BAND = Constant(0.03, "band_width", "Sizes that cost at most this share more than the plan's are in the band")
-BUDGET_CHANGE = Constant(0.25, "budget_change", "The share of the budget by which Options raises and cuts the compute")
+BUDGET_CHANGE = Constant(0.25, "budget_change", "The share of the budget by which Plan raises and cuts the compute")
 MULTIPLES = [0.6, 0.7, 0.85, 1.0, 1.2, 1.4, 1.7, 2.0, 3.0]
+# Tokens served, as multiples of the tokens that the plan trains on.
+MODEST_DEMAND = Constant(1, "modest_demand", "A modest demand is this many times the plan's training tokens")
+LARGE_DEMAND = Constant(10, "large_demand", "A large demand is this many times the plan's training tokens")
 
 _WIDEST_BAND = math.log(32)
 _HALVINGS = 12
@@ -47,10 +52,10 @@ class Budgets(NamedTuple):
     costs: Costing
 
 
-def months_to_serve(share: Value, basis: Basis) -> Value:
+def months_to_serve(share: Value, demand: Demand) -> Value:
     """How long service takes to meet this share of its lifetime demand."""
-    days = share * basis.demand_days
-    months: Value = months_in(where(basis.rise == 0, days, np.log(1 + days * basis.rise) / basis.rise))
+    days = share * demand.paced_days
+    months: Value = months_in(where(demand.rise == 0, days, np.log(1 + days * demand.rise) / demand.rise))
     return months
 
 
@@ -61,7 +66,15 @@ class Frontier(NamedTuple):
     bill: Bill
     quality: Quality
     loss: Value
-    drift: Drift
+    # The totals that each option is costed in.
+    names: Iterable[str] = EVERY_TOTAL
+
+    def _costed(self, title: str, designs: Design, count: int) -> Costing:
+        costings = []
+        for place in range(count):
+            with section(f"{title} {place + 1}", place=Place.CASES):
+                costings.append(costing(scheduled(case(designs, place), self.project.basis), self.names))
+        return side_by_side(costings)
 
     def _design(self, params: Value) -> Design:
         return Design(params, tokens_for_loss(params, self.loss, *self.quality))
@@ -94,9 +107,9 @@ class Frontier(NamedTuple):
         return Sizes(
             *design,
             step("Cost on demand", bill.cost(design), Unit.MONEY),
-            costing(scheduled(design, basis), self.drift),
+            self._costed("Size", design, len(MULTIPLES)),
             where(share > 0, share * basis.a.served_tokens, math.nan),
-            where((share > 0) & (share <= 1), months_to_serve(share, basis), math.nan),
+            where((share > 0) & (share <= 1), months_to_serve(share, basis.demand), math.nan),
         )
 
     def other_budgets(self) -> Budgets:
@@ -113,5 +126,14 @@ class Frontier(NamedTuple):
             found.tokens,
             loss,
             self.loss_change(loss),
-            costing(scheduled(found, basis), self.drift),
+            self._costed("Budget", found, 2),
         )
+
+    def for_demand(self) -> tuple[Value, Design]:
+        """A modest and a large demand in tokens, and the design that the plan's compute money buys for each."""
+        a, ours = self.project.basis.a, self.project.design
+        served = step("Tokens served", stack(ours.tokens * MODEST_DEMAND, ours.tokens * LARGE_DEMAND), Unit.TOKENS)
+        requests = served / (a.input_length + a.output_length)
+        demand = a.held(input_tokens=requests * a.input_length, output_tokens=requests * a.output_length)
+        money = step("The plan's cost on demand", self.bill.cost(ours), Unit.MONEY)
+        return served, efficient(rates(demand).bill(), Limit(money), *self.quality)

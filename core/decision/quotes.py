@@ -1,29 +1,32 @@
-"""The same model under other offers of GPUs. A quote takes the place of the plan's own cluster and contract."""
+"""The same model under other offers of GPUs. A quote is one more contract, beside those that are signed."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from chinchilla_xl.core.costs.hardware import Chip
+from chinchilla_xl.core.decision.comparison import EVERY_TOTAL, Costing, ranked, with_limits
 from chinchilla_xl.core.errors import Rule
-from chinchilla_xl.core.finance.costing import Costing, Drift, costing, ranked
-from chinchilla_xl.core.finance.ledger import Ledger
-from chinchilla_xl.core.finance.schedule import Project, basis_of, scheduled
+from chinchilla_xl.core.finance.drivers import Project, basis_of, scheduled
+from chinchilla_xl.core.finance.totals import months_of, total_of
 from chinchilla_xl.core.inputs.assumptions import GPU, PLAN_INPUTS, PRICES, Assumptions
 from chinchilla_xl.core.inputs.defaults import catalogue_price
-from chinchilla_xl.core.inputs.definition import NONE, Record, define
+from chinchilla_xl.core.inputs.definition import NO, NONE, Record, define
+from chinchilla_xl.core.inputs.tables import Contract, gpus_in_force
 from chinchilla_xl.core.tracing.cases import either
 from chinchilla_xl.core.tracing.dates import months_later
 from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
-from chinchilla_xl.core.tracing.steps import kept, section, step
+from chinchilla_xl.core.tracing.periods import added_up
+from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 MOST_QUOTES = 6
+LATE, UNPRICED = "It misses the deadline", "It needs extra hours, and has no on-demand price"
 _like: Callable[..., Any] = replace
 
 
@@ -43,49 +46,32 @@ class Quote(Record):
         1e6,
         default_rule=NONE,
     )
-    gpus: Value = _like(PLAN_INPUTS["gpus"], label="GPUs", follows=None, default_rule="the plan's")
+    gpus: Value = _like(PLAN_INPUTS["gpus"], label="GPUs", follows=None, default_rule="the rest of the cluster")
+    start: Value = _like(PLAN_INPUTS["contract_start"], label="Term starts")
     months: Value = define(
-        "Months of the term",
-        Unit.COUNT,
-        "Paid for from the start date, used or not.",
-        1,
-        120,
-        default_rule="none: it is on demand",
+        "Months of the term", Unit.COUNT, "Paid for whether used or not.", 1, 120, default_rule="none: it is on demand"
     )
-    upfront: Value = _like(PLAN_INPUTS["contract_upfront"], help="For all the GPUs, on the start date.")
+    upfront: Value = _like(PLAN_INPUTS["contract_upfront"], help="For all the GPUs, when the term starts.")
     on_demand_price: Value = define(
         "On-demand price",
         Unit.PRICE,
         "For hours beyond the term or the GPUs.",
         *PRICES,
-        default_rule="the plan's on the same chip, else the catalogue's, else the quote's own",
+        default_rule="the plan's on the same chip, else the catalogue's",
     )
 
 
-class Quotes(NamedTuple):
-    """A case for each quote, in the plan's currency."""
-
-    gpu: Any
-    gpus: Any
-    # The up-front payment included.
-    hourly_cost: Any
-    on_demand_price: Any
-    used_share: Any
-    costs: Costing
-    # Among those that are on time.
-    rank: Any
+def _chip(quote: Quote, a: Assumptions) -> Chip:
+    return either(np.isnan(quote.gpu.bf16_tflops), a.gpu, quote.gpu)
 
 
-def opening_quotes(a: Assumptions) -> dict[str, dict[str, Value]]:
-    return {
-        "Rent on demand": {"price": a.price},
-        "Commit": {"price": a.committed_price, "months": a.commit_months},
-        "Buy": {"price": a.running_price, "months": a.asset_months, "upfront": a.gpus * a.purchase_price},
-    }
+def _signed_gpus(quote: Quote, a: Assumptions) -> Value:
+    return step("Signed GPUs of its chip", gpus_in_force(a.contracts, _chip(quote, a), a.start_date), Unit.GPUS)
 
 
 def quote_rules(quote: Quote, a: Assumptions) -> list[Rule]:
     is_foreign, rate = (quote.currency != "") & (quote.currency != a.currency), quote.exchange_rate
+    has_term = np.isfinite(quote.months)
     return [
         Rule(np.isnan(quote.price), "price is needed."),
         Rule(is_foreign & np.isnan(rate), "exchange_rate is needed, because its currency is not the plan's."),
@@ -93,43 +79,70 @@ def quote_rules(quote: Quote, a: Assumptions) -> list[Rule]:
             negated(is_foreign) & (otherwise(rate, 1.0) != 1), "exchange_rate needs a currency other than the plan's."
         ),
         Rule(
-            np.isnan(quote.months) & ((quote.upfront > 0) | (quote.price == 0)),
+            negated(has_term) & ((quote.upfront > 0) | (quote.price == 0) | np.isfinite(quote.start)),
             "months is needed: the term that is paid for.",
+        ),
+        Rule(otherwise(quote.start, a.start_date) < a.start_date, "start must not be before start_date."),
+        Rule(
+            has_term & np.isnan(quote.gpus) & (_signed_gpus(quote, a) >= a.gpus),
+            "gpus is needed, because the signed contracts already cover the cluster.",
         ),
     ]
 
 
-def _under(quote: Quote, a: Assumptions) -> Assumptions:
+def _under(quote: Quote, plan: Project) -> Project:
     """Serving moves to the quote's chip if the plan serves on the chip that it trains on."""
-    gpu, has_term = either(np.isnan(quote.gpu.bf16_tflops), a.gpu, quote.gpu), np.isfinite(quote.months)
+    a = plan.basis.a
+    gpu, has_term, signed = _chip(quote, a), np.isfinite(quote.months), _signed_gpus(quote, a)
     rate = step("Exchange rate", otherwise(quote.exchange_rate, 1.0))
     price = step("Price, in the plan's currency", quote.price * rate, Unit.PRICE)
-    usual = where(gpu.name == a.gpu.name, a.price, otherwise(catalogue_price(gpu, a.currency), price))
-    on_demand = step(
-        "On-demand price", otherwise(quote.on_demand_price * rate, where(has_term, usual, price)), Unit.PRICE
-    )
-    gpus, moves = step("GPUs", otherwise(quote.gpus, a.gpus), Unit.GPUS), a.serve_gpu.name == a.gpu.name
-    last_day = months_later(a.start_date, otherwise(quote.months, 0.0)) - 1
-    return a.replace(
+    usual = where(has_term, where(gpu.name == a.gpu.name, a.price, catalogue_price(gpu, a.currency)), price)
+    on_demand = step("On-demand price", otherwise(quote.on_demand_price * rate, usual), Unit.PRICE)
+    gpus = step("GPUs that are quoted", otherwise(quote.gpus, a.gpus - signed), Unit.GPUS)
+    start = step("First day of the term", otherwise(quote.start, a.start_date), Unit.DATE)
+    end = step("Last day of the term", months_later(start, otherwise(quote.months, 0.0)) - 1, Unit.DATE)
+    upfront = step("Paid up front", quote.upfront * rate, Unit.MONEY)
+    contract = Contract(where(has_term, gpus, math.nan), gpu, price, start, end, upfront, start, NO)
+    moves = a.serve_gpu.name == a.gpu.name
+    serve_price = otherwise(a.serve_price * on_demand / a.price, on_demand)
+    offered = a.replace(
         gpu=gpu,
         price=on_demand,
-        gpus=gpus,
+        # A term that starts later is not there to train on.
+        gpus=step("Cluster", where(start > a.start_date, a.gpus, signed + gpus), Unit.GPUS),
         serve_gpu=either(moves, gpu, a.serve_gpu),
-        serve_price=where(moves, a.serve_price * on_demand / a.price, a.serve_price),
-        contract_gpus=where(has_term, gpus, math.nan),
-        contract_price=price,
-        contract_end=step("Last day of the term", last_day, Unit.DATE),
-        contract_upfront=step("Paid up front", quote.upfront * rate, Unit.MONEY),
+        serve_price=step("Serving price", where(moves, serve_price, a.serve_price), Unit.PRICE),
     )
+    return scheduled(plan.design, basis_of(offered, plan.basis.timeline, (*a.contracts, contract)))
 
 
-def quotes(plan: Project, quote: Quote, is_given: Any, count: int, drift: Drift) -> Quotes:
-    with section("The quotes", is_given):
-        a = _under(quote, plan.basis.a)
-        project = scheduled(plan.design, basis_of(a))
-        contract, hours = project.basis.contract, Ledger(project)
-        costs = kept("Under the quote", costing(project, drift))
-        used = where(contract.gpus > 0, hours.used_hours / hours.contract_hours, math.nan)
-    with section("Their order"):
-        rank = ranked(costs.total_cost, where(is_given, negated(costs.is_late), False), count)
-    return Quotes(a.gpu.name, a.gpus, contract.hourly_cost, a.price, used, costs, rank)
+def quoted_plan(plan: Project, quote: Quote, names: Iterable[str] = EVERY_TOTAL) -> Costing:
+    """In the plan's currency. `unranked` is why it cannot be ranked, and its money is NaN if that is for a price."""
+    project = _under(quote, plan)
+    a, own, months = project.basis.a, project.basis.contracts[-1], months_of(project)
+    bought = where(
+        a.serve_gpu.name == a.gpu.name,
+        total_of(months, "bought_hours"),
+        added_up(months.bought_to_build, label="On-demand hours of building", unit=Unit.HOURS),
+    )
+    is_priced = step("Its hours all have a price", np.isfinite(a.price) | (bought < 1), Unit.NONE)
+    costs = with_limits(project, {name: total_of(months, name) for name in (*names, "budget_cash")})
+    unknown = {name: where(is_priced, costs[name], math.nan) for name in (*names, "budget_cash", "over_budget")}
+    committed = added_up(months.contracts.hours, label="Committed hours", unit=Unit.HOURS)
+    return {
+        "gpu": a.gpu.name,
+        "gpus": a.gpus,
+        "hourly_cost": own.hourly_cost,
+        "on_demand_price": a.price,
+        "used_share": where(committed > 0, total_of(months, "used_hours") / committed, math.nan),
+        **costs,
+        **unknown,
+        "unranked": step(
+            "Why it is not ranked", where(is_priced, where(costs["is_late"], LATE, ""), UNPRICED), Unit.NONE
+        ),
+    }
+
+
+def quote_ranks(costings: Sequence[Costing], is_given: Sequence[Any]) -> list[Value]:
+    competes = [where(given, each["unranked"] == "", False) for each, given in zip(costings, is_given, strict=True)]
+    return ranked([each["npv"] for each in costings], competes)

@@ -1,115 +1,107 @@
-"""What a plan costs if an assumption, or the law, is wrong.
+"""What a plan is worth if one assumption is wrong.
 
-The design and the cluster are frozen. Optimising again would always spend the budget exactly, and so hide the risk.
+The design and the cluster are held. Optimising again would always spend the budget exactly, and so hide the risk.
 """
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
-from chinchilla_xl.core.finance.account import Account, budget_cash
-from chinchilla_xl.core.finance.outcome import Capacity, Outcome
-from chinchilla_xl.core.finance.rates import quality
-from chinchilla_xl.core.finance.schedule import NO_PAST, Project, basis_of, scheduled
-from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
-from chinchilla_xl.core.model.efficient import Bill, Limit, efficient
-from chinchilla_xl.core.model.laws import Law
-from chinchilla_xl.core.model.scaling import Design, tokens_for_loss
-from chinchilla_xl.core.tracing.cases import case, largest, smallest, stack, to_cents
-from chinchilla_xl.core.tracing.formula import where
-from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.decision.comparison import Costing, costing
+from chinchilla_xl.core.finance.drivers import Project
+from chinchilla_xl.core.finance.outcome import Capacity
+from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
+from chinchilla_xl.core.tracing.cases import largest, smallest, to_cents
+from chinchilla_xl.core.tracing.formula import Value, otherwise, where
+from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
 
-# For each risk, the inputs that it multiplies. The first stands for them in words.
+# For each risk, the inputs that it multiplies. The launch is no input, and moves by a share of the time until it.
 RISKS = {
     "price": ("price", "serve_price"),
     "mfu": ("mfu",),
-    "demand": ("input_tokens", "output_tokens"),
+    "demand": ("input_tokens", "output_tokens", "users"),
     "decode_mfu": ("decode_mfu",),
     "prefill_mfu": ("prefill_mfu",),
     "utilisation": ("utilisation",),
     "experiments": ("experiments",),
     "fixed_costs": ("fixed_costs",),
+    "launch": (),
+    "api_price": ("api_price_in", "api_price_out"),
 }
-RISK_LABELS = [PLAN_INPUTS[f"{name}_low_factor"].label.partition(",")[0] for name in RISKS]
+RISK_LABELS = {name: PLAN_INPUTS[f"{name}_low_factor"].label.partition(",")[0] for name in RISKS}
+_TOTALS = ("cash", "revenue", "npv")
 
 
-class Risks(NamedTuple):
-    """A case for each of RISKS. The factors are multiples of the plan, and the rest are changes from it."""
+class Risk(NamedTuple):
+    """Factors are multiples of the plan. The rest are changes from it, but for over_budget."""
 
-    best_factor: Any
-    worst_factor: Any
-    # What the input turns out at, in its own unit.
-    worst: Any
-    saving: Any
-    extra_cost: Any
-    extra_budget_cash: Any
-    # Not a change: the cash past the whole budget.
-    over_budget: Any
-    extra_revenue: Any
-    delay: Any
+    low_factor: Value
+    high_factor: Value
+    # In the NPV, at each end.
+    low_value: Value
+    high_value: Value
+    # From here on, best and worst are for the NPV.
+    best_factor: Value
+    worst_factor: Value
+    value_at_risk: Value
+    # At the best end.
+    saving: Value
+    # At the worst end.
+    extra_cost: Value
+    extra_revenue: Value
+    # At the end that takes more of the budget, and the spend there that is past the whole budget.
+    extra_budget_cash: Value
+    over_budget: Value
+    # In days, at the end that launches later.
+    delay: Value
 
 
-def risk_unit(name: str) -> Unit:
-    return PLAN_INPUTS[RISKS[name][0]].unit
+def _stressed(project: Project, serving: Capacity, risk: str, factor: Value) -> Project:
+    a, moved = project.basis.a, {}
+    in_force = {"prefill_mfu": serving.prefill_mfu, "decode_mfu": serving.decode_mfu}
+    for name in RISKS[risk]:
+        spec, value = PLAN_INPUTS[name], in_force.get(name, getattr(a, name)) * factor
+        value = smallest(value, 1) if spec.unit is Unit.SHARE else value
+        moved[name] = step(spec.label, otherwise(value, getattr(a, name)), spec.unit)
+    if risk == "launch":
+        to_go = largest(project.drivers.launch - (project.progress.today if project.progress else 0.0), 0)
+        moved["launch_days"] = step("Days to launch", largest(a.launch_days + (factor - 1) * to_go, 0), Unit.DAYS)
+    return project.under(a.held(**moved))
 
 
-def risks(project: Project, result: Outcome, serving: Capacity) -> Risks:
-    """Each goes to its best end and then to its worst. For an efficiency, the low end is the worst."""
-    a, count = project.basis.a, len(RISKS)
-    planned = {
-        "prefill_mfu": serving.prefill_mfu,
-        "decode_mfu": serving.decode_mfu,
-        "serve_price": project.basis.rates.serve_price,
-    }
-    ends, moved = {}, {}
-    for risk, names in RISKS.items():
-        is_share = risk_unit(risk) is Unit.SHARE
-        ends[risk] = [getattr(a, f"{risk}_{side}_factor") for side in ("low", "high")][:: -1 if is_share else 1]
-        factors = stack(*(end if other == risk else 1.0 for end in ends[risk] for other in RISKS))
-        for name in names:
-            spec, value = PLAN_INPUTS[name], planned.get(name, getattr(a, name))
-            stressed = smallest(value * factors, 1) if is_share else value * factors
-            moved[name] = step(spec.label, stressed, spec.unit)
-    varied = a.replace(**moved, gpus=a.gpus)
-    cases = scheduled(project.design, basis_of(varied), project.past)
-    worst = slice(count, None)
-    at_worst = case(cases._replace(past=NO_PAST), worst)._replace(past=project.past)
-    extra = step("Extra cost", to_cents(Account(cases).total_cost - result.total_cost), Unit.MONEY)
-    cash = budget_cash(at_worst)
-    figures = [varied.served_tokens if risk == "demand" else moved[risk] for risk in RISKS]
-    best_factors, worst_factors = (stack(*side) for side in zip(*ends.values(), strict=True))
-    return Risks(
-        best_factors,
-        worst_factors,
-        stack(*(case(figure, place) for place, figure in enumerate(figures, count))),
-        -case(extra, slice(count)),
-        case(extra, worst),
-        to_cents(cash - result.budget_cash),
-        to_cents(cash - a.budget),
-        to_cents(Account(at_worst).revenue - result.revenue),
-        at_worst.finish_date - result.finish_date,
+def _between(low: Costing, high: Costing, plan: Costing, factors: list[Value]) -> Risk:
+    def change(label: str, name: str, at_high: Any, unit: Unit = Unit.MONEY) -> Value:
+        return step(label, to_cents(where(at_high, high[name], low[name]) - plan[name]), unit)
+
+    is_worse, is_better = high["npv"] < low["npv"], high["npv"] >= low["npv"]
+    takes_more = high["budget_cash"] > low["budget_cash"]
+    return Risk(
+        *factors,
+        change("Change in value at the low end", "npv", False),
+        change("Change in value at the high end", "npv", True),
+        where(is_worse, *factors),
+        where(is_better, *factors),
+        -change("Change in value at worst", "npv", is_worse),
+        -change("Change in cost at best", "cash", is_better),
+        change("Change in cost at worst", "cash", is_worse),
+        change("Change in revenue at worst", "revenue", is_worse),
+        change("Most extra spend in the budget period", "budget_cash", takes_more),
+        where(takes_more, high["over_budget"], low["over_budget"]),
+        change("Longest delay", "launch_date", high["launch_date"] > low["launch_date"], Unit.COUNT),
     )
 
 
-class OtherLaws(NamedTuple):
-    """A case for each law: its best design for the same money, and what ours lacks under it."""
-
-    params: Any
-    tokens: Any
-    loss: Any
-    our_loss: Any
-    # Of training our size until it matches, on demand. NaN if it never does.
-    extra_cost: Any
-
-
-def other_laws(design: Design, bill: Bill, a: Assumptions, laws: Law) -> OtherLaws:
-    judge = quality(laws, a.unique_tokens, a.sparsity)
-    best = efficient(bill, Limit(step("Our design's cost on demand", bill.cost(design), Unit.MONEY)), *judge)
-    target, ours = (
-        step(label, judge.loss(each), Unit.LOSS) for label, each in (("Its best loss", best), ("Our loss", design))
-    )
-    needed = tokens_for_loss(design.params, target, *judge)
-    extra = largest(to_cents(bill.build_cost(Design(design.params, needed - design.tokens))), 0)
-    return OtherLaws(*best, target, ours, where(ours - target < 1e-9, 0.0, where(needed > 0, extra, math.nan)))
+def risks(project: Project, serving: Capacity) -> dict[str, Risk]:
+    """Each of RISKS goes to its low end and to its high end."""
+    with section("The plan, to measure risks from", place=Place.CASES):
+        plan = costing(project, _TOTALS)
+    found = {}
+    for risk, label in RISK_LABELS.items():
+        factors, ends = [getattr(project.basis.a, f"{risk}_{side}_factor") for side in ("low", "high")], []
+        for side, factor in zip(("low", "high"), factors, strict=True):
+            with section(f"Risk: {label}, {side} end", place=Place.CASES):
+                ends.append(costing(_stressed(project, serving, risk, factor), _TOTALS))
+        with section(f"Risk: {label}, against the plan", place=Place.CASES):
+            found[risk] = _between(ends[0], ends[1], plan, factors)
+    return found

@@ -78,7 +78,9 @@ class Timeline(NamedTuple):
         is_part = number == PART
         first = step("Months from the start", where(is_part, self.period_holding(self.budget_days), number), Unit.COUNT)
         month = step("First day", month_start(self.origin, first), Unit.DATE)
-        next_month = step("First day of the next period", month_start(self.origin, first + months_long(first)), Unit.DATE)
+        next_month = step(
+            "First day of the next period", month_start(self.origin, first + months_long(first)), Unit.DATE
+        )
         start = step("Days from the start, as it begins", largest(month - self.start_date, 0), Unit.COUNT)
         end = where(first < LAST_OPENS, largest(next_month - self.start_date, 0), FOREVER)
         whole_days = step("Days in the whole period", largest(end - start, 1), Unit.COUNT)

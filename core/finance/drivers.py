@@ -21,9 +21,9 @@ from chinchilla_xl.core.inputs.defaults import MILLION, months_of_demand
 from chinchilla_xl.core.inputs.tables import Contract
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
-from chinchilla_xl.core.tracing.dates import LAST_DATE, days_in
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE, days_in
 from chinchilla_xl.core.tracing.formula import Value, always, otherwise, where
-from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 
@@ -98,6 +98,12 @@ class Drivers(NamedTuple):
     api_service_costs: Value
     idle_reused: Value
 
+    def fleet(self, day: Value) -> Value:
+        """The GPUs that serve on this day, before any factor that is typed by month."""
+        pace = np.exp(self.demand.rise * (day - self.demand_from)) / self.demand.paced_days
+        gpus: Value = self.serve_hours * pace / HOURS_A_DAY
+        return gpus
+
 
 class Closed(NamedTuple):
     """The months that take the journal. The model has nothing in them."""
@@ -165,7 +171,9 @@ def signed(a: Assumptions, contracts: tuple[Contract, ...]) -> tuple[Terms, ...]
 
 def basis_of(a: Assumptions, timeline: Timeline, contracts: tuple[Contract, ...] | None = None) -> Basis:
     """`contracts` take the place of the inputs' own."""
-    return Basis(a, timeline, signed(a, a.contracts if contracts is None else contracts), rates(a), _demand(a))
+    with section("Hours for a token", place=Place.DESIGN):
+        unit = rates(a)
+    return Basis(a, timeline, signed(a, a.contracts if contracts is None else contracts), unit, _demand(a))
 
 
 def _build_dates(a: Assumptions, run: Value, progress: Progress | None, begins: Value) -> tuple[Value, Value, Value]:
@@ -194,7 +202,10 @@ def scheduled(
 ) -> Project:
     """Fixed costs are spread over `pace_days`, and go on at that pace until launch. It is the launch, if left out."""
     a, unit, demand = basis.a, basis.rates, basis.demand
-    run_hours = step("GPU-hours of the final run", design.tokens * unit.run.at(design.params), Unit.HOURS)
+    with section("Hours for the design", place=Place.DESIGN):
+        run_hours = step("GPU-hours of the final run", design.tokens * unit.run.at(design.params), Unit.HOURS)
+        serve_hours = step("GPU-hours to serve all demand", unit.serving.at(design.params), Unit.HOURS)
+        least_fleet = _least_fleet(design, a)
     run = step("Days of the final run", run_days(run_hours, a.gpus), Unit.DAYS)
     experiments_end, run_end, training_end = _build_dates(a, run, progress, begins)
     launch = step("Days until launch", training_end + a.launch_days, Unit.DAYS)
@@ -217,8 +228,8 @@ def scheduled(
         last,
         demand,
         a.gpus,
-        _least_fleet(design, a),
-        step("GPU-hours to serve all demand", unit.serving.at(design.params), Unit.HOURS),
+        least_fleet,
+        serve_hours,
         unit.price,
         unit.serve_price,
         a.service_costs,

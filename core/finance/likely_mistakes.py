@@ -83,7 +83,7 @@ def _dear_contract(a: Assumptions) -> Alert:
         for each in a.contracts
         for chip in (a.gpu, a.serve_gpu)
     )
-    return _high_price("contract", largest(0.0, *multiples))
+    return _high_price("contract", largest(*multiples) if a.contracts else 0.0)
 
 
 def likely_mistakes(a: Assumptions) -> list[Alert]:

@@ -11,13 +11,22 @@ import numpy as np
 
 from chinchilla_xl.core.costs.hardware import CATALOGUE_CURRENCY
 from chinchilla_xl.core.errors import UNREADABLE, Rule, listed
-from chinchilla_xl.core.inputs.assumptions import ADAPT, API, TRAIN, FEWEST_PARAMS, FEWEST_TOKENS, MOST_TOKENS, PLAN_INPUTS, Assumptions
+from chinchilla_xl.core.inputs.assumptions import (
+    ADAPT,
+    API,
+    FEWEST_PARAMS,
+    FEWEST_TOKENS,
+    MOST_TOKENS,
+    PLAN_INPUTS,
+    TRAIN,
+    Assumptions,
+)
+from chinchilla_xl.core.inputs.tables import Contract
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.tracing.cases import largest
-from chinchilla_xl.core.tracing.formula import Value, negated, otherwise
-from chinchilla_xl.core.inputs.tables import Contract
 from chinchilla_xl.core.tracing.columns import count_between
 from chinchilla_xl.core.tracing.dates import LAST_DATE, month_start
+from chinchilla_xl.core.tracing.formula import Value, negated, otherwise
 from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.units import Unit
@@ -62,7 +71,9 @@ def _contract(contract: Contract, number: int, a: Assumptions) -> Iterator[Rule]
     yield rule(is_begun & (contract.end < a.start_date), "end", "must not be before start_date")
     yield rule(is_begun & (contract.end < contract.start), "end", "is before the contract starts")
     is_unused = (contract.gpu.name != a.gpu.name) & (contract.gpu.name != a.serve_gpu.name)
-    yield rule(is_begun & is_unused, "gpu", "is neither the training chip nor the serving chip, so nothing would use it")
+    yield rule(
+        is_begun & is_unused, "gpu", "is neither the training chip nor the serving chip, so nothing would use it"
+    )
 
 
 def _demand(a: Assumptions) -> Iterator[Rule]:

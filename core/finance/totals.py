@@ -13,7 +13,6 @@ from chinchilla_xl.core.finance.drivers import Project
 from chinchilla_xl.core.finance.lines import BUILDING, LINE_LABELS
 from chinchilla_xl.core.finance.monthly import HOURS, Months, monthly
 from chinchilla_xl.core.tracing.cases import case, largest
-from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.periods import added_up, months_long
 from chinchilla_xl.core.tracing.steps import step
@@ -25,6 +24,7 @@ TOTALS = {
     "build_cost": "Experiments and training",
     "total_cost": "Total cost",
     "revenue": "Revenue",
+    "cash": "Cash spent",
     "budget_cash": "Spend in the budget period",
     "present_value": "Present value of the cost",
     "npv": "Net present value",
@@ -66,7 +66,9 @@ def _rows(record: Any) -> int:
     return len(record) if isinstance(record, np.ndarray) and record.ndim == 1 else 0
 
 
-def over_months(project: Project, summarise: Callable[[Months], dict[str, Any]], until: Any = FOREVER) -> dict[str, Any]:
+def over_months(
+    project: Project, summarise: Callable[[Months], dict[str, Any]], until: Any = FOREVER
+) -> dict[str, Any]:
     """What `summarise` makes of the months. It may see none after the day `until`."""
     timeline = project.basis.timeline
     if timeline.calendar:
@@ -99,7 +101,7 @@ def _stretches(project: Project) -> list[Calendar]:
     d, timeline = project.drivers, project.basis.timeline
     edges: list[Any] = [0.0, FOREVER]
     if not (always(d.demand.rise, 0) or always(d.least_fleet, 0)):
-        first_fleet = d.serve_hours / d.demand.paced_days / HOURS_A_DAY
+        first_fleet = d.fleet(d.demand_from)
         crosses = (d.demand.rise != 0) & (first_fleet * d.least_fleet > 0)
         day = where(crosses, d.demand_from + np.log(d.least_fleet / first_fleet) / d.demand.rise, 0.0)
         month = timeline.period_holding(step("Day on which demand fills one replica", day, Unit.DAYS))

@@ -253,9 +253,7 @@ class Assumptions(Record):
     growth: Value = _input(
         "Demand growth", Unit.SHARE, "Each month. With token totals, it moves only their timing.", -0.5, 1, 0.0
     )
-    service_months: Value = _input(
-        "Months of service", Unit.COUNT, "How long demand lasts.", 1, 240, 24.0
-    )
+    service_months: Value = _input("Months of service", Unit.COUNT, "How long demand lasts.", 1, 240, 24.0)
     service_costs: Value = _input(
         "Service costs", Unit.MONEY, "Staff and support, for each month of service.", 0, MOST_MONEY, 0.0
     )
@@ -266,7 +264,12 @@ class Assumptions(Record):
         _TOKEN_PRICE, label="List price, output", help="Revenue for a million output tokens.", group=DEMAND
     )
     user_price: Value = _input(
-        "Price for a user", Unit.SEAT_PRICE, "Revenue for one user for one month, on top of any list prices.", 0, 1e9, 0.0
+        "Price for a user",
+        Unit.SEAT_PRICE,
+        "Revenue for one user for one month, on top of any list prices.",
+        0,
+        1e9,
+        0.0,
     )
 
     _input = partial(define, group=ALTERNATIVES, varies=True)
@@ -288,7 +291,11 @@ class Assumptions(Record):
     )
     open_sparsity: Value = _like(_SPARSITY, label="Open model's sparsity", group=ALTERNATIVES)
     tuning_tokens: Value = _like(
-        SERVED, label="Tuning tokens", help="The tokens to adapt it on. With 0 it is only hosted.", default=0.0, group=ALTERNATIVES
+        SERVED,
+        label="Tuning tokens",
+        help="The tokens to adapt it on. With 0 it is only hosted.",
+        default=0.0,
+        group=ALTERNATIVES,
     )
     adapt_fixed_costs: Value = _input(
         "Fixed costs of adapting",
@@ -305,7 +312,11 @@ class Assumptions(Record):
         "Contract GPUs", Unit.COUNT, "Paid for whether used or not.", 1, 1e7, default_rule=NONE
     )
     contract_gpu: Chip = _like(
-        GPU, label="Contract chip", help="The training or the serving chip.", default_rule="the training chip", group=CONTRACT
+        GPU,
+        label="Contract chip",
+        help="The training or the serving chip.",
+        default_rule="the training chip",
+        group=CONTRACT,
     )
     contract_price: Value = _input(
         "Contract price",

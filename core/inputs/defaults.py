@@ -9,22 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.costs.hardware import CATALOGUE_CURRENCY, Chip
 from chinchilla_xl.core.costs.api_prices import input_price
+from chinchilla_xl.core.costs.hardware import CATALOGUE_CURRENCY, Chip
 from chinchilla_xl.core.costs.training import gpu_hours, gpus_to_hold
 from chinchilla_xl.core.inputs.tables import Contract, gpus_in_force
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import training_flops
-from chinchilla_xl.core.tracing.steps import step
-from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, days_in, month_start, serial
 from chinchilla_xl.core.tracing.formula import Constant, Value, always, otherwise, where
+from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.tracing.units import Unit
 
 USUAL_DAYS = Constant(
     180, "usual_days", "With no deadline, the default cluster would spend the money in this many days"
 )
-TUNING_DAYS = Constant(30, "tuning_days", "With no budget, the default cluster would tune the open model in this many days")
+TUNING_DAYS = Constant(
+    30, "tuning_days", "With no budget, the default cluster would tune the open model in this many days"
+)
 MILLION = 1e6
 
 
@@ -140,6 +142,4 @@ def cluster(
 
 _SHARED: tuple[Callable[..., Value], ...] = (api_request_price, lifetime_requests, tuning_gpus)
 # A default can take one of these figures by its name, as it takes an input.
-SHARED: dict[str, Callable[..., Value]] = {
-    each.__name__: each for each in _SHARED
-}
+SHARED: dict[str, Callable[..., Value]] = {each.__name__: each for each in _SHARED}

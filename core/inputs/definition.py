@@ -201,6 +201,12 @@ class Record:
         vars(other).update(kept | values)
         return other
 
+    def held(self, **values: Any) -> Self:
+        """Like `replace`, but every other input keeps the value that is in force."""
+        other = type(self)({**self.typed, **values}, self.frozen)
+        vars(other).update(self.by_name() | values)
+        return other
+
     @classmethod
     @cache
     def _moved_by(cls, names: frozenset[str]) -> frozenset[str]:

@@ -17,6 +17,8 @@ class Place(Enum):
     """What steps are for, which decides their sheet."""
 
     MODEL = "the plan itself, step by step"
+    DESIGN = "what a model takes in GPU-hours"
+    PAGES = "a figure for a page's sentence or chart"
     CLOSE = "the journal, by month"
     CASES = "a what-if"
     SOLVER = "a search"
