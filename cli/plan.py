@@ -1,4 +1,4 @@
-"""Print the best split of a budget, and write its live workbook."""
+"""Advise on a budget, and write its live workbook."""
 
 from __future__ import annotations
 
@@ -25,12 +25,11 @@ from chinchilla_xl.cli.options import (
     tell,
 )
 from chinchilla_xl.cli.plan_text import plan_in_words
+from chinchilla_xl.core.decision.quotes import Quote
 from chinchilla_xl.core.errors import InputError, listed, quoted
-from chinchilla_xl.core.finance.quotes import Quote
-from chinchilla_xl.core.inputs.assumptions import CONTRACT, DEMAND, ESSENTIALS, PLAN_INPUTS
+from chinchilla_xl.core.inputs.assumptions import ALTERNATIVES, CONTRACT_FIELDS, DEMAND, ESSENTIALS, PLAN_INPUTS
 from chinchilla_xl.core.inputs.definition import Input
-from chinchilla_xl.core.inputs.reading import read_amount
-from chinchilla_xl.core.plans.brief import COVER, Brief, read_brief
+from chinchilla_xl.core.plans.brief import COVER, read_brief
 from chinchilla_xl.core.plans.one import Plan, plan_for
 from chinchilla_xl.core.plans.sizing import APPROVAL, DEADLINE
 from chinchilla_xl.core.tracing.display import currency_sign
@@ -47,19 +46,29 @@ _USES = {
     "other": "other_cost",
     "revenue": "revenue",
 }
+_CONTRACT = '"Second tranche: gpus=256, price=1.90, start=2027-11-01, end=2028-10-31"'
 _QUOTE = '"Paris: price=1.85, currency=EUR, exchange_rate=1.08, months=12"'
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s (--budget MONEY | SAVED.xlsx) [options] [-o FILE] [--json]"
+    parser.usage = "%(prog)s [SAVED.xlsx] [options] [-o FILE] [--json]"
     parser.add_argument(
         "saved", nargs="?", type=Path, metavar="SAVED.xlsx", help="Start from this plan. Options override it."
     )
     add_output(parser, "Write the live workbook (.xlsx).")
     parser.add_argument("--json", action="store_true", help="Print the inputs and results as JSON.")
+    parser.add_argument(
+        "--contract", action="append", metavar="TEXT", help=f"Such as {_CONTRACT}. Also gpu, upfront, paid and owned."
+    )
+    parser.add_argument(
+        "--by-month",
+        type=Path,
+        metavar="FILE",
+        help="A table of month, and demand_factor, price_factor or other_costs.",
+    )
     parser.add_argument("--scenario", action="append", metavar="TEXT", help=f"Such as {_SCENARIO}.")
     parser.add_argument(
-        "--quote", action="append", metavar="TEXT", help=f"Such as {_QUOTE}. Also gpu, gpus and upfront."
+        "--quote", action="append", metavar="TEXT", help=f"Such as {_QUOTE}. Also gpu, gpus, start and upfront."
     )
     parser.add_argument("--approve", action="store_true", help="Freeze the design and the monthly budget.")
     bill = parser.add_argument_group("importing a bill")
@@ -75,7 +84,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     bill.add_argument("--exchange-rate", metavar="N", help="What one unit of its currency costs in the plan's.")
     held_back = add_choices(parser, "choosing its rows and columns", shown=False)
     add_inputs(
-        parser, PLAN_GROUPS | {"The board pack's cover": COVER}, ESSENTIALS, DEMAND, CONTRACT, held_back=held_back
+        parser, PLAN_GROUPS | {"The board pack's cover": COVER}, ESSENTIALS, DEMAND, ALTERNATIVES, held_back=held_back
     )
 
 
@@ -108,36 +117,23 @@ def _as_saved(old: SavedPlan) -> list[tuple[str, dict[str, float]]]:
     return stages
 
 
-def _with_bill(brief: Brief, arguments: Namespace, old: SavedPlan | None) -> Brief:
-    from chinchilla_xl.workbooks.tables.bills import together
-    from chinchilla_xl.workbooks.tables.importing import import_bill, read_bill
-
-    if len({path.resolve() for path in arguments.actuals}) < len(arguments.actuals):
-        raise InputError("--actuals names the same file twice.")
-    if not brief.approval:
-        raise InputError("Actuals need an approved plan to be measured against: add --approve.")
-    rate = arguments.exchange_rate and read_amount(arguments.exchange_rate, Quote.definitions["exchange_rate"])[0]
-    imported = import_bill(
-        brief,
-        together([read_bill(path, choices_of(arguments)) for path in arguments.actuals]),
-        _USES.get(arguments.use),
-        rate,
-    )
-    tell("\n".join(imported.report))
-    return old.after_import(imported.brief, imported.keys) if old else imported.brief
-
-
 def run(arguments: Namespace) -> int:
     if arguments.saved and not arguments.saved.suffix:
         raise InputError(f"{quoted(arguments.saved)} is no saved plan. Put quotes around a value with spaces.")
     if arguments.output:
-        sources = (arguments.saved, *arguments.actuals, arguments.law and Path(arguments.law))
+        sources = (arguments.saved, arguments.by_month, *arguments.actuals, arguments.law and Path(arguments.law))
         check_output(arguments.output, (".xlsx",), arguments.force, *sources)
     if not arguments.actuals and (arguments.use or arguments.exchange_rate or arguments.where):
         raise InputError("--use, --where and --exchange-rate are for a bill: add --actuals FILE.")
     inputs = given_inputs(arguments) | given_cover(arguments)
     scenarios = _named(arguments.scenario, "--scenario", _SCENARIO, PLAN_INPUTS)
     quotes = _named(arguments.quote, "--quote", _QUOTE, Quote.definitions)
+    contracts = _named(arguments.contract, "--contract", _CONTRACT, CONTRACT_FIELDS)
+    by_month = []
+    if arguments.by_month:
+        from chinchilla_xl.workbooks.tables.by_month import read_by_month
+
+        by_month = read_by_month(arguments.by_month, choices_of(arguments))
     old, stages = None, []
     if arguments.saved:
         from chinchilla_xl.workbooks.saved.plan import SavedPlan
@@ -146,15 +142,10 @@ def run(arguments: Namespace) -> int:
         stages = _as_saved(old)
         brief = old.brief(inputs, scenarios, quotes)
     else:
-        brief = read_brief(inputs, scenarios, quotes or None)
-    # A design that is typed in is as good as approved.
-    is_fixed = bool(arguments.actuals) and not brief.approval and "approved_params" in brief.a.typed
-    made = plan_for(brief, arguments.approve or is_fixed)
+        brief = read_brief(inputs, scenarios, quotes, contracts, by_month)
+    made = plan_for(brief)
     changed = [f"--{name.replace('_', '-')}" for name in inputs if name in PLAN_INPUTS]
     stages.append((listed(changed or ["the approval"]), _figures(made)))
-    if arguments.actuals:
-        made = plan_for(_with_bill(made.brief, arguments, old))
-        stages.append(("the bill", _figures(made)))
     if arguments.output:
         from chinchilla_xl.workbooks.templates.plan import plan_workbook
 

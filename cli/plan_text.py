@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from chinchilla_xl.cli.options import aligned
-from chinchilla_xl.core.finance.alternatives import ALTERNATIVE_LABELS
-from chinchilla_xl.core.finance.forecast import BRIDGE
-from chinchilla_xl.core.finance.ledger import USES
+from chinchilla_xl.core.decision.approaches import APPROACH_LABELS
+from chinchilla_xl.core.decision.risks import RISK_LABELS
+from chinchilla_xl.core.finance.lines import LINE_LABELS
+from chinchilla_xl.core.inputs.assumptions import API, APPROACHES
 from chinchilla_xl.core.model.uncertainty import CONFIDENCE
 from chinchilla_xl.core.plans.one import Plan
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.plans.rows import Row
-from chinchilla_xl.core.plans.sizing import APPROVAL, BUDGET, DEADLINE
 from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.display import (
     Text,
@@ -30,93 +31,86 @@ from chinchilla_xl.core.tracing.display import (
     unit_cost,
 )
 
-_Section: TypeAlias = tuple[str, list[tuple[Any, ...]], int]
-_LIMITS = {
-    BUDGET: "The best use of {}",
-    DEADLINE: "The best use of {} in the time there is",
-    APPROVAL: "The fixed design, against {}",
-}
+_Rows: TypeAlias = list[tuple[Any, ...]]
+_Cash: TypeAlias = Callable[[Any], Text]
+_WIDTH, _TOP_RISKS = 110, 3
+_APPROACH_LABELS = dict(zip(APPROACHES, APPROACH_LABELS.values(), strict=True))
 
 
-def plan_in_words(made: Plan) -> str:
+def plan_in_words(made: Plan, close: str = "") -> str:
+    """`close` is what the closed months say, which follows the advice."""
     a = made.assumptions
     cash = partial(signed_money, sign=currency_sign(a.currency))
-    period = f" to {made.inputs['budget_end']}" if np.isfinite(a.budget_end) else ""
-    sections: list[_Section] = [
-        (_LIMITS[made.limited_by].format(f"{cash(a.budget)}{period}"), _design(made), 3),
+    has_model, is_timed = a.approach != API, np.isfinite(a.budget_end) or a.contracts
+    # Each has its title, its rows, and how many of its columns are words.
+    sections: list[tuple[str, _Rows, int]] = [
         ("Where the money goes, over the whole life", _uses(made, cash), 1),
-        ("Serving", _serving(made, cash) if a.served_tokens else [], 3),
         ("Returns", _returns(made, cash) if made.result.revenue else [], 3),
-        ("Cash by fiscal quarter", _quarters(made, cash) if period or np.isfinite(a.contract_gpus) else [], 1),
-        (
-            "Alternatives (quality is not compared)",
-            _cases(made.alternatives, a.budget, cash)
-            if np.isfinite(a.open_params) | np.isfinite(a.api_price_in)
-            else [],
-            1,
-        ),
-        ("Scenarios, with the design frozen", _cases(made.scenarios, a.budget, cash), 1),
-        (
-            "Quotes, each in place of the plan's own GPUs",
-            _cases(made.quotes, a.budget, cash) if made.brief.quotes else [],
-            1,
-        ),
-        ("Against the approval", _forecast(made, cash), 1),
-        ("Alerts", [(f"- {alert}",) for alert in made.alerts if not (a.law.doubts and a.law.doubts in alert)], 1),
+        ("Cash by fiscal quarter", _quarters(made, cash) if is_timed else [], 1),
+        ("Alternatives (quality is not compared)", _alternatives(made, cash), 1),
+        ("The largest risks to value", _risks(made, cash), 1),
+        ("Scenarios, with the model's size held", _cases(made.scenarios, cash), 1),
+        ("Quotes, each beside the signed contracts", _cases(made.quotes, cash), 1),
+        ("The model", _design(made) if has_model else [], 3),
+        ("Serving", _serving(made, cash) if has_model and a.served_tokens else [], 3),
+        ("Alerts", [(f"- {alert}",) for alert in made.alerts if alert not in made.problems], 1),
     ]
-    doubts = f"The scaling law is in doubt. {a.law.doubts}\n\n" if a.law.doubts else ""
-    return doubts + "\n\n".join(
-        f"{title}\n{aligned(rows, text_columns)}" for title, rows, text_columns in sections if rows
-    )
+    problems = "\n".join(f"PROBLEM: {problem}" for problem in made.problems)
+    tables = (f"{title}\n{aligned(rows, text_columns)}" for title, rows, text_columns in sections if rows)
+    return "\n\n".join(filter(None, (textwrap.fill(made.advice, _WIDTH), problems, close, *tables)))
 
 
-def _design(made: Plan) -> list[tuple[Any, ...]]:
-    a, result, found = made.assumptions, made.result, made.results
-    sign = currency_sign(a.currency)
-    sure = "{} interval {} to {}".format(percent(CONFIDENCE), *map(short, made.interval)) if made.interval else ""
-    repeats = f", {fixed(made.epochs, 1)} epochs" if made.epochs > 1 else ""
-    finish = f", ready on {made.finish_date}" if made.finish_date else ""
-    listed = "" if a.is_typed("price") else f", the catalogue's of {a.gpu.price_date}"
+def _hours(made: Plan) -> str:
+    found, mfu = made.results, made.solution.project.basis.a.mfu
     if found["gpu_hours_low"]:
-        hours = (
-            f"likely {short(found['gpu_hours_low'])} to {short(found['gpu_hours_high'])},"
-            f" at an estimated {percent(a.mfu)} MFU"
-        )
-    elif np.isfinite(achieved := made.history.achieved_mfu):
-        hours = f"at the {percent(achieved, 1)} MFU achieved"
-    else:
-        hours = f"at {'your own ' if a.is_typed('mfu') else ''}{percent(a.mfu)} MFU"
-    rows: list[tuple[Any, ...]] = [
-        ("Model size", f"{short(result.params)} parameters", sure),
-        *([("With all experts", f"{short(result.total_params)} parameters", "")] if a.sparsity > 1 else []),
-        ("Training tokens", short(result.tokens), f"{fixed(result.ratio)} a parameter{repeats}"),
-        ("Predicted loss", fixed(result.loss, 4), f"under the {a.law.name} law"),
-        ("Final run", f"{fixed(result.days, 1)} days", f"on {fixed(a.gpus)} x {a.gpu.name}{finish}"),
-        ("GPU-hours", short(result.gpu_hours), hours),
-        ("Price", hourly(a.price, sign), f"a GPU-hour on demand{listed}"),
-    ]
+        return f"likely {short(found['gpu_hours_low'])} to {short(found['gpu_hours_high'])}, at an estimated {percent(mfu)} MFU"
+    if mfu != made.solution.a.mfu:
+        return f"at the {percent(mfu, 1)} MFU achieved"
+    return f"at {'your own ' if made.assumptions.is_typed('mfu') else ''}{percent(mfu)} MFU"
+
+
+def _design(made: Plan) -> _Rows:
+    a, result = made.solution.a, made.result
+    sign, is_trained = currency_sign(a.currency), made.solution.is_trained
+    sure = "{} interval {} to {}".format(percent(CONFIDENCE), *map(short, made.interval)) if made.interval else ""
+    rows: _Rows = [("Model size", f"{short(result.params)} parameters", sure)]
+    if a.sparsity > 1:
+        rows.append(("With all experts", f"{short(result.total_params)} parameters", ""))
+    if is_trained:
+        repeats = f", {fixed(made.epochs, 1)} epochs" if made.epochs > 1 else ""
+        rows.append(("Training tokens", short(result.tokens), f"{fixed(result.ratio)} a parameter{repeats}"))
+        rows.append(("Predicted loss", fixed(result.loss, 4), f"under the {a.law.name} law"))
+    if result.tokens:
+        finish = f", ready on {made.finish_date}" if made.finish_date else ""
+        rows.append(("Final run", f"{fixed(result.days, 1)} days", f"on {fixed(a.gpus)} x {a.gpu.name}{finish}"))
+        rows.append(("GPU-hours", short(result.gpu_hours), _hours(made)))
+    listed = "" if a.is_typed("price") else f", the catalogue's of {a.gpu.price_date}"
+    rows.append(("Price", hourly(a.price, sign), f"a GPU-hour on demand{listed}"))
+    for row in made.options.get("demands", ()):
+        serves = f"on {short(row['tokens'])} tokens, to serve {short(row['served_tokens'])}"
+        rows.append((f"With a {row['name']} demand", f"{short(row['params'])} parameters", serves))
     if proposal := made.proposal:
         cost = f"loss {fixed(proposal.loss, 4)}, total cost {money(proposal.total_cost, sign)}"
         rows.append(("Your proposal", f"{short(proposal.params)} on {short(proposal.tokens)}", cost))
     return rows
 
 
-def _uses(made: Plan, cash: Callable[[Any], Text]) -> list[tuple[Any, ...]]:
+def _uses(made: Plan, cash: _Cash) -> _Rows:
     a, found = made.assumptions, made.results
-    parts = {RESULTS[name].label: found[name] for name in (*USES, "overspend") if abs(found[name]) > HALF_CENT}
+    parts = {label: found[name] for name, label in LINE_LABELS.items() if abs(found[name]) > HALF_CENT}
     rows = [(label, cash(amount), percent(amount / found["total_cost"])) for label, amount in parts.items()]
     beside = {
         "Total cost": found["total_cost"] * (len(rows) > 1),
-        "Cash that the budget covers": found["budget_cash"] * np.isfinite(a.budget_end),
-        "Contingency, held back": a.reserve,
+        RESULTS["budget_cash"].label: found["budget_cash"] * np.isfinite(a.budget_end),
+        "Contingency, in the ask": found["ask"] - found["budget_cash"],
     }
     return rows + [(label, cash(amount), "") for label, amount in beside.items() if amount]
 
 
-def _serving(made: Plan, cash: Callable[[Any], Text]) -> list[tuple[Any, ...]]:
+def _serving(made: Plan, cash: _Cash) -> _Rows:
     a, found = made.assumptions, made.results
     per_input, per_output = (
-        unit_cost(found[f"cost_per_million_{kind}"], currency_sign(a.currency)) for kind in ("input", "output")
+        unit_cost(found[f"cost_per_million_{kind}"] or 0, currency_sign(a.currency)) for kind in ("input", "output")
     )
     likely = (
         f"likely {cash(found['serve_cost_low'])} to {cash(found['serve_cost_high'])}" if found["serve_cost_low"] else ""
@@ -151,16 +145,19 @@ def _serving(made: Plan, cash: Callable[[Any], Text]) -> list[tuple[Any, ...]]:
     return rows
 
 
-def _returns(made: Plan, cash: Callable[[Any], Text]) -> list[tuple[Any, ...]]:
+def _returns(made: Plan, cash: _Cash) -> _Rows:
     found = made.results
+    after_idle = f", or {percent(found['gross_margin_after_idle'])} after idle capacity"
+    margin = f"at a gross margin of {percent(found['gross_margin'])}{after_idle * (found['idle_cost'] > HALF_CENT)}"
     return [
-        ("Revenue", cash(found["revenue"]), f"at a gross margin of {percent(found['gross_margin'] or 0)}"),
+        ("Revenue", cash(found["revenue"]), margin),
+        ("Operating result", cash(found["revenue"] - found["total_cost"]), ""),
         ("Pays back", found["payback_date"] or "never", ""),
         ("Net present value", cash(found["npv"]), f"at {percent(made.assumptions.discount_rate)} a year"),
     ]
 
 
-def _quarters(made: Plan, cash: Callable[[Any], Text]) -> list[tuple[Any, ...]]:
+def _quarters(made: Plan, cash: _Cash) -> _Rows:
     titles = {"cash": "Cash", "budget_cash": "In the budget", "idle_cost": "Idle", "revenue": "Revenue"}
     shown = [name for name in titles if any(row[name] > HALF_CENT for row in made.quarters)]
     rows = (
@@ -169,36 +166,31 @@ def _quarters(made: Plan, cash: Callable[[Any], Text]) -> list[tuple[Any, ...]]:
     return [("", *map(titles.get, shown)), *rows]
 
 
-def _cases(cases: list[Row], budget: Any, cash: Callable[[Any], Text]) -> list[tuple[Any, ...]]:
+def _cases(cases: list[Row], cash: _Cash, labels: Mapping[str, str] = {}) -> _Rows:
     def remark(row: Row) -> str:
-        remarks = {
-            "late": row["is_late"],
-            "cheapest": row.get("rank") == 1,
-            "over budget": row["budget_cash"] > budget + HALF_CENT,
-        }
-        return ", ".join(word for word, applies in remarks.items() if applies)
+        remarks = {"best": row.get("rank") == 1, "late": row["is_late"], "over budget": (row["over_budget"] or 0) > 0}
+        return row.get("unranked") or ", ".join(word for word, applies in remarks.items() if applies)
 
+    def amounts(row: Row) -> list[Text]:
+        return ["-" if row[name] is None else cash(row[name]) for name in ("total_cost", "budget_cash", "npv")]
+
+    rows = [(labels.get(row["name"], row["name"]), *amounts(row), row["launch_date"], remark(row)) for row in cases]
+    return rows and [("", "Total cost", "In the budget", "Net present value", "Launch", ""), *rows]
+
+
+def _alternatives(made: Plan, cash: _Cash) -> _Rows:
+    return _cases(made.alternatives, cash, _APPROACH_LABELS) if len(made.alternatives) > 1 else []
+
+
+def _risks(made: Plan, cash: _Cash) -> _Rows:
     rows = [
         (
-            ALTERNATIVE_LABELS.get(row["name"], row["name"]),
-            cash(row["total_cost"]),
-            cash(row["budget_cash"]),
-            row["finish_date"],
-            remark(row),
+            f"{RISK_LABELS[row['name']]} at {row['worst_factor']:g} times the plan",
+            cash(-row["value_at_risk"]),
+            cash(row["extra_budget_cash"]) if row["extra_budget_cash"] > 0 else "-",
+            f"{fixed(row['delay'])} days" if (row["delay"] or 0) > 0 else "-",
         )
-        for row in cases
+        for row in made.risks[:_TOP_RISKS]
+        if row["value_at_risk"] > 0
     ]
-    return rows and [("", "Total cost", "In the budget", "Ready on", ""), *rows]
-
-
-def _forecast(made: Plan, cash: Callable[[Any], Text]) -> list[tuple[Any, ...]]:
-    if not (found := made.forecast):
-        return []
-    steps = [(f"  {BRIDGE[cause]}", cash(amount)) for cause, amount in found["bridge"].items() if abs(amount) > 0.5]
-    return [
-        ("Approved", cash(found["approved_cost"])),
-        *steps,
-        ("Forecast", cash(found["forecast_cost"])),
-        ("Spent to date", cash(found["spent_to_date"])),
-        ("Contingency left, or (short)", cash(round(found["contingency_left"], 2))),
-    ]
+    return rows and [("", "Change in value", "More of the budget", "Launch later by"), *rows]

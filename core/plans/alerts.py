@@ -8,20 +8,18 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.costs.training import gpus_to_hold
+from chinchilla_xl.core.decision.comparison import ROUNDING
 from chinchilla_xl.core.errors import Alert, alert
-from chinchilla_xl.core.finance.history import NO_HISTORY, History
-from chinchilla_xl.core.finance.ledger import Ledger
-from chinchilla_xl.core.finance.schedule import INSTANT
-from chinchilla_xl.core.finance.likely_mistakes import slips
-from chinchilla_xl.core.inputs.assumptions import Assumptions
-from chinchilla_xl.core.inputs.defaults import whole_nodes
+from chinchilla_xl.core.finance.calendar import INSTANT
+from chinchilla_xl.core.finance.likely_mistakes import likely_mistakes
+from chinchilla_xl.core.inputs.assumptions import API, Assumptions
 from chinchilla_xl.core.model.laws import Law
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import Data, Design, extrapolation, marginal_worth
 from chinchilla_xl.core.plans.sizing import APPROVAL, DEADLINE
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest, smallest
-from chinchilla_xl.core.tracing.dates import DAYS_A_YEAR, HOURS_A_DAY
+from chinchilla_xl.core.tracing.dates import DAYS_A_YEAR
 from chinchilla_xl.core.tracing.formula import Constant, Value, always, negated, otherwise
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import step
@@ -31,7 +29,6 @@ MANY_EPOCHS = Constant(4, "many_epochs", "Alert above this many passes over the 
 LITTLE_WORTH = Constant(0.25, "little_worth", "Alert when more money buys this share of its usual gain")
 MANY_EXPERTS = Constant(32, "many_experts", "Alert above this sparsity")
 MUCH_IDLE = Constant(0.1, "much_idle", "Alert when this share of the contract is idle")
-MUCH_UNDER = Constant(0.05, "much_under", "Alert when cash to date is this share under its budget")
 
 
 def _money(amount: Value) -> Figure:
@@ -57,16 +54,13 @@ def overspend_alert(what: str, cash: Value, a: Assumptions) -> Alert:
     """Contingency is not there to be planned away. Rounding error is no overspend."""
     over = otherwise(cash - a.cap, 0.0)
     words = f"The {what} is over budget by {{}}, before any use of contingency."
-    return alert(f"Costly {what}", over > otherwise(a.budget, 0.0) / 1e9, words, _money(over))
+    return alert(f"Costly {what}", over > otherwise(a.budget, 0.0) * ROUNDING, words, _money(over))
 
 
 def _limits(solution: Solution) -> list[Alert]:
-    a, result, project, sizing = solution.a, solution.result, solution.project, solution.sizing
-    slack = a.budget / 1e9
-    over, left = result.budget_cash - a.budget, a.cap - result.budget_cash
-    days = otherwise(a.deadline - a.start_date, 1.0)
-    needed = whole_nodes(project.training_end * project.gpus / days, a.gpus_per_node)
-    is_late, is_running = project.is_late, project.past.end > 0
+    a, result, project = solution.a, solution.result, solution.project
+    slack = otherwise(a.budget, 0.0) * ROUNDING
+    over, left = otherwise(result.budget_cash - a.budget, 0.0), otherwise(a.cap - result.budget_cash, 0.0)
     return [
         alert(
             "Over budget",
@@ -77,16 +71,9 @@ def _limits(solution: Solution) -> list[Alert]:
         ),
         alert(
             "Deadline",
-            is_late & negated(is_running),
-            "The plan misses its deadline. Meeting it takes {} GPUs.",
-            Figure(needed, Unit.GPUS),
-            is_breach=True,
-        ),
-        alert(
-            "Late run",
-            is_late & is_running,
-            "The forecast is for a finish on {}, after the deadline.",
-            Figure(result.finish_date, Unit.DATE),
+            project.is_late,
+            "The plan launches on {}, which misses its deadline.",
+            Figure(result.launch_date, Unit.DATE),
             is_breach=True,
         ),
         alert(
@@ -97,44 +84,35 @@ def _limits(solution: Solution) -> list[Alert]:
         ),
         alert(
             "Time binds",
-            (sizing.limited_by == DEADLINE) & (left > slack),
-            "Time limits the model, not money: {} of the budget is left, which {} GPUs would use.",
-            _money(left),
-            Figure(sizing.gpus_to_spend, Unit.GPUS),
+            solution.is_trained & (solution.sizing.limited_by == DEADLINE) & (left > slack),
+            "Time limits the model, not money: the plan needs {} less than the budget.",
+            _money(a.budget - result.ask),
         ),
         alert(
             "Idle contract",
-            result.idle_hours > MUCH_IDLE * Ledger(project).contract_hours,
-            "The contract has {} idle GPU-hours, which cost {}.",
+            result.idle_hours > MUCH_IDLE * (result.idle_hours + result.used_hours) + 1,
+            "The contracts have {} idle GPU-hours, which cost {}.",
             Figure(result.idle_hours, Unit.HOURS),
             _money(result.idle_cost),
         ),
         alert(
-            "No payback",
-            (result.revenue > 0) & np.isnan(result.payback_date),
-            "The plan never pays back: revenue falls {} short of its cost.",
-            _money(result.total_cost - result.revenue),
+            "Lost demand",
+            (a.served_tokens > 0) & (project.drivers.hosted_from > project.drivers.api_until + 1),
+            "Demand starts {} days before launch. With no API prices, that demand is lost.",
+            Figure(project.drivers.hosted_from - project.drivers.api_until, Unit.DAYS),
         ),
     ]
 
 
-def has_thin_demand(solution: Solution) -> Any:
-    """At times it fills less than one replica, of which the plan pays only for the share that it uses."""
-    project = solution.project
-    least = smallest(project.fleet(0.0), project.fleet(project.basis.service_days))
-    return (solution.a.served_tokens > 0) & (least < otherwise(solution.capacity.replica_gpus, 0.0))
-
-
 def _hardware(solution: Solution) -> list[Alert]:
-    a, result, project, serving = solution.a, solution.result, solution.project, solution.capacity
-    is_served, to_hold = a.served_tokens > 0, otherwise(gpus_to_hold(result.total_params, a.gpu), 0.0)
-    replica = otherwise(serving.replica_gpus, 0.0)
-    always_up = replica * project.basis.service_days * HOURS_A_DAY * project.basis.rates.serve_price
+    a, result, d, serving = solution.a, solution.result, solution.project.drivers, solution.capacity
+    is_served = (a.served_tokens > 0) & (a.approach != API)
+    to_hold = otherwise(gpus_to_hold(result.total_params, a.gpu), 0.0)
     is_estimated = is_served & (np.isnan(a.prefill_mfu) | np.isnan(a.decode_mfu))
     return [
         alert(
             "Training memory",
-            (result.tokens > 0) & (to_hold > project.gpus),
+            (result.tokens > 0) & (to_hold > d.gpus),
             "The cluster's memory cannot hold the training run, which needs at least {} GPUs.",
             Figure(to_hold, Unit.GPUS),
         ),
@@ -146,10 +124,9 @@ def _hardware(solution: Solution) -> list[Alert]:
         ),
         alert(
             "Thin demand",
-            has_thin_demand(solution),
-            "At times, demand fills less than one {}-GPU replica. Keeping one up throughout would cost {}.",
-            Figure(replica, Unit.GPUS),
-            _money(always_up),
+            is_served & (smallest(d.fleet(d.hosted_from), d.fleet(d.demand_until)) < d.least_fleet),
+            "At times, demand fills less than one {}-GPU replica, which is paid for in full.",
+            Figure(d.least_fleet, Unit.GPUS),
         ),
         alert(
             "Unmeasured chip",
@@ -170,30 +147,30 @@ def _catalogue_prices(a: Assumptions, is_trained: Any) -> list[Alert]:
         )
         for use, name, chip, applies in (
             ("training", "price", a.gpu, is_trained),
-            ("serving", "serve_price", a.serve_gpu, (a.served_tokens > 0) & has_own_price),
+            ("serving", "serve_price", a.serve_gpu, (a.served_tokens > 0) & (a.approach != API) & has_own_price),
         )
     ]
 
 
 def _model(solution: Solution) -> list[Alert]:
     a, result, (law, data) = solution.a, solution.result, solution.quality
-    passes, days, is_trained = epochs(result.tokens, data), solution.project.training_end, result.tokens > 0
+    passes, days, is_trained = epochs(result.tokens, data), solution.project.drivers.training_end, solution.is_trained
     is_stale = False if always(passes, 1) else (passes > 1) & (marginal_worth(result.params, law, data) < LITTLE_WORTH)
     return [
         alert(
             "Data exhausted",
-            is_stale,
+            is_trained & is_stale,
             "More money buys almost nothing: the data is exhausted. Spend less, or find more data.",
         ),
         alert(
             "Many epochs",
-            passes > MANY_EPOCHS,
+            is_trained & (passes > MANY_EPOCHS),
             "The run passes over its data {} times, and each repeat is worth less.",
             passes,
         ),
         alert(
             "Many experts",
-            a.sparsity > MANY_EXPERTS,
+            is_trained & (a.sparsity > MANY_EXPERTS),
             "Few published models are this sparse, so the gain from experts is uncertain.",
         ),
         alert(
@@ -204,9 +181,6 @@ def _model(solution: Solution) -> list[Alert]:
         ),
         *extrapolation_alerts(result.design, law, is_trained),
         alert(
-            "No serving", a.served_tokens == 0, "No serving is budgeted. With demand, a smaller model would be better."
-        ),
-        alert(
             "No experiments",
             is_trained & (a.experiments == 0),
             "No experiments or failed runs are budgeted. Published projects spent 0.6 to 4.6 times the final run.",
@@ -214,53 +188,23 @@ def _model(solution: Solution) -> list[Alert]:
     ]
 
 
-def plan_alerts(solution: Solution, proposal_cash: Value = math.nan, history: History = NO_HISTORY) -> list[Alert]:
-    """Breaches come first, then doubts about the law, then likely slips, then caveats."""
-    a = solution.a
-    missing = "The actuals have no cash for {}, so its approved budget stands in. Enter it, or 0."
-    is_lopsided = (solution.sizing.limited_by != APPROVAL) & (solution.result.tokens < solution.result.params)
+def plan_alerts(solution: Solution, proposal_cash: Value = math.nan) -> list[Alert]:
+    """Breaches come first, then doubts about the law, then likely mistakes, then caveats."""
+    a, result, is_trained = solution.a, solution.result, solution.is_trained
+    is_lopsided = is_trained & (solution.sizing.limited_by != APPROVAL) & (result.tokens < result.params)
+    doubts = Figure(a.law.doubts, Unit.TEXT)
     found = [
-        alert("Doubtful law", a.law.doubts != "", "The scaling law is in doubt. {}", Figure(a.law.doubts, Unit.TEXT)),
+        alert("Doubtful law", is_trained & (a.law.doubts != ""), "The scaling law is in doubt. {}", doubts),
         alert(
             "Lopsided design",
             is_lopsided & (a.law.doubts == "") & np.isnan(a.unique_tokens),
             "The design has fewer tokens than parameters, which no lab does. Check the scaling law.",
         ),
-        alert(
-            "Unreported use",
-            history.unreported > 1,
-            "{} was budgeted to date for uses that the actuals leave empty, and the forecast takes it as saved."
-            " Enter them, or 0, and the run's tokens.",
-            _money(history.unreported),
-        ),
-        alert(
-            "Underspend",
-            (history.underspend > MUCH_UNDER * history.budgeted + 1)
-            & (history.unreported <= 1)
-            & (history.past.has_tokens == 0),
-            "Cash to date is {} under its budget, and the forecast takes that as saved."
-            " Enter any cost that is missing or, if the run is late, its tokens.",
-            _money(history.underspend),
-        ),
-        *slips(a),
+        *likely_mistakes(a),
         *_limits(solution),
-        alert(
-            "Missing month",
-            history.missing_month > 0,
-            missing,
-            Figure(history.missing_month, Unit.MONTH),
-            is_breach=True,
-        ),
-        alert(
-            "Unreported progress",
-            history.silent_month > 0,
-            "The actuals for {} have neither the run's tokens nor its hours, so it counts as idle. Enter them, or 0.",
-            Figure(history.silent_month, Unit.MONTH),
-            is_breach=True,
-        ),
         overspend_alert("proposed design", proposal_cash, a),
         *_hardware(solution),
-        *_catalogue_prices(a, solution.result.tokens > 0),
+        *_catalogue_prices(a, result.tokens > 0),
         *_model(solution),
     ]
     return sorted(found, key=lambda each: not each.is_breach)

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import partial
 from typing import Any, TypeAlias
 
-from chinchilla_xl.core.errors import Faults, InputError, quoted
-from chinchilla_xl.core.finance.actuals import ACTUAL_COLUMNS
-from chinchilla_xl.core.finance.approval import Approval
-from chinchilla_xl.core.finance.quotes import MOST_QUOTES, Quote
-from chinchilla_xl.core.finance.scenarios import MOST_SCENARIOS, SCENARIO_INPUTS
+from chinchilla_xl.core.decision.quotes import MOST_QUOTES, Quote
+from chinchilla_xl.core.decision.scenarios import MOST_SCENARIOS, SCENARIO_INPUTS
+from chinchilla_xl.core.errors import Faults, InputError, about, quoted
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.inputs.definition import Input, named
 from chinchilla_xl.core.inputs.given import Options, read_assumptions, read_options
-from chinchilla_xl.core.inputs.parsing import SHARED_SIGNS, is_blank, one_currency
+from chinchilla_xl.core.inputs.parsing import SHARED_SIGNS, one_currency
 from chinchilla_xl.core.inputs.reading import Reading
+from chinchilla_xl.core.inputs.tables import BY_MONTH, MORE_CONTRACTS
+from chinchilla_xl.core.plans.year_inputs import FIRST_CONTRACT, as_columns, as_contract, read_contracts, read_months
 from chinchilla_xl.core.tracing.units import Unit
 
 COVER = named(
@@ -36,19 +34,10 @@ class Brief:
     cover: Mapping[str, Any] = field(default_factory=dict)
     # By name, the inputs that each changes.
     scenarios: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    # By name, the fields of each. None stands for the opening quotes.
-    quotes: Mapping[str, Mapping[str, Any]] | None = None
-    approval: Approval | None = None
-    # A row for each month, with ACTUAL_COLUMNS and a note.
-    actuals: Sequence[Mapping[str, Any]] = ()
-
-
-@contextmanager
-def about(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{subject}: {error}", error.code, error.name) from None
+    # By name, the fields of each.
+    quotes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # Of `a.contracts`, in their order.
+    contract_names: Sequence[str] = ()
 
 
 def _values(options: Options, currency: str) -> dict[str, Any]:
@@ -83,39 +72,31 @@ def _quote(values: Mapping[str, object], currency: str) -> dict[str, Any]:
     return _values(options, own or currency) | ({"currency": own} if own else {})
 
 
-def as_month(cell: object) -> object:
-    """2027-03 and Mar 2027 become dates."""
-    for pattern in ("%Y-%m", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%m/%Y", "%Y/%m", "%Y%m"):
-        with suppress(ValueError):
-            return datetime.strptime(cell.strip() if isinstance(cell, str) else "", pattern)
-    return cell
-
-
-def _month(row: Mapping[str, object], currency: str) -> dict[str, Any]:
-    figures = {name: value for name, value in row.items() if name != "note"}
-    if is_blank(month := figures.get("month")):
-        raise InputError("Each row of the actuals needs a date for its month.")
-    figures["month"] = as_month(month)
-    with about(f"The actuals for {quoted(str(month).removesuffix(' 00:00:00'))}"):
-        return _values(read_options(figures, definitions=ACTUAL_COLUMNS), currency) | {"note": row.get("note")}
-
-
 def read_brief(
     inputs: Mapping[str, object],
     scenarios: Named | None = None,
     quotes: Named | None = None,
-    actuals: Iterable[Mapping[str, object]] = (),
-    approval: Approval | None = None,
+    contracts: Named | None = None,
+    by_month: Iterable[Mapping[str, object]] = (),
+    first_contract: str = FIRST_CONTRACT,
 ) -> Brief:
-    """`inputs` holds the cover's too."""
+    """`inputs` holds the cover's too. `first_contract` names the one that its `contract_*` inputs give."""
     options = read_options(inputs, definitions=PLAN_INPUTS | COVER)
     cover = {name: options.pop(name).values for name in COVER if name in options}
+    signed, months = read_contracts(options, contracts or {}, first_contract), read_months(by_month)
+    first, *others = signed.values() or [{}]
+    options |= {f"contract_{field}": reading for field, reading in first.items()}
     a = read_assumptions(options, Faults(strict=True))
+    for figures in (*others, *months):
+        _values(figures, a.currency)
+    tables: dict[str, Any] = {
+        MORE_CONTRACTS: tuple(map(as_contract, others)),
+        BY_MONTH: as_columns(months) if months else None,
+    }
     return Brief(
-        Assumptions(a.typed, approval.frozen if approval else {}),
+        Assumptions({**a.typed, **tables}),
         cover,
         _each(scenarios or {}, "scenario", MOST_SCENARIOS, partial(_scenario, currency=a.currency)),
-        None if quotes is None else _each(quotes, "quote", MOST_QUOTES, partial(_quote, currency=a.currency)),
-        approval,
-        [_month(row, a.currency) for row in actuals],
+        _each(quotes or {}, "quote", MOST_QUOTES, partial(_quote, currency=a.currency)),
+        tuple(signed),
     )

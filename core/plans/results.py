@@ -9,11 +9,16 @@ import numpy as np
 
 from chinchilla_xl.core.costs.serving import SERVING_HIGH, SERVING_LOW
 from chinchilla_xl.core.costs.training import HOURS_HIGH, HOURS_LOW
-from chinchilla_xl.core.finance.ledger import USES
+from chinchilla_xl.core.finance.lines import LINE_LABELS
+from chinchilla_xl.core.finance.outcome import Capacity
+from chinchilla_xl.core.finance.totals import TOTALS
+from chinchilla_xl.core.inputs.assumptions import API, TRAIN
 from chinchilla_xl.core.model.scaling import extrapolation
+from chinchilla_xl.core.plans.advice import recommended
 from chinchilla_xl.core.plans.alerts import epochs
 from chinchilla_xl.core.plans.solve import Solution
-from chinchilla_xl.core.tracing.formula import otherwise, where
+from chinchilla_xl.core.tracing.cases import largest
+from chinchilla_xl.core.tracing.formula import always, otherwise, where
 from chinchilla_xl.core.tracing.units import Unit
 
 
@@ -24,6 +29,8 @@ class Result(NamedTuple):
 
 
 RESULTS = {
+    "recommended": Result("Best approach", Unit.NONE, "By present value, of those that keep the limits; or none"),
+    "ask": Result("The ask", Unit.MONEY, "What the plan needs, with its contingency"),
     "params": Result("Model size", Unit.PARAMS, "Active for each token"),
     "total_params": Result("Total parameters", Unit.PARAMS, "With all the experts"),
     "tokens": Result("Training tokens", Unit.TOKENS),
@@ -40,14 +47,15 @@ RESULTS = {
     "gpu_hours_high": Result("Likely hours, high end", Unit.HOURS, "Given only while the efficiency is estimated"),
     "days": Result("Days of the final run", Unit.DAYS),
     "finish_date": Result("Training finishes", Unit.DATE),
-    **{use: Result(label, Unit.MONEY) for use, label in USES.items()},
-    "overspend": Result("Other actuals over plan", Unit.MONEY, "Reported cash that is not in the uses above"),
+    "launch_date": Result("Launch", Unit.DATE),
+    **{name: Result(label, Unit.MONEY) for name, label in LINE_LABELS.items()},
     "total_cost": Result("Total cost", Unit.MONEY, "Over the whole life"),
-    "budget_cash": Result("Cash that the budget covers", Unit.MONEY, "Through budget_end"),
+    "budget_cash": Result(TOTALS["budget_cash"], Unit.MONEY, "In cash"),
     "present_value": Result("Present value of the cost", Unit.MONEY),
-    "idle_hours": Result("Idle hours of the contract", Unit.HOURS),
+    "idle_hours": Result(TOTALS["idle_hours"], Unit.HOURS),
     "revenue": Result("Revenue", Unit.MONEY),
-    "gross_margin": Result("Gross margin", Unit.SHARE, "After serving and service costs"),
+    "gross_margin": Result("Gross margin, before idle capacity", Unit.SHARE, "After serving, API and service costs"),
+    "gross_margin_after_idle": Result("Gross margin, after idle capacity", Unit.SHARE),
     "payback_date": Result("Pays back on", Unit.DATE, "When revenue has repaid all the cash"),
     "npv": Result("Net present value", Unit.MONEY, "Of revenue less cash"),
     "cost_per_million_input": Result("Serving a million input tokens", Unit.UNIT_COST),
@@ -80,24 +88,36 @@ ROW_RESULTS = {
 }
 
 
+# An API has no model, so these do not apply to it.
+_OF_A_MODEL = (
+    *("params", "total_params", "tokens", "flops", "gpu_hours", "days", "finish_date", "launch_fleet", "final_fleet"),
+    *Capacity._fields,
+)
+
+
 def results(solution: Solution) -> dict[str, Any]:
     """Each of RESULTS, with NaN for what does not apply."""
-    a, result, project = solution.a, solution.result, solution.project
-    hours = where(a.is_typed("mfu") | (project.past.run_share > 0), math.nan, result.gpu_hours)
-    is_estimated = (a.served_tokens > 0) & (np.isnan(a.prefill_mfu) | np.isnan(a.decode_mfu))
-    found = (
-        result._asdict()
-        | solution.capacity._asdict()
-        | {
-            "limited_by": solution.sizing.limited_by,
-            "epochs": epochs(result.tokens, solution.quality.data),
-            "extrapolation": otherwise(extrapolation(*result.design, solution.quality.law), math.nan),
-            "gpu_hours_low": otherwise(hours * HOURS_LOW, math.nan),
-            "gpu_hours_high": otherwise(hours * HOURS_HIGH, math.nan),
-            "serve_cost_low": where(is_estimated, result.serve_cost * SERVING_LOW, math.nan),
-            "serve_cost_high": where(is_estimated, result.serve_cost * SERVING_HIGH, math.nan),
-            "launch_fleet": np.ceil(project.fleet(0.0)),
-            "final_fleet": np.ceil(project.fleet(project.basis.service_days)),
-        }
-    )
+    a, result, d, progress = solution.a, solution.result, solution.project.drivers, solution.project.progress
+    has_begun = progress.run_done > 0 if progress else False
+    hours = where(a.is_typed("mfu") | has_begun | (result.tokens == 0), math.nan, result.gpu_hours)
+    is_estimated = (result.served > 0) & (a.served_tokens > 0) & (np.isnan(a.prefill_mfu) | np.isnan(a.decode_mfu))
+    by_law = {
+        "epochs": epochs(result.tokens, solution.quality.data),
+        "extrapolation": otherwise(extrapolation(*result.design, solution.quality.law), math.nan),
+    }
+    found = {
+        **vars(result),
+        **solution.capacity._asdict(),
+        **{name: where(a.approach == TRAIN, figure, math.nan) for name, figure in by_law.items()},
+        "recommended": recommended(solution),
+        "limited_by": where(a.approach == TRAIN, solution.sizing.limited_by, ""),
+        "gpu_hours_low": otherwise(hours * HOURS_LOW, math.nan),
+        "gpu_hours_high": otherwise(hours * HOURS_HIGH, math.nan),
+        "serve_cost_low": where(is_estimated, result.serve_cost * SERVING_LOW, math.nan),
+        "serve_cost_high": where(is_estimated, result.serve_cost * SERVING_HIGH, math.nan),
+        "launch_fleet": np.ceil(largest(d.fleet(d.hosted_from), d.least_fleet)),
+        "final_fleet": np.ceil(largest(d.fleet(d.demand_until), d.least_fleet)),
+    }
+    if not always(is_api := a.approach == API, False):
+        found |= {name: where(is_api, math.nan, found[name]) for name in _OF_A_MODEL}
     return {name: found[name] for name in RESULTS}

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from chinchilla_xl.core.finance.costing import Costing
 from chinchilla_xl.core.tracing.cases import case
 from chinchilla_xl.core.tracing.dates import LAST_DATE, calendar_date
 
@@ -30,10 +29,10 @@ def plain_row(figures: Mapping[str, Any]) -> Row:
 
 
 def rows_of(names: Iterable[Any], figures: Mapping[str, Any], key: str = "name") -> list[Row]:
-    """A row for each case. A Costing among the figures gives its own."""
+    """A row for each case. A costing among the figures gives its own."""
     flat: dict[str, Any] = {}
     for name, figure in figures.items():
-        flat |= figure._asdict() if isinstance(figure, Costing) else {name: figure}
+        flat |= figure if isinstance(figure, dict) else {name: figure}
     return [
         {key: label, **plain_row({name: case(figure, place) for name, figure in flat.items()})}
         for place, label in enumerate(names)

@@ -3,79 +3,86 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from chinchilla_xl.core.decision.approaches import Comparison, compared, design_of, pursued
+from chinchilla_xl.core.decision.options import Frontier
 from chinchilla_xl.core.errors import Rule
-from chinchilla_xl.core.finance.account import Account, budget_cash
-from chinchilla_xl.core.finance.costing import NO_DRIFT, Drift
-from chinchilla_xl.core.finance.frontier import Frontier
-from chinchilla_xl.core.finance.history import NO_HISTORY, History
-from chinchilla_xl.core.finance.ledger import Ledger
+from chinchilla_xl.core.finance.calendar import Timeline, timeline_of
+from chinchilla_xl.core.finance.drivers import Project, basis_of, scheduled
 from chinchilla_xl.core.finance.outcome import Capacity, Outcome, capacity, outcome
 from chinchilla_xl.core.finance.rates import Quality, quality
-from chinchilla_xl.core.finance.schedule import Project, basis_of, scheduled
-from chinchilla_xl.core.inputs.assumptions import Assumptions
+from chinchilla_xl.core.inputs.assumptions import TRAIN, Assumptions
 from chinchilla_xl.core.model.efficient import Bill, imbalance_of
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.model.uncertainty import CONFIDENCE, Covariance, interval, size_deviation
 from chinchilla_xl.core.plans.sizing import Sizing, budget_rules, committed, design_rules, size
-from chinchilla_xl.core.tracing.formula import Value, always, otherwise
-from chinchilla_xl.core.tracing.steps import kept, section, step
-from chinchilla_xl.core.tracing.units import Unit
+from chinchilla_xl.core.tracing.formula import Value
+from chinchilla_xl.core.tracing.steps import Place, section
 
 # It raises, or notes the failed rows, or empties the cells that follow.
 Check = Callable[[list[Rule]], None]
 
 
 class Solution(NamedTuple):
-    a: Assumptions
+    # As they were given.
+    inputs: Assumptions
+    # These three are of training a model, whichever approach the plan takes.
     bill: Bill
     quality: Quality
     sizing: Sizing
-    # From the start under the inputs, and as it now stands. They differ only if there are actuals.
+    # The plan's approach from the start, and as it now stands. They differ only if months are closed.
     planned: Project
     project: Project
-    drift: Drift
     result: Outcome
     capacity: Capacity
+    comparison: Comparison
+
+    @property
+    def a(self) -> Assumptions:
+        """The inputs as the plan's approach has them."""
+        return self.planned.basis.a
+
+    @property
+    def is_trained(self) -> Any:
+        """Whether the scaling law applies."""
+        return (self.a.approach == TRAIN) & (self.planned.design.tokens > 0)
 
     @property
     def frontier(self) -> Frontier:
-        return Frontier(self.planned, self.bill, self.quality, self.result.loss, self.drift)
+        return Frontier(self.planned, self.bill, self.quality, self.result.loss)
 
 
-def _as_it_stands(planned: Project, history: History) -> tuple[Project, Drift]:
-    if always(history.past.end, 0):
-        return planned._replace(past=history.past), NO_DRIFT
-    with section("As the actuals leave it"):
-        a = planned.basis.a
-        a = a.replace(mfu=step("Training efficiency from here", otherwise(history.achieved_mfu, a.mfu), Unit.SHARE))
-        basis = basis_of(a)
-        paced_days = scheduled(planned.design, basis).training_end
-        past = history.past._replace(planned_days=planned.training_end, paced_days=paced_days)
-        project = scheduled(planned.design, basis, past)
-        drift = Drift(
-            Account(project).cash - Ledger(planned).cash,
-            budget_cash(project) - budget_cash(planned),
-            project.training_end - planned.training_end,
-        )
-        return project, kept("Drift", drift)
-
-
-def solve(a: Assumptions, check: Check, history: History = NO_HISTORY) -> Solution:
-    """The inputs have passed `input_rules`."""
-    with section("Rates"):
-        basis, judge = basis_of(a), quality(a.law, a.unique_tokens, a.sparsity)
+def solve(
+    a: Assumptions,
+    check: Check,
+    restate: Callable[[Project], Project] | None = None,
+    timeline: Timeline | None = None,
+) -> Solution:
+    """The inputs have passed `input_rules`. `restate` gives the plan as its closed months leave it."""
+    timeline, trains = timeline or timeline_of(a), a.approach == TRAIN
+    with section("What training a model would cost", place=Place.SOLVER):
+        basis, judge = basis_of(pursued(a, TRAIN), timeline), quality(a.law, a.unique_tokens, a.sparsity)
         bill, owed = basis.rates.bill(), committed(basis)
-    check(budget_rules(basis, owed))
+    check(budget_rules(basis, owed, trains))
     sizing = size(basis, owed, bill, judge)
-    check(design_rules(sizing))
-    with section("The plan in time"):
-        planned = scheduled(sizing.design, basis)
-    project, drift = _as_it_stands(planned, history)
-    with section("The headline figures"):
-        serving = capacity(sizing.design.params, a.service, basis.rates)
-        return Solution(a, bill, judge, sizing, planned, project, drift, outcome(project, judge), serving)
+    check(design_rules(sizing, trains))
+
+    with section("The plan's approach", place=Place.DESIGN):
+        view = pursued(a)
+        design = design_of(view, sizing.design)
+    # With months to close, the plan as it stands is the one that the Model sheet shows.
+    with section("The plan from the start", place=Place.CASES if restate else Place.MODEL):
+        planned = scheduled(design, basis_of(view, timeline))
+    with section("Dates and drivers", place=Place.MODEL):
+        project = restate(planned) if restate else planned
+    with section("Totals", place=Place.MODEL):
+        result = outcome(project, judge)
+    with section("Serving capacity", place=Place.DESIGN):
+        serving = capacity(design.params, view, planned.basis.rates)
+    known = (planned, vars(result)) if project is planned else None
+    comparison = compared(a, timeline, sizing.design, sizing.is_found, known)
+    return Solution(a, bill, judge, sizing, planned, project, result, serving, comparison)
 
 
 def size_interval(solution: Solution, covariance: Covariance, confidence: Value = CONFIDENCE) -> tuple[Value, Value]:
@@ -85,7 +92,7 @@ def size_interval(solution: Solution, covariance: Covariance, confidence: Value 
     return interval(design.params, size_deviation(off, *judge, covariance, solution.a.sparsity), confidence)
 
 
-def proposal(solution: Solution, finds_payback: bool = False) -> Outcome:
+def proposal(solution: Solution) -> Outcome:
     """The team's own design, from the start, on the plan's cluster."""
     design = Design(solution.a.proposed_params, solution.a.proposed_tokens)
-    return outcome(scheduled(design, solution.planned.basis), solution.quality, finds_payback)
+    return outcome(scheduled(design, solution.planned.basis), solution.quality)

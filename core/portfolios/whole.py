@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.costs.hardware import NO_CHIP
-from chinchilla_xl.core.errors import Faults, InputError, Rule
+from chinchilla_xl.core.errors import Faults, InputError, Rule, about
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.inputs.given import read_options
 from chinchilla_xl.core.inputs.reading import Reading, read_currencies
 from chinchilla_xl.core.model.scaling import Design
-from chinchilla_xl.core.plans.brief import COVER, about
+from chinchilla_xl.core.plans.brief import COVER
 from chinchilla_xl.core.plans.results import results
 from chinchilla_xl.core.plans.rows import Row, plain_row, rows_of
 from chinchilla_xl.core.portfolios.calendar import Periods

@@ -1,0 +1,125 @@
+"""What a director should do about a plan, in a few sentences. Whatever speaks against the plan comes first."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from chinchilla_xl.core.decision.approaches import first_of
+from chinchilla_xl.core.errors import Alert, alert
+from chinchilla_xl.core.inputs.assumptions import ADAPT, API, APPROACHES, TRAIN
+from chinchilla_xl.core.plans.solve import Solution
+from chinchilla_xl.core.tracing.cases import largest
+from chinchilla_xl.core.tracing.formula import Value, choose, negated, otherwise, where
+from chinchilla_xl.core.tracing.sentences import Figure
+from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.tracing.units import Unit
+
+NO_APPROACH = "none"
+_NOT_COMPARED = " Quality is not compared."
+
+
+def recommended(solution: Solution) -> Any:
+    return choose(solution.comparison.recommended + 1, NO_APPROACH, *APPROACHES)
+
+
+def doing(approach: Value, solution: Solution) -> Any:
+    """Such as: paying an API."""
+    open_model = where(solution.a.tuning_tokens > 0, "adapting an open model", "hosting an open model")
+    return choose(largest(approach, TRAIN), "training our own model", open_model, "paying an API")
+
+
+def _money(amount: Value) -> Figure:
+    return Figure(amount, Unit.MONEY)
+
+
+def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
+    """What speaks against the plan's approach, what speaks for it, and whether anything does speak against it."""
+    approaches, ranks, best = solution.comparison
+    own, worths = solution.a.approach, [otherwise(each.costs["npv"], 0.0) for each in approaches]
+    richest, is_beaten = first_of(ranks), (best > 0) & (best != own)
+    other = step(
+        "The approach to compare with", where(is_beaten, best, where(richest == own, first_of(ranks, 2), richest))
+    )
+    gain = step("Its worth over the plan's", choose(largest(other, TRAIN), *worths) - choose(own, *worths), Unit.MONEY)
+    theirs, ours = (Figure(doing(each, solution), Unit.TEXT) for each in (other, own))
+    is_next = (other > 0) & negated(is_beaten)
+    against = [
+        alert(
+            "A better approach",
+            is_beaten & (gain > 0),
+            "We advise {}: at present value it is {} better than {}." + _NOT_COMPARED,
+            theirs,
+            _money(gain),
+            ours,
+        ),
+        alert(
+            "An approach within the limits",
+            is_beaten & (gain <= 0),
+            "We advise {}, because {} breaks the budget or the deadline." + _NOT_COMPARED,
+            theirs,
+            ours,
+        ),
+        alert(
+            "A better approach, outside the limits",
+            is_next & (gain > 0),
+            "At present value, {} is {} better, but it breaks the budget or the deadline." + _NOT_COMPARED,
+            theirs,
+            _money(gain),
+        ),
+    ]
+    lead = "At present value that is {} better than {}." + _NOT_COMPARED
+    return against, [alert("The best approach", is_next & (gain <= 0), lead, _money(-gain), theirs)], is_beaten
+
+
+def _request(solution: Solution, is_asked: Any) -> list[Alert]:
+    """The money, and what it is for."""
+    a, result = solution.a, solution.result
+    opening = Figure(where(is_asked, "We ask for", "The plan needs"), Unit.TEXT), _money(result.ask)
+    size, tokens = Figure(result.params, Unit.PARAMS), Figure(result.tokens, Unit.TOKENS)
+    launch, has_period = Figure(result.launch_date, Unit.DATE), np.isfinite(a.budget_end)
+    builds, hosts = result.tokens > 0, (a.approach != API) & (result.tokens == 0)
+    return [
+        alert("The ask", negated(has_period), "{} {}", *opening),
+        alert("The ask, for a period", has_period, "{} {} through {},", *opening, Figure(a.budget_end, Unit.DATE)),
+        *(
+            alert(
+                f"To {verb}",
+                builds & (a.approach == number),
+                f"to {verb} {what} of {{}} parameters on {{}} tokens, for launch on {{}}.",
+                size,
+                tokens,
+                launch,
+            )
+            for number, verb, what in ((TRAIN, "train", "a model"), (ADAPT, "adapt", "an open model"))
+        ),
+        alert("To host", hosts, "to host a model of {} parameters from {}.", size, launch),
+        alert("To buy", a.approach == API, "to buy {} tokens from an API.", Figure(a.served_tokens, Unit.TOKENS)),
+    ]
+
+
+def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
+    """The parts that are raised, with a space between them, are the advice."""
+    a, result = solution.a, solution.result
+    loses = (result.revenue > 0) & (result.npv < 0)
+    against, support, is_beaten = _against_others(solution)
+    return [
+        alert(
+            "No serving",
+            solution.is_trained & (a.served_tokens == 0),
+            "This assumes no serving: with demand, a smaller model is better.",
+        ),
+        alert(
+            "Loses money",
+            loses,
+            "This plan loses {} at present value, so its revenue does not justify it.",
+            _money(-result.npv),
+        ),
+        *against,
+        *_request(solution, negated(loses | is_beaten | is_approved)),
+        alert(
+            "Earns money", (result.revenue > 0) & negated(loses), "It earns {} at present value.", _money(result.npv)
+        ),
+        *support,
+    ]
