@@ -27,6 +27,7 @@ from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.fit.evidence import load_law
 from chinchilla_xl.core.model.laws import LAWS, Law
 from chinchilla_xl.core.plans.one import Plan, plan
+from chinchilla_xl.core.portfolios.whole import Portfolio, portfolio
 
 __all__ = [
     "CHIPS",

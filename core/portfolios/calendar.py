@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from chinchilla_xl.core.finance.approval import MONTHS
-from chinchilla_xl.core.finance.ledger import Ledger
-from chinchilla_xl.core.finance.periods import MONTH, QUARTER, period_starts, quarter_label
+from chinchilla_xl.core.finance.statements import MONTH, QUARTER, period_starts, quarter_label
 from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.portfolios.requests import Bought, Requests
-from chinchilla_xl.core.tracing.cases import HALF_CENT, case, changes, largest, smallest, stack
+from chinchilla_xl.core.tracing.cases import HALF_CENT, case, largest, smallest, stack
 from chinchilla_xl.core.tracing.columns import column, column_least, column_most, column_total
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, days_in
 from chinchilla_xl.core.tracing.display import month_text
 from chinchilla_xl.core.tracing.formula import Constant, Formula, Value, where
+from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.steps import recording, section, step
 from chinchilla_xl.core.tracing.units import Unit
 

@@ -14,7 +14,7 @@ import numpy as np
 from chinchilla_xl.core.errors import Alert, Rule
 from chinchilla_xl.core.finance.rates import quality
 from chinchilla_xl.core.finance.rules import input_rules, is_absurd
-from chinchilla_xl.core.finance.schedule import basis_of
+from chinchilla_xl.core.finance.drivers import basis_of
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import Design
