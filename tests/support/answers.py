@@ -85,3 +85,112 @@ QUARTERS = {
     "2028-02-01": (0, 0, 1_435_778, 7_853_950, 9_585_618, 2_970_048),
     "2028-05-01": (0, 0, 2_595_816, 0, 2_898_282, 3_822_500),
 }
+
+# The monthly model, month by month. All hold to 1e-6.
+_MONTHLY = ("params", "serve_cost", "idle_cost", "total_cost", "budget_cash", "npv")
+
+
+def _monthly(*figures, **others):
+    return dict(zip(_MONTHLY, figures, strict=False)) | others
+
+
+MORE_CONTRACTS = {
+    "Second tranche": {"gpus": 256, "price": 1.9, "start": "2027-11-01", "end": "2028-10-31"},
+    "Last year's": {"gpus": 128, "price": 1.5, "start": "2026-02-01", "end": "2029-01-31", "upfront": 2e6},
+}
+BLACKWELL = {"gpu": "B200", "gpus": 128, "price": 4.2, "start": "2027-10-01", "end": "2029-09-30"}
+BLACKWELL |= {"upfront": 1e6, "paid": "2027-06-15"}
+TYPED_MONTHS = [
+    {"month": "2027-12-01", "demand_factor": 2, "other_costs": 500_000},
+    {"month": "2028-06-01", "price_factor": 1.3},
+]
+BY_SEAT = {name: value for name, value in APPROVED.items() if not name.startswith("list_price")} | {"user_price": 4}
+_ON_DEMAND = SERVED | {"price": 2.95}
+# By name: the inputs of plan(), and some of its results.
+YEARS = {
+    "a year": (
+        CONTRACT_EXAMPLE,
+        _monthly(DESIGN[0], 29_587_656, 19_141_207, 79_004_690, 41_082_679, -33_376_274, tokens=DESIGN[1]),
+    ),
+    "post-training and a launch": (
+        CONTRACT_EXAMPLE | {"post_training": 0.2, "launch_days": 30},
+        _monthly(8.46334715e10, 25_626_234, 22_632_444, 75_437_929, 41_082_679, -30_455_227),
+    ),
+    "idle hours reused": (
+        CONTRACT_EXAMPLE | {"idle_reused": 0.5},
+        _monthly(DESIGN[0], 29_587_656, 9_570_604, 69_434_087, 35_439_051, -24_632_429),
+    ),
+    "three contracts": (
+        CONTRACT_EXAMPLE | {"budget": 50e6, "contracts": MORE_CONTRACTS},
+        _monthly(9.85147814e10, 29_087_185, 22_526_772, 83_440_094, 43_838_570, -36_264_798),
+    ),
+    "a serving contract": (
+        APPROVED | {"serve_gpu": "B200", "serve_price": 5.5, "contracts": {"Blackwell": BLACKWELL}},
+        _monthly(DESIGN[0], 17_196_374, 23_034_839, 70_507_040, 43_678_659, -26_799_742),
+    ),
+    "typed months": (
+        APPROVED | {"by_month": TYPED_MONTHS},
+        _monthly(DESIGN[0], 30_232_675, 18_749_615, 79_758_117, 41_582_679, -33_313_320),
+    ),
+    "seats": (
+        BY_SEAT,
+        _monthly(DESIGN[0], 29_587_656, 19_141_207, 79_004_690, 41_082_679, 17_749_111, revenue=106_823_615),
+    ),
+    "a budget that ends inside a month": (
+        _ON_DEMAND | {"budget_end": "2027-08-14"},
+        _monthly(1.27731391e11, 9_110_606, 0, 28_889_179, 20e6),
+    ),
+    "caching": (_ON_DEMAND | {"cached_share": 0.9}, _monthly(1.14759980e11, 5_516_299, 0, 20e6, 20e6)),
+    "a tuned fleet": (
+        _ON_DEMAND | {"sparsity": 16, "precision": "fp8", "tuned_fleet": "yes"},
+        _monthly(3.66340986e10, 7_611_007, 0, 20e6, 20e6),
+    ),
+    "one replica": (
+        _ON_DEMAND | {"budget": 3e5, "input_tokens": 8e9, "output_tokens": 2e9},
+        _monthly(2.61993158e10, 51_684, 0, 3e5, 3e5),
+    ),
+}
+# Scenarios of CONTRACT_EXAMPLE, by name: what each changes, and some figures of its row.
+SCENARIOS = {
+    name: (changes, dict(zip(_MONTHLY[1:], figures, strict=True)) | others)
+    for name, changes, others, *figures in (
+        ("Slow", {"mfu": 0.22}, {}, 29_956_951, 14_399_986, 80_968_179, 41_584_423, -35_337_959),
+        (
+            "Slow, with demand on time",
+            {"mfu": 0.22, "demand_start": "2027-09-30"},
+            {"revenue": 44_065_114},
+            *(28_977_832, 14_097_434, 79_506_434, 41_584_423, -35_019_472),
+        ),
+    )
+}
+
+API_BILL = {
+    "start_date": "2027-02-01",
+    "price": 2.95,
+    "api_bill": 400_000,
+    "demand_start": "2027-02-01",
+    "growth": 0.04,
+    "api_price_in": 0.75,
+    "api_price_out": 4.5,
+    "input_length": 2000,
+    "output_length": 300,
+    "cached_share": 0.5,
+    "open_params": 70e9,
+    "tuning_tokens": 20e9,
+    "fixed_costs": 600_000,
+    "service_costs": 75_000,
+    "launch_days": 90,
+}
+API_BILL_TOKENS_IN = 1.43752107e13
+# The first bill at which adapting, on 64 GPUs, and the API are worth the same.
+BREAK_EVEN_BILL = 90_713
+_APPROACH = ("serve_cost", "api_cost", "total_cost", "present_value")
+# By approach: the inputs of plan(), and some of its results.
+APPROACHES = {
+    name: (API_BILL | {"approach": name} | inputs, dict(zip(_APPROACH, figures, strict=True)) | others)
+    for name, inputs, others, *figures in (
+        ("api", {}, {}, 0, 15_633_042, 15_633_042, 14_024_607),
+        ("adapt", {"gpus": 64}, {}, 4_279_157, 1_313_208, 7_782_197, 7_123_865),
+        ("train", {"budget": 12e6, "gpus": 512}, {"params": 5.01886679e10}, 2_517_873, 3_156_687, 12e6, 11_369_446),
+    )
+}
