@@ -68,7 +68,7 @@ _QUALIFIED = re.compile(r"^(param\w*) ?\((total|active)\b")
 _LEADING = re.compile(r"^(?:(?:fy ?'?\d+|20\d\d|sum of|total|approved|planned|lifetime) )*(?P<signs>[$€£%#]?) ?")
 
 DEMAND_INPUTS = ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
-_MONTHLY_INPUTS = ("service_costs", "api_service_costs", "api_bill", "user_price", "growth")
+_MONTHLY_INPUTS = ("service_costs", "api_service_costs", "api_bill", "user_price", "growth", "other_costs")
 # In months.
 PERIODS = {"day": months_in(1.0), "week": months_in(7.0), "month": 1, "quarter": 3, "year": MONTHS_A_YEAR}
 
