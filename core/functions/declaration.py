@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.errors import Rule, listed
-from chinchilla_xl.core.finance.rules import missing_price
 from chinchilla_xl.core.finance.likely_mistakes import odd_chip_rules
+from chinchilla_xl.core.finance.rules import missing_price
 from chinchilla_xl.core.inputs.arguments import INPUTS
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.inputs.definition import Input

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.errors import IMPOSSIBLE, Faults, InputError, nearest, quoted
-from chinchilla_xl.core.finance.likely_mistakes import odd_chip_rules, has_its_unit
+from chinchilla_xl.core.finance.likely_mistakes import has_its_unit, odd_chip_rules
 from chinchilla_xl.core.functions.declaration import declare
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.inputs.definition import Input
@@ -60,7 +60,9 @@ def _planned(settings: Any) -> Plan:
 def _plain(figure: Any) -> Any:
     """None for what does not apply."""
     figure = np.asarray(figure).item()
-    return figure if isinstance(figure, str) else float(figure) if np.isfinite(figure) else None
+    if isinstance(figure, str):
+        return figure or None
+    return float(figure) if np.isfinite(figure) else None
 
 
 @np.errstate(all="ignore")
@@ -68,7 +70,7 @@ def plan_cells(settings: Any, field: Any) -> Any:
     """One value, a grid in the shape of `field`, or a labelled block. A failed cell of a grid is its InputError."""
     made = _planned(settings)
     found = {name: _plain(figure) for name, figure in results(made.solution).items()}
-    found |= {"gpus": _plain(made.assumptions.gpus), "alerts": " ".join(made.alerts)}
+    found |= {"gpus": _plain(made.assumptions.gpus), "advice": made.advice, "alerts": " ".join(made.alerts)}
     if not np.ndim(field) and is_blank(field):
         return [[name, figure] for name, figure in found.items() if figure is not None]
     found = {name: _plain(spec.by_name(getattr(made.assumptions, name))) for name, spec in PLAN_INPUTS.items()} | found

@@ -1,7 +1,8 @@
 """Many plans in one vectorised pass.
 
 A row with a budget is optimised in money, and one with flops in compute. One with a design is costed as it stands,
-beside the optimum for its budget or, if it has none, for its own cost.
+beside the optimum for its budget or, if it has none, for its own cost. A row that adapts an open model, or pays an
+API, needs none of these.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from chinchilla_xl.core.errors import NO_NUMBER, UNREADABLE, Alert, Faults, Rule
 from chinchilla_xl.core.finance.rates import quality, rates
 from chinchilla_xl.core.finance.rules import input_rules
 from chinchilla_xl.core.inputs.arguments import INPUTS
-from chinchilla_xl.core.inputs.assumptions import FEWEST_PARAMS, FEWEST_TOKENS, PLAN_INPUTS, Assumptions
+from chinchilla_xl.core.inputs.assumptions import FEWEST_PARAMS, FEWEST_TOKENS, PLAN_INPUTS, TRAIN, Assumptions
 from chinchilla_xl.core.inputs.cells import blanks
 from chinchilla_xl.core.inputs.defaults import after_contingency
 from chinchilla_xl.core.inputs.parsing import TYPED, Notation
@@ -25,6 +26,7 @@ from chinchilla_xl.core.inputs.reading import read_amounts
 from chinchilla_xl.core.model.efficient import Limit, efficient
 from chinchilla_xl.core.model.scaling import Design, afforded_tokens, serving_flops, training_flops
 from chinchilla_xl.core.model.solvers import optimum
+from chinchilla_xl.core.plans.advice import advice
 from chinchilla_xl.core.plans.alerts import plan_alerts
 from chinchilla_xl.core.plans.results import results
 from chinchilla_xl.core.plans.sizing import committed, size
@@ -39,6 +41,8 @@ DESIGN_INPUTS["tokens"] = replace(
 ROW_INPUTS = PLAN_INPUTS | DESIGN_INPUTS
 # Published FLOPs and sparsities are rounded, and FLOPs may count attention too.
 _ROUNDING = 0.1
+# What a row is planned from.
+_BASES = np.array(["budget", "flops", "design", "approach"], dtype=object)
 
 
 class Plans(NamedTuple):
@@ -46,6 +50,7 @@ class Plans(NamedTuple):
     solution: Solution
     # RESULTS, and those of ROW_RESULTS that the table can have, with NaN where they do not apply.
     results: dict[str, Any]
+    advice: list[Alert]
     alerts: list[Alert]
 
 
@@ -97,9 +102,14 @@ def read_rows(
     off_6nd = np.abs(flops / training_flops(params, tokens) - 1) > _ROUNDING
     tokens = otherwise(tokens, afforded_tokens(flops, params))
     is_design, has_budget = np.isfinite(params) & np.isfinite(tokens), np.isfinite(a.budget)
-    by_flops = np.isfinite(flops) & ~is_design
+    by_flops, trains = np.isfinite(flops) & ~is_design, np.equal(a.approach, TRAIN)
     faults.apply(
         [
+            Rule(
+                ~trains & (np.isfinite(flops) | np.isfinite(params) | np.isfinite(tokens)),
+                "params, tokens and flops are for the approach train. An open model has open_params and tuning_tokens.",
+                "approach",
+            ),
             Rule(
                 np.isfinite(params) != np.isfinite(tokens),
                 (
@@ -110,7 +120,7 @@ def read_rows(
                 UNREADABLE,
             ),
             Rule(
-                ~(has_budget | by_flops | is_design),
+                trains & ~(has_budget | by_flops | is_design),
                 "It needs a budget, or flops, or params and tokens.",
                 "budget",
                 UNREADABLE,
@@ -187,7 +197,7 @@ def plan_rows(rows: Rows, faults: Faults) -> Plans:
     found = results(solution)
     proposal_cash: Value = np.nan
     found["limited_by"] = where(is_design | by_flops, "", found["limited_by"])
-    found["basis"] = np.array(["budget", "flops", "design"], dtype=object)[by_flops + 2 * is_design]
+    found["basis"] = _BASES[where(a.approach == TRAIN, by_flops + 2 * is_design, -1)]
     # By the table's columns and not its rows, so that every part of a table has the same results.
     if rows.has_flops:
         found["flops_budget"] = rows.flops
@@ -195,6 +205,8 @@ def plan_rows(rows: Rows, faults: Faults) -> Plans:
         found |= _best_beside(rows, solution)
     if np.ndim(a.proposed_params) or np.isfinite(a.proposed_params):
         proposed = proposal(solution)
-        found |= {"proposed_loss": proposed.loss, "proposed_cost": proposed.total_cost}
-        proposal_cash = proposed.budget_cash
-    return Plans(rows.a, solution, found, plan_alerts(solution, proposal_cash))
+        is_proposed = solution.is_trained & np.isfinite(a.proposed_params)
+        found["proposed_loss"], found["proposed_cost"], proposal_cash = (
+            where(is_proposed, figure, np.nan) for figure in (proposed.loss, proposed.total_cost, proposed.budget_cash)
+        )
+    return Plans(rows.a, solution, found, advice(solution), plan_alerts(solution, proposal_cash))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from chinchilla_xl.core.finance.ledger import USES
+from chinchilla_xl.core.finance.lines import LINE_LABELS
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.model.laws import COEFFICIENTS, Law
 from chinchilla_xl.core.tracing.cases import HALF_CENT
@@ -19,6 +19,8 @@ from chinchilla_xl.workbooks.tables.projects import column_of_alternatives
 LARGEST = 12
 _NAME_LENGTH = 30
 _FEW_VALUES = 12
+# What is added up beside the lines of cost.
+SUMS = {"total_cost": "Total cost", "ask": "The ask, with contingency", "budget": "Budget"}
 
 
 class Group(NamedTuple):
@@ -26,10 +28,10 @@ class Group(NamedTuple):
 
     currency: str
     rows: int
-    # Sums of the uses, total_cost, and the budget that was asked for. None for alternatives.
+    # Of each line of cost, and each of SUMS. None for alternatives.
     totals: Any
     largest: pd.DataFrame
-    # For each carried column with few values: the rows, total_cost and budget under each value.
+    # For each carried column with few values: the rows and SUMS under each value.
     subtotals: dict[str, pd.DataFrame]
 
 
@@ -45,13 +47,13 @@ def _subtotals(report: Report, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
             continue
         if report.why_no_total and not alternatives and rows["name"].groupby(values).nunique().sum() < len(rows):
             continue
-        by_value = rows[["total_cost", "budget"]].groupby(values, sort=False)
+        by_value = rows[list(SUMS)].groupby(values, sort=False)
         found[title] = by_value.sum().assign(rows=by_value.size())
     return found
 
 
 def groups(report: Report) -> list[Group]:
-    good = report.frame.loc[report.succeeded, ["name", "currency", "budget", *USES, "total_cost"]]
+    good = report.frame.loc[report.succeeded, ["name", "currency", *LINE_LABELS, *SUMS]]
     found = []
     for currency, rows in good.groupby("currency", sort=False):
         largest = rows.nlargest(LARGEST, "total_cost")
@@ -62,7 +64,7 @@ def groups(report: Report) -> list[Group]:
             Group(
                 str(currency),
                 len(rows),
-                rows[["budget", *USES, "total_cost"]].sum() if not report.why_no_total else None,
+                rows[[*LINE_LABELS, *SUMS]].sum() if not report.why_no_total else None,
                 largest,
                 _subtotals(report, rows),
             )
@@ -72,7 +74,7 @@ def groups(report: Report) -> list[Group]:
 
 def uses(report: Report) -> dict[str, str]:
     """Those on which some row spends."""
-    return {use: title for use, title in USES.items() if (report.frame[use] > HALF_CENT).any()}
+    return {use: title for use, title in LINE_LABELS.items() if (report.frame[use] > HALF_CENT).any()}
 
 
 def headline(count: int, failed: int, why_no_total: str) -> str:

@@ -188,6 +188,7 @@ def _report(table: Table, given: Mapping[str, object]) -> Report:
     computed = {name: unless_failed(column) for name, column in figures.items()}
     computed |= {name: _as_dates(column) for name, column in computed.items() if name in _DATES}
     computed |= {
+        "advice": _alert_texts(plans.advice, plans.assumptions.currency, ~failed),
         "alerts": _alert_texts(plans.alerts, plans.assumptions.currency, ~failed),
         "status": status,
         "source_row": table.rows,
@@ -216,7 +217,7 @@ def _as_given(cell: Any) -> Any:
 
 
 def _names(table: Table) -> Any:
-    cells = table.cells.get(NAME, np.full(len(table.rows), None)).tolist()
+    cells = table.cells[NAME].tolist() if NAME in table.cells else [""] * len(table.rows)
     texts = cells if set(map(type, cells)) == {str} else map(as_text, cells)
     names = np.fromiter(map(str.strip, texts), object, len(cells))
     unnamed = ~names.astype(bool)

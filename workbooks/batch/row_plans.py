@@ -84,7 +84,7 @@ def outdated_workbooks(folder: Path, paths: Collection[Path]) -> list[Path]:
 def row_plan(report: Report, place: int) -> Plan:
     """A row that was not optimised in money becomes the proposal. Without a budget, it gets one that just covers it."""
     a, results = report.plans.assumptions.row(place), report.plans.results
-    if case(results["basis"], place) != "budget":
+    if case(results["basis"], place) in ("flops", "design"):
         design = Design(case(results["params"], place), case(results["tokens"], place))
         a = a.replace(budget=otherwise(a.budget, covering_budget(a, design)))
         if design.tokens:

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from openpyxl.utils import get_column_letter
 
-from chinchilla_xl.core.finance.ledger import USES
+from chinchilla_xl.core.finance.lines import LINE_LABELS
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.plans.results import RESULTS, ROW_RESULTS
 from chinchilla_xl.core.tracing.units import Unit
@@ -30,7 +30,14 @@ _CHUNK = 4000
 _PAGE_WIDTH = 140
 # A sheet past 2 GB needs Zip64, and Excel offers to repair Python's.
 _ROWS_A_SHEET = 300_000
-_LEADING = ("currency", "params", "tokens", "ratio", "loss", "finish_date", *USES, "total_cost", "budget")
+_LEADING = (
+    *("currency", "approach", "recommended", "params", "tokens", "ratio", "loss", "launch_date"),
+    *LINE_LABELS,
+    *overview.SUMS,
+)
+# Inputs whose label is also that of a line of cost.
+_TITLES = {"experiments": "Experiments, times the run", "post_training": "Post-training, times the run"}
+_TITLES |= {"fixed_costs": "Fixed costs, as given", "service_costs": "Service costs, a month"}
 
 
 def write(report: Report, path: Path, source: str) -> None:
@@ -49,9 +56,9 @@ def write(report: Report, path: Path, source: str) -> None:
     for name in (*_LEADING, *known):
         if name in frame:
             spec = known[name]
-            title = "Experiments, times the run" if name == "experiments" else spec.label
-            columns[name] = (title, spec.unit, 15 if spec.unit is Unit.MONEY else 13)
-    columns |= {"source_row": ("Source row", Unit.YEAR, 9), "alerts": ("Alerts", Unit.TEXT, 120)}
+            columns[name] = (_TITLES.get(name, spec.label), spec.unit, 15 if spec.unit is Unit.MONEY else 13)
+    columns |= {"source_row": ("Source row", Unit.YEAR, 9)}
+    columns |= {name: (name.capitalize(), Unit.TEXT, 120) for name in ("advice", "alerts")}
     for number, first in enumerate(range(0, len(frame), _ROWS_A_SHEET), 1):
         name, rows = f"Results {number}" if first else "Results", frame.iloc[first : first + _ROWS_A_SHEET]
         goes_on = f" They go on in Results {number + 1}." if first + _ROWS_A_SHEET < len(frame) else ""
@@ -81,7 +88,7 @@ def _summary(book: Book, report: Report, source: str) -> None:
         "Summary",
         "Compute report",
         f"From {source}. Different currencies are never added.",
-        [31, *[14] * max(len(shown) + 2, 5)],
+        [31, *[14] * max(len(shown) + len(overview.SUMS), 5)],
     )
     headline = sheet.paragraph(overview.headline_of(report), "lead")
     if not report.succeeded.all():
@@ -97,9 +104,9 @@ def _summary(book: Book, report: Report, source: str) -> None:
         table = sheet.table(len(group.largest))
         names = table.column("Name", group.largest["name"].tolist(), Unit.TEXT)
         costs = {title: table.column(title, group.largest[name].tolist(), Unit.MONEY) for name, title in shown.items()}
-        sums = shown | {"total_cost": "Total cost", "budget": "Asked for, with contingency"}
-        for name in ("total_cost", "budget"):
-            table.column(sums[name], group.largest[name].tolist(), Unit.MONEY)
+        sums = shown | overview.SUMS
+        for name, title in overview.SUMS.items():
+            table.column(title, group.largest[name].tolist(), Unit.MONEY)
         if group.totals is not None:
             totals = group.totals[list(sums)]
             if group.rows > len(group.largest):
@@ -140,8 +147,8 @@ def _subtotals(sheet: Sheet, group: overview.Group) -> None:
         table = sheet.table(len(sums))
         table.column("Value", sums.index.tolist(), Unit.TEXT)
         table.column("Rows", sums["rows"].tolist(), Unit.COUNT)
-        table.column("Total cost", sums["total_cost"].tolist(), Unit.MONEY)
-        table.column("Asked for, with contingency", sums["budget"].tolist(), Unit.MONEY)
+        for name, label in overview.SUMS.items():
+            table.column(label, sums[name].tolist(), Unit.MONEY)
 
 
 def _long_table(
