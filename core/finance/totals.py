@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from typing import Any
 
@@ -12,7 +12,7 @@ from chinchilla_xl.core.finance.calendar import FOREVER, Calendar
 from chinchilla_xl.core.finance.drivers import Project
 from chinchilla_xl.core.finance.lines import BUILDING, LINE_LABELS
 from chinchilla_xl.core.finance.monthly import HOURS, Months, monthly
-from chinchilla_xl.core.tracing.cases import case, largest
+from chinchilla_xl.core.tracing.cases import case, each_field, largest
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.periods import added_up, months_long
 from chinchilla_xl.core.tracing.steps import step
@@ -66,6 +66,18 @@ def _rows(record: Any) -> int:
     return len(record) if isinstance(record, np.ndarray) and record.ndim == 1 else 0
 
 
+def _once_if_same(column: Any) -> Any:
+    return column[0] if np.size(column) > 1 and type(column) is np.ndarray and always(column, column[0]) else column
+
+
+def _alike(project: Project, last: Any, count: int) -> Iterator[Any]:
+    """The places of a table's rows, a few at a time. Rows that are alike skip the same months and the same work."""
+    basis = project.basis
+    kinds = last, *(each.gpus > 0 for each in basis.contracts), basis.timeline.budget_days < FOREVER
+    order = np.lexsort([np.broadcast_to(kind, count) for kind in kinds])
+    return (order[first : first + _ROWS_AT_ONCE] for first in range(0, count, _ROWS_AT_ONCE))
+
+
 def over_months(
     project: Project, summarise: Callable[[Months], dict[str, Any]], until: Any = FOREVER
 ) -> dict[str, Any]:
@@ -77,13 +89,13 @@ def over_months(
     parts = project.drivers, timeline, project.basis.contracts, last
 
     def of_rows(drivers: Any, timeline: Any, contracts: Any, last: Any) -> dict[str, Any]:
-        return summarise(monthly(drivers, timeline.through(np.max(last)), contracts))
+        signed = [each for each in contracts if not always(each.gpus, 0)]
+        return summarise(monthly(drivers, each_field(_once_if_same, timeline).through(np.max(last)), signed))
 
     if (count := _rows(parts)) <= _ROWS_AT_ONCE:
         return of_rows(*parts)
     found: dict[str, Any] = {}
-    for first in range(0, count, _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
+    for rows in _alike(project, last, count):
         for name, figure in of_rows(*case(parts, rows)).items():
             if name not in found:
                 found[name] = np.empty(count)
