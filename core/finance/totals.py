@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from chinchilla_xl.core.finance.calendar import FOREVER, Calendar
 from chinchilla_xl.core.finance.drivers import Project
 from chinchilla_xl.core.finance.lines import BUILDING, LINE_LABELS
 from chinchilla_xl.core.finance.monthly import HOURS, Months, monthly
-from chinchilla_xl.core.tracing.cases import case, each_field, largest
+from chinchilla_xl.core.tracing.cases import case, each_field, largest, smallest
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.periods import added_up, months_long
 from chinchilla_xl.core.tracing.steps import step
@@ -108,8 +109,12 @@ def totals(project: Project, names: Iterable[str]) -> dict[str, Any]:
     return over_months(project, lambda months: {name: total_of(months, name) for name in names})
 
 
-def _stretches(project: Project) -> list[Calendar]:
-    """The periods before the one in which demand crosses one replica, that period, and those after it."""
+def in_stretches(project: Project, until: Any = FOREVER) -> list[Months]:
+    """The model until that day, for a project with no contract, typed month or closed month.
+
+    Its months add up alike on each side of the one in which demand crosses one replica. So three long periods are
+    exact: before that month, that month, and after it. They spare a portfolio most of its cells.
+    """
     d, timeline = project.drivers, project.basis.timeline
     edges: list[Any] = [0.0, FOREVER]
     if not (always(d.demand.rise, 0) or always(d.least_fleet, 0)):
@@ -119,17 +124,15 @@ def _stretches(project: Project) -> list[Calendar]:
         month = timeline.period_holding(step("Day on which demand fills one replica", day, Unit.DAYS))
         bounds = {"begins": month, "ends": month + months_long(month)}
         edges[1:1] = [step(f"Its period {word}", timeline.day_of_month(at), Unit.DAYS) for word, at in bounds.items()]
-    return [Calendar(None, None, None, start, end, None) for start, end in zip(edges, edges[1:], strict=False)]
+    if not always(until >= FOREVER, True):
+        edges[1:] = [step("A stretch ends", smallest(edge, until), Unit.DAYS) for edge in edges[1:]]
+    return [monthly(d, Calendar(None, None, None, start, end, None), ()) for start, end in pairwise(edges)]
 
 
 def budget_cash(project: Project) -> Value:
-    """With no contract, budget period or typed month, months add up alike on each side of one replica.
-
-    The model then runs on three long periods, which is exact, and spares a portfolio's search most of its cells.
-    """
     basis, timeline = project.basis, project.basis.timeline
-    if basis.contracts or timeline.by_month or project.closed or not always(timeline.budget_days >= FOREVER, True):
+    if basis.contracts or timeline.by_month or project.closed:
         found = over_months(project, lambda months: {"": total_of(months, "budget_cash")}, timeline.budget_days)
         return found[""]  # type: ignore[no-any-return]
-    stretches = (monthly(project.drivers, each, ()).figures["cash"] for each in _stretches(project))
+    stretches = (each.figures["cash"] for each in in_stretches(project, timeline.budget_days))
     return step(TOTALS["budget_cash"], reduce(np.add, stretches), Unit.MONEY)
