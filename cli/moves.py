@@ -23,8 +23,11 @@ def _differ(before: float, after: float) -> bool:
     return math.isfinite(before + after) and not math.isclose(before, after, rel_tol=1e-7, abs_tol=1e-3)
 
 
-def tell_moves(stages: Sequence[tuple[str, Mapping[str, float]]], sign: Any) -> None:
-    """Each stage is a cause, and the headline figures after it. The first is the saved workbook."""
+def tell_moves(stages: Sequence[tuple[str, Mapping[str, float]]], sign: Any, has_news: bool = False) -> None:
+    """Each stage is a cause, and the headline figures after it. The first is the saved workbook.
+
+    Excel saves the figures that it has just worked out, so they may not have moved though a close `has_news`.
+    """
     lines = []
     for name in HEADLINES:
         known = [(cause, figures[name]) for cause, figures in stages if math.isfinite(figures[name])]
@@ -35,10 +38,10 @@ def tell_moves(stages: Sequence[tuple[str, Mapping[str, float]]], sign: Any) -> 
             lines.append(f"  {RESULTS[name].label} {change}, because of {listed(causes)}.")
     if not any(map(math.isfinite, stages[0][1].values())):
         tell("\n".join(["It was saved with no figures, so those of its own inputs stand in for them.", *lines]))
-    else:
-        tell(
-            "\n".join(["Since it was saved:", *lines]) if lines else "No headline figure has moved since it was saved."
-        )
+    elif lines:
+        tell("\n".join(["Since it was saved:", *lines]))
+    elif not has_news:
+        tell("No headline figure has moved since it was saved.")
 
 
 def tell_losses(saved: Saved) -> int:

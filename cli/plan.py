@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chinchilla_xl.cli.bills import Books, add_bill_options, imported, refuse_without_bill
+from chinchilla_xl.cli.close_text import close_in_words
 from chinchilla_xl.cli.moves import HEADLINES, tell_losses, tell_moves
 from chinchilla_xl.cli.options import (
     PLAN_GROUPS,
-    add_choices,
     add_inputs,
     add_output,
     as_json,
@@ -21,16 +22,19 @@ from chinchilla_xl.cli.options import (
     given_cover,
     given_inputs,
     pairs,
+    readable,
     refuse_shell_damage,
     tell,
 )
 from chinchilla_xl.cli.plan_text import plan_in_words
+from chinchilla_xl.core.close.records import CLOSE_INPUTS
+from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.decision.quotes import Quote
 from chinchilla_xl.core.errors import InputError, listed, quoted
 from chinchilla_xl.core.inputs.assumptions import ALTERNATIVES, CONTRACT_FIELDS, DEMAND, ESSENTIALS, PLAN_INPUTS
 from chinchilla_xl.core.inputs.definition import Input
-from chinchilla_xl.core.plans.brief import COVER, read_brief
-from chinchilla_xl.core.plans.one import Plan, plan_for
+from chinchilla_xl.core.plans.brief import COVER, Brief, read_brief
+from chinchilla_xl.core.plans.one import Plan, first_approved, plan_for
 from chinchilla_xl.core.plans.sizing import APPROVAL, DEADLINE
 from chinchilla_xl.core.tracing.display import currency_sign
 
@@ -38,14 +42,8 @@ if TYPE_CHECKING:
     from chinchilla_xl.workbooks.saved.plan import SavedPlan
 
 _UPGRADE_CAUSES = {DEADLINE: "the deadline, which now limits the design", APPROVAL: "the baseline and the actuals"}
+_CLOSE = "Closing a month"
 _SCENARIO = '"Slow start: users=200K, price=3.50"'
-_USES = {
-    "run": "train_cost",
-    "experiments": "experiments_cost",
-    "serving": "serve_cost",
-    "other": "other_cost",
-    "revenue": "revenue",
-}
 _CONTRACT = '"Second tranche: gpus=256, price=1.90, start=2027-11-01, end=2028-10-31"'
 _QUOTE = '"Paris: price=1.85, currency=EUR, exchange_rate=1.08, months=12"'
 
@@ -71,21 +69,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--quote", action="append", metavar="TEXT", help=f"Such as {_QUOTE}. Also gpu, gpus, start and upfront."
     )
     parser.add_argument("--approve", action="store_true", help="Freeze the design and the monthly budget.")
-    bill = parser.add_argument_group("importing a bill")
-    bill.add_argument(
-        "--actuals",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="A FOCUS export, or a table of dates and amounts. Several are added up.",
-    )
-    bill.add_argument("--use", choices=_USES, help="What its amounts paid for.")
-    bill.add_argument("--exchange-rate", metavar="N", help="What one unit of its currency costs in the plan's.")
-    held_back = add_choices(parser, "choosing its rows and columns", shown=False)
-    add_inputs(
-        parser, PLAN_GROUPS | {"The board pack's cover": COVER}, ESSENTIALS, DEMAND, ALTERNATIVES, held_back=held_back
-    )
+    held_back = add_bill_options(parser)
+    groups = PLAN_GROUPS | {_CLOSE: CLOSE_INPUTS, "The board pack's cover": COVER}
+    add_inputs(parser, groups, ESSENTIALS, DEMAND, ALTERNATIVES, _CLOSE, held_back=held_back)
 
 
 def _named(
@@ -109,12 +95,23 @@ def _as_saved(old: SavedPlan) -> list[tuple[str, dict[str, float]]]:
     """The stored figures, and this release's for the same inputs."""
     stages = [("", {name: old.headline(name) for name in HEADLINES})]
     with suppress(InputError):
-        made = plan_for(replace(old.brief({}, {}, {}), scenarios={}, quotes=None))
+        made = plan_for(replace(old.brief({}, {}, {}), scenarios={}, quotes={}))
         cause = "what did not come along" if old.saved.losses else "this release's model"
         if old.saved.format == 1:
             cause = _UPGRADE_CAUSES.get(made.limited_by, cause)
         stages.append((cause, _figures(made)))
     return stages
+
+
+def _with_bills(brief: Brief, arguments: Namespace) -> Brief:
+    records = brief.records
+    if not records.approval:
+        raise InputError(f"{UNAPPROVED[:-1]}, with --approve.")
+    start_date = float(records.approval.figures["start_date"])
+    books = Books(records.journal, brief.a.currency, start_date, records.approval.budget(), records.answers)
+    found = imported(arguments, books)
+    tell("\n".join(found.report))
+    return brief.with_records(journal=found.journal, answers=found.answers)
 
 
 def run(arguments: Namespace) -> int:
@@ -123,9 +120,9 @@ def run(arguments: Namespace) -> int:
     if arguments.output:
         sources = (arguments.saved, arguments.by_month, *arguments.actuals, arguments.law and Path(arguments.law))
         check_output(arguments.output, (".xlsx",), arguments.force, *sources)
-    if not arguments.actuals and (arguments.use or arguments.exchange_rate or arguments.where):
-        raise InputError("--use, --where and --exchange-rate are for a bill: add --actuals FILE.")
-    inputs = given_inputs(arguments) | given_cover(arguments)
+    refuse_without_bill(arguments)
+    dates = {name: readable(text) for name in CLOSE_INPUTS if (text := getattr(arguments, name)) is not None}
+    inputs = given_inputs(arguments) | given_cover(arguments) | dates
     scenarios = _named(arguments.scenario, "--scenario", _SCENARIO, PLAN_INPUTS)
     quotes = _named(arguments.quote, "--quote", _QUOTE, Quote.definitions)
     contracts = _named(arguments.contract, "--contract", _CONTRACT, CONTRACT_FIELDS)
@@ -143,16 +140,26 @@ def run(arguments: Namespace) -> int:
         brief = old.brief(inputs, scenarios, quotes)
     else:
         brief = read_brief(inputs, scenarios, quotes, contracts, by_month)
+    was_approved = brief.records.approval is not None
+    # A design that is typed in is as good as approved.
+    if not was_approved and (arguments.approve or (arguments.actuals and "approved_params" in brief.a.typed)):
+        brief = first_approved(brief)
     made = plan_for(brief)
-    changed = [f"--{name.replace('_', '-')}" for name in inputs if name in PLAN_INPUTS]
+    changed = [f"--{name.replace('_', '-')}" for name in inputs if name not in COVER]
     stages.append((listed(changed or ["the approval"]), _figures(made)))
+    if arguments.actuals:
+        made = plan_for(_with_bills(brief, arguments))
+        stages.append(("the bill", _figures(made)))
+    made = made.recorded(is_corrected=bool(arguments.actuals or dates))
+    if was_approved and arguments.approve:
+        made = made.approved()
     if arguments.output:
         from chinchilla_xl.workbooks.templates.plan import plan_workbook
 
         (old.rebuilt(made) if old else plan_workbook(made)).save(arguments.output)
-    print(as_json(made.as_dict()) if arguments.json else plan_in_words(made), flush=True)
+    print(as_json(made.as_dict()) if arguments.json else plan_in_words(made, close_in_words(made)), flush=True)
     if old:
-        tell_moves(stages, currency_sign(made.assumptions.currency))
+        tell_moves(stages, currency_sign(made.assumptions.currency), has_news=bool(made.news))
     if arguments.output:
         tell(f"Wrote {arguments.output}.")
     return tell_losses(old.saved) if old else 0

@@ -1,4 +1,4 @@
-"""All that a user gives for one plan: its inputs, and its cover, scenarios, quotes, approval and actuals."""
+"""All that a user gives for one plan: its inputs, and its cover, scenarios, quotes, approval and journal."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeAlias
 
+from chinchilla_xl.core.close.records import CLOSE_INPUTS, NO_RECORDS, Records, read_dates
 from chinchilla_xl.core.decision.quotes import MOST_QUOTES, Quote
 from chinchilla_xl.core.decision.scenarios import MOST_SCENARIOS, SCENARIO_INPUTS
 from chinchilla_xl.core.errors import Faults, InputError, about, quoted
@@ -38,6 +39,14 @@ class Brief:
     quotes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # Of `a.contracts`, in their order.
     contract_names: Sequence[str] = ()
+    records: Records = NO_RECORDS
+
+    def with_records(self, **changes: Any) -> Brief:
+        """An approval holds the design and the cluster, and keeps the start from moving with today's date."""
+        records, a = self.records._replace(**changes), self.a
+        if records.approval:
+            a = Assumptions({"start_date": records.approval.figures["start_date"], **a.typed}, records.approval.frozen)
+        return replace(self, a=a, records=records)
 
 
 def _values(options: Options, currency: str) -> dict[str, Any]:
@@ -79,9 +88,11 @@ def read_brief(
     contracts: Named | None = None,
     by_month: Iterable[Mapping[str, object]] = (),
     first_contract: str = FIRST_CONTRACT,
+    records: Records = NO_RECORDS,
 ) -> Brief:
-    """`inputs` holds the cover's too. `first_contract` names the one that its `contract_*` inputs give."""
-    options = read_options(inputs, definitions=PLAN_INPUTS | COVER)
+    """`inputs` holds the cover's and the close's too. `first_contract` names the one in its `contract_*` inputs."""
+    others_given = {name: value for name, value in inputs.items() if name not in CLOSE_INPUTS}
+    options = read_options(others_given, definitions=PLAN_INPUTS | COVER | CLOSE_INPUTS)
     cover = {name: options.pop(name).values for name in COVER if name in options}
     signed, months = read_contracts(options, contracts or {}, first_contract), read_months(by_month)
     first, *others = signed.values() or [{}]
@@ -99,4 +110,5 @@ def read_brief(
         _each(scenarios or {}, "scenario", MOST_SCENARIOS, partial(_scenario, currency=a.currency)),
         _each(quotes or {}, "quote", MOST_QUOTES, partial(_quote, currency=a.currency)),
         tuple(signed),
-    )
+        records,
+    ).with_records(**read_dates(inputs))

@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from chinchilla_xl.core.errors import Alert, Faults
+from chinchilla_xl.core.close.approving import approval_of
+from chinchilla_xl.core.close.entries import journal_of
+from chinchilla_xl.core.close.history import columns_of, with_approval, with_close
+from chinchilla_xl.core.close.records import NO_RECORDS, read_journal
+from chinchilla_xl.core.close.review import Review, review
+from chinchilla_xl.core.close.standing import UNAPPROVED, Standing
+from chinchilla_xl.core.errors import Alert, Faults, Rule
 from chinchilla_xl.core.finance.calendar import timeline_of
 from chinchilla_xl.core.finance.outcome import Outcome
 from chinchilla_xl.core.finance.rules import budget_rule, input_rules
 from chinchilla_xl.core.finance.statements import MONTH, QUARTER, YEAR, quarter_label, year_label
+from chinchilla_xl.core.finance.totals import months_of
 from chinchilla_xl.core.inputs.assumptions import BY_MONTH_COLUMNS, CONTRACT_FIELDS, PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.model.laws import COEFFICIENTS
 from chinchilla_xl.core.plans import tables
 from chinchilla_xl.core.plans.advice import advice
 from chinchilla_xl.core.plans.alerts import plan_alerts
 from chinchilla_xl.core.plans.brief import Brief, Named, read_brief
+from chinchilla_xl.core.plans.close_tables import forecast_tables
 from chinchilla_xl.core.plans.results import results
 from chinchilla_xl.core.plans.rows import Row, plain_row
 from chinchilla_xl.core.plans.sizing import APPROVAL
@@ -46,6 +54,8 @@ def _table(compute: Callable[[Any], _Figures]) -> cached_property[_Figures]:
 class Plan:
     brief: Brief
     solution: Solution
+    # None until the plan is approved.
+    standing: Standing | None = None
 
     @property
     def assumptions(self) -> Assumptions:
@@ -100,11 +110,12 @@ class Plan:
 
     @_table
     def advice(self) -> str:
-        return " ".join(self._worded(advice(self.solution)))
+        return " ".join(self._worded(advice(self.solution, self.standing is not None)))
 
     @_table
     def _alerts(self) -> list[Alert]:
-        return plan_alerts(self.solution, self.proposal.budget_cash if self.proposal else math.nan)
+        alerts = plan_alerts(self.solution, self.proposal.budget_cash if self.proposal else math.nan)
+        return sorted([*(self._review.alerts if self._review else ()), *alerts], key=lambda each: not each.is_breach)
 
     @_table
     def alerts(self) -> list[str]:
@@ -167,6 +178,46 @@ class Plan:
     def options(self) -> Row:
         return tables.option_tables(self.solution)
 
+    @_table
+    def _review(self) -> Review | None:
+        if not self.standing:
+            return None
+        solution, history = self.solution, columns_of(self.brief.records.history)
+        return review(solution.planned, solution.project, solution.result, self.standing, history)
+
+    @_table
+    def forecast(self) -> Row:
+        """Empty until the plan is approved."""
+        if not (self.standing and self._review):
+            return {}
+        return forecast_tables(self.brief.records, self.standing.months, self._review)
+
+    @_table
+    def position(self) -> str:
+        """Where an approved plan stands, in words."""
+        return " ".join(self._worded(self._review.position if self._review else ()))
+
+    @_table
+    def news(self) -> str:
+        """What has changed since the last close, in words."""
+        return " ".join(self._worded(self._review.news if self._review else ()))
+
+    def recorded(self, is_corrected: bool = False) -> Plan:
+        """With a row in the history for a month that is newly closed, or whose journal `is_corrected`."""
+        if not (self.standing and self._review):
+            return self
+        history = with_approval(self.brief.records.history, self.standing.approval)
+        history = with_close(history, self._review.now, is_corrected)
+        return replace(self, brief=self.brief.with_records(history=history))
+
+    @_quietly
+    def approved(self) -> Plan:
+        """With its design, inputs and monthly budget frozen as they now stand. The history keeps earlier approvals."""
+        project, design = self.solution.project, self.solution.sizing.design
+        approval = approval_of(project, months_of(project), self.result, design, self.standing)
+        history = with_approval(self.recorded().brief.records.history, approval)
+        return plan_for(self.brief.with_records(approval=approval, history=history))
+
     def as_dict(self) -> Row:
         """Plain values under their public names, with None for what does not apply."""
         low, high = self.interval or (None, None)
@@ -178,6 +229,7 @@ class Plan:
             "params_low": low,
             "params_high": high,
             "proposal": self.proposal and plain_row(vars(self.proposal)),
+            **self.forecast,
             **{name: getattr(self, name) for name in _LISTS},
         }
 
@@ -188,21 +240,37 @@ def plan(
     by_month: Iterable[Mapping[str, object]] = (),
     scenarios: Named | None = None,
     quotes: Named | None = None,
+    approve: bool = False,
+    actuals: Iterable[Mapping[str, object]] = (),
     **inputs: object,
 ) -> Plan:
     """A whole plan: plan(budget="20M", input_tokens="8T", output_tokens="2T").
 
     `contracts`, `scenarios` and `quotes` map a name to its inputs. Each row of `by_month` has a `month`.
+    Each row of `actuals` has a `month`, a `line` and an `amount`. They need `approve`, which comes before them.
     """
-    return plan_for(read_brief(inputs, scenarios, quotes, contracts, by_month))
+    brief = read_brief(inputs, scenarios, quotes, contracts, by_month)
+    brief = brief.with_records(journal=read_journal(actuals, brief.a.currency))
+    return plan_for(first_approved(brief) if approve else brief).recorded()
+
+
+def first_approved(brief: Brief) -> Brief:
+    """A first approval is of the plan before any actuals."""
+    approved = plan_for(replace(brief, records=NO_RECORDS._replace(history=brief.records.history))).approved()
+    return brief.with_records(approval=approved.brief.records.approval, history=approved.brief.records.history)
 
 
 @_quietly
 def plan_for(brief: Brief) -> Plan:
-    a = brief.a
+    a, records, standing = brief.a, brief.records, None
     check = partial(Faults(strict=True).apply, currency=a.currency)
     check([budget_rule(a), *input_rules(a)])
-    made = Plan(brief, solve(a, check, None, timeline_of(a).in_full()))
+    if records.approval:
+        standing = Standing(records.approval, journal_of(records.journal), records.closed_through, records.trained_on)
+        check(standing.rules(a))
+    else:
+        check([Rule(records.is_begun, UNAPPROVED)])
+    made = Plan(brief, solve(a, check, standing.restate if standing else None, timeline_of(a).in_full()), standing)
     # Their inputs are checked as they are worked out.
     _ = made.scenarios, made.quotes
     return made

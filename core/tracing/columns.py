@@ -21,6 +21,7 @@ from chinchilla_xl.core.tracing.formula import (
     cases,
     is_number,
     literal,
+    terms_of,
     where,
 )
 from chinchilla_xl.core.tracing.steps import step
@@ -112,6 +113,25 @@ def at_place(cells: Any, place: Any) -> Any:
     if isinstance(cells, Formula):
         return index(cells, place)
     return np.append(math.nan, cells)[np.nan_to_num(place).astype(int)]
+
+
+def last_unlike(columns: Sequence[tuple[Any, Value]], margin: float) -> Any:
+    """The place of the last row in which some column is more than `margin` from the figure beside it, or 0.
+
+    A row counts only if its first column has a number.
+    """
+    is_traced = isinstance(columns[0][0], Formula)
+    held = [(_numbers(cells.value), _limit(terms_of(now)[0])) for cells, now in columns] if is_traced else columns
+    differs = np.any([~(np.abs(cells - now) <= margin) for cells, now in held], axis=0) & np.isfinite(held[0][0])
+    place = float(np.flatnonzero(differs).max(initial=-1) + 1)
+    if not is_traced:
+        return place
+    first, tests = columns[0][0].text, []
+    for cells, now in columns:
+        figure = bracketed(terms_of(now)[0], SUM)
+        tests.append(f"({cells.text}<{figure}-{margin})+({cells.text}>{figure}+{margin})")
+    places = f"(ROW({first})-MIN(ROW({first}))+1)"
+    return Formula.of(f"SUMPRODUCT(MAX(ISNUMBER({first})*({'+'.join(tests)}>0)*{places}))", place)
 
 
 class Lookup(NamedTuple):

@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import pandas as pd
 
-from chinchilla_xl.core.close.entries import COMPUTE_LINES, JOURNAL_LINES, Entry
+from chinchilla_xl.core.close.entries import COMPUTE_LINES, JOURNAL_LINES, SHARED, Entry
 from chinchilla_xl.core.tracing.dates import first_of_month
 from chinchilla_xl.core.tracing.display import month_text
 from chinchilla_xl.workbooks.bills.books import ADD, COST_LINES, MONEY_LINES, REPLACE, Books
 from chinchilla_xl.workbooks.tables.questions import Question, answer
 
-SHARED = "Shared as budgeted"
 _LATE = ", billed in "
 # A file that gives its month less than this share of what it gave before may be another bill under the same name.
 _SHRUNK = 0.5

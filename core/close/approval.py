@@ -1,0 +1,114 @@
+"""An approval: the design, the inputs and the budget for each month, frozen and not rounded."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chinchilla_xl.core.finance.calendar import Calendar
+from chinchilla_xl.core.finance.contracts import PAYMENTS
+from chinchilla_xl.core.finance.drivers import Progress
+from chinchilla_xl.core.finance.lines import LINE_LABELS
+from chinchilla_xl.core.finance.monthly import HOURS
+from chinchilla_xl.core.inputs.assumptions import BY_MONTH_COLUMNS, CONTRACT_FIELDS, PLAN_INPUTS, RISK
+from chinchilla_xl.core.inputs.tables import MOST_CONTRACTS
+from chinchilla_xl.core.tracing.columns import total_between
+from chinchilla_xl.core.tracing.formula import Value, otherwise
+from chinchilla_xl.core.tracing.periods import MONTHS
+from chinchilla_xl.core.tracing.units import Unit
+
+
+class Heading(NamedTuple):
+    label: str
+    unit: Unit
+
+
+def contract_key(number: int, field: str) -> str:
+    """The first contract's terms go by the names of its inputs."""
+    return f"contract_{field}" if number == 1 else f"contract_{number}_{field}"
+
+
+APPROVED_RESULTS = {
+    "total_cost": Heading("Total cost", Unit.MONEY),
+    "budget_cash": Heading("Spend in the budget period", Unit.MONEY),
+    "revenue": Heading("Revenue", Unit.MONEY),
+    "finish_date": Heading("Training finishes", Unit.DATE),
+    "launch_date": Heading("Launch", Unit.DATE),
+    # These two are of the month that holds the budget's end, through that day.
+    "part_cost": Heading("Cost in the budget's part month", Unit.MONEY),
+    "part_cash": Heading("Cash in the budget's part month", Unit.MONEY),
+    "pace_days": Heading("Days that fixed costs are spread over", Unit.DAYS),
+    "run_start": Heading("Days until the final run starts", Unit.DAYS),
+    "run_end": Heading("Days until the final run ends", Unit.DAYS),
+    # These are the fields of Progress, as they stood. A first approval has none.
+    "today": Heading("Days that were closed", Unit.DAYS),
+    "experiments_done": Heading("Experiments that were done", Unit.TIMES),
+    "run_done": Heading("Share of the run that was done", Unit.SHARE),
+    "run_ended": Heading("Day on which the run had ended", Unit.DAYS),
+}
+APPROVED_INPUTS = {name: spec for name, spec in PLAN_INPUTS.items() if spec.group != RISK}
+APPROVED_FIGURES = {
+    **APPROVED_RESULTS,
+    **{name: Heading(spec.label, spec.unit) for name, spec in APPROVED_INPUTS.items()},
+    **{
+        contract_key(number, field): Heading(f"{spec.label} ({number})", spec.unit)
+        for number in range(2, MOST_CONTRACTS + 1)
+        for field, spec in CONTRACT_FIELDS.items()
+    },
+}
+# The defaults of these would move with the other inputs.
+FROZEN = ("approved_params", "approved_tokens", "gpus")
+
+BUDGET_LINES = LINE_LABELS | {"revenue": "Revenue"}
+# The journal does not have these, so a closed month keeps the approval's.
+KEPT = {
+    **{name: Heading(label, Unit.MONEY) for name, label in PAYMENTS.items()},
+    **{name: Heading(label, Unit.HOURS) for name, label in HOURS.items()},
+    "fleet": Heading("Serving fleet", Unit.GPUS),
+    "served": Heading("Share of demand that we serve", Unit.FINE_SHARE),
+    "on_api": Heading("Share of demand on the API", Unit.FINE_SHARE),
+}
+FACTORS = ("demand_factor", "price_factor")
+APPROVED_MONTHS = {
+    "month": Heading("Month", Unit.MONTH),
+    **{name: Heading(label, Unit.MONEY) for name, label in BUDGET_LINES.items()},
+    **KEPT,
+    "gpu_hours": Heading("GPU-hours of the final run", Unit.HOURS),
+    "tokens_so_far": Heading("Tokens trained so far", Unit.TOKENS),
+    "experiments_so_far": Heading("Experiments so far, in final runs", Unit.TIMES),
+    **{name: Heading(BY_MONTH_COLUMNS[name].label, Unit.TIMES) for name in FACTORS},
+}
+
+
+class Approval(NamedTuple):
+    # Each of APPROVED_FIGURES. Chips, choices and the law are by name, and NaN is what does not apply.
+    figures: Mapping[str, Any]
+    # Each of APPROVED_MONTHS, as a column with a figure for each whole period. `month` has their first days.
+    months: Mapping[str, Any]
+
+    @property
+    def exists(self) -> Any:
+        """A workbook always has the cells for one."""
+        return np.isfinite(self.figures["total_cost"])
+
+    @property
+    def frozen(self) -> dict[str, Value]:
+        return {name: self.figures[name] for name in FROZEN}
+
+    @property
+    def progress(self) -> Progress:
+        today, experiments_done, run_done, run_ended = (self.figures[name] for name in Progress._fields)
+        return Progress(today, experiments_done, run_done, otherwise(run_ended, np.nan))
+
+    def budget(self) -> dict[float, dict[str, float]]:
+        """Of plain numbers: by the first day of each month, and then by line."""
+        return {
+            float(month): {line: float(self.months[line][place]) for line in BUDGET_LINES}
+            for place, month in enumerate(self.months["month"][:MONTHS])
+        }
+
+    def row(self, name: str, calendar: Calendar) -> Any:
+        """One of its columns, over the plan's periods. The budget's part month gets the whole month's."""
+        return total_between(self.months["month"], calendar.month, calendar.next_month, self.months[name])

@@ -1,0 +1,134 @@
+"""What a close tells its reader: where the plan stands, what has changed, and what is still estimated."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from chinchilla_xl.core.close.bridge import BRIDGE
+from chinchilla_xl.core.close.forecast import Forecast
+from chinchilla_xl.core.close.history import NO_CHANGE, Change
+from chinchilla_xl.core.close.standing import Standing
+from chinchilla_xl.core.errors import Alert, alert
+from chinchilla_xl.core.tracing.cases import largest
+from chinchilla_xl.core.tracing.columns import count_between
+from chinchilla_xl.core.tracing.dates import LAST_DATE
+from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
+from chinchilla_xl.core.tracing.sentences import Figure
+from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.tracing.units import Unit
+
+
+def _money(amount: Value) -> Figure:
+    return Figure(amount, Unit.MONEY)
+
+
+def _signed(amount: Value, more: str, less: str, unit: Unit = Unit.MONEY) -> tuple[Figure, Figure]:
+    """Its size, and a word for its sign."""
+    return Figure(np.abs(amount), unit), Figure(where(amount > 0, more, less), Unit.TEXT)
+
+
+def _matters(amount: Value) -> Any:
+    return np.abs(otherwise(amount, 0.0)) >= NO_CHANGE
+
+
+def position(found: Forecast) -> list[Alert]:
+    """The parts that are raised, with a space between them, say where the plan stands."""
+    figures = found.figures
+    closed, cost, left = figures["closed_date"], _money(figures["forecast_cost"]), figures["contingency_left"]
+    gap = step("Forecast over approved", figures["forecast_cost"] - figures["approved_cost"], Unit.MONEY)
+    to_date = step("Cost to date", figures["spent_to_date"] + figures["accrued_to_date"], Unit.MONEY)
+    share = otherwise(figures["run_share"], 0.0)
+    return [
+        alert(
+            "Cost to date",
+            np.isfinite(closed),
+            "Cost to the end of {} is {}{}.",
+            Figure(closed, Unit.MONTH),
+            Figure(where(to_date < 0, "a credit of ", ""), Unit.TEXT),
+            _money(np.abs(to_date)),
+        ),
+        alert("As approved", negated(_matters(gap)), "The forecast is {}, as approved.", cost),
+        alert(
+            "Forecast", _matters(gap), "The forecast is {}, {} {} the approval.", cost, *_signed(gap, "over", "under")
+        ),
+        alert("Contingency", _matters(left) & (left > 0), "{} of contingency is left.", _money(left)),
+        alert("Progress", (share > 0) & (share < 1), "The final run is {} done.", Figure(share, Unit.SHARE)),
+    ]
+
+
+def _largest_cause(causes: dict[str, Value]) -> tuple[Any, Value]:
+    sizes = {cause: np.abs(otherwise(amount, 0.0)) for cause, amount in causes.items()}
+    most = step("Size of the largest cause", largest(*sizes.values()), Unit.MONEY)
+    name: Any = ""
+    amount: Value = 0.0
+    for cause, size in sizes.items():
+        name = where(size == most, BRIDGE[cause].lower(), name)
+        amount = where(size == most, otherwise(causes[cause], 0.0), amount)
+    return step("The largest cause", name, Unit.NONE), step("Its amount", amount, Unit.MONEY)
+
+
+def news(change: Change) -> list[Alert]:
+    """In the same way, what has changed since the last close. None is raised if the history has nothing to compare."""
+    cost, cash, revenue, launch = (
+        otherwise(change.moves[name], 0.0) for name in ("total_cost", "budget_cash", "revenue", "launch_date")
+    )
+    cause, amount = _largest_cause(change.causes)
+    is_close = change.exists & negated(change.is_approval)
+    return [
+        alert("Since the approval", change.exists & change.is_approval, "Since the approval,"),
+        alert("Since the close", is_close, "Since the close of {},", Figure(change.as_of_date, Unit.MONTH)),
+        alert("Same forecast", change.exists & negated(_matters(cost)), "the forecast has not changed."),
+        alert("New forecast", _matters(cost), "the forecast is {} {}.", *_signed(cost, "higher", "lower")),
+        alert(
+            "Largest cause",
+            _matters(cost) & _matters(amount),
+            "The largest cause is {}, at {} {}.",
+            Figure(cause, Unit.TEXT),
+            *_signed(amount, "more", "less"),
+        ),
+        alert(
+            "Budget period",
+            _matters(cash) & _matters(cash - cost),
+            "Spend in the budget period is {} {}.",
+            *_signed(cash, "higher", "lower"),
+        ),
+        alert("New revenue", _matters(revenue), "Revenue is {} {}.", *_signed(revenue, "higher", "lower")),
+        alert(
+            "New launch",
+            _matters(launch),
+            "Launch is {} day{} {}.",
+            Figure(np.abs(launch), Unit.COUNT),
+            Figure(where(np.abs(launch) > 1, "s", ""), Unit.TEXT),
+            Figure(where(launch > 0, "later", "earlier"), Unit.TEXT),
+        ),
+    ]
+
+
+def notices(found: Forecast, standing: Standing) -> list[Alert]:
+    """Alerts that are not problems."""
+    journal, revenue, accrued = standing.journal, found.uses["revenue"], found.figures["accrued_to_date"]
+    waiting = count_between(journal.month, standing.months.open_from, LAST_DATE, journal.amount)
+    waiting = step("Entries in open months", waiting, Unit.COUNT)
+    return [
+        alert(
+            "Revenue against budget",
+            _matters(revenue.variance_to_date),
+            "Revenue to date is {}, which is {} {} its budget.",
+            _money(revenue.actual_to_date),
+            *_signed(revenue.variance_to_date, "over", "under"),
+        ),
+        alert(
+            "Accruals",
+            _matters(accrued),
+            "{} of the cost to date is accrued at budget, for lines that have no entry. Enter each, or 0.",
+            _money(accrued),
+        ),
+        alert(
+            "Entries in open months",
+            waiting > 0,
+            "Months that are still open hold {} of the journal's entries, which do not count until they are closed.",
+            Figure(waiting, Unit.COUNT),
+        ),
+    ]

@@ -1,0 +1,149 @@
+"""How far the work has come. Money that is not yet spent on the run is a delay, and never a saving."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chinchilla_xl.core.close.approval import Approval
+from chinchilla_xl.core.close.entries import Journal
+from chinchilla_xl.core.close.months import ClosedMonths, count_of
+from chinchilla_xl.core.costs.training import hours_a_token, run_days
+from chinchilla_xl.core.finance.calendar import INSTANT
+from chinchilla_xl.core.finance.drivers import Progress, Project
+from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
+from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest, smallest
+from chinchilla_xl.core.tracing.formula import Constant, Value, otherwise, where
+from chinchilla_xl.core.tracing.periods import MONTHS, added_up, in_period, peak, running_total
+from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.tracing.units import Unit
+
+# A design is printed to three figures, so a run that reports this much of it is done.
+NEARLY_ALL = Constant(0.995, "nearly_all", "The final run is done at this share of its tokens")
+_ROUNDING = 1e-9
+
+
+class Reports(NamedTuple):
+    """What the closed months say of the run."""
+
+    # For each period: 1 if it is closed and has an entry of that kind.
+    has_tokens: Any
+    has_hours: Any
+    # Whether any has.
+    any_tokens: Any
+    any_hours: Any
+    # Over the months that have both, or NaN.
+    achieved_mfu: Value
+
+
+class Run(NamedTuple):
+    reports: Reports
+    # The efficiency of what is left: the achieved one if it is possible, or else the input.
+    mfu: Value
+    # For each period: the approved hours and experiments, and in a closed one the tokens trained so far.
+    budget_hours: Any
+    experiments_scheduled: Any
+    tokens_so_far: Any
+    progress: Progress
+
+
+def _reports(months: ClosedMonths, journal: Journal, planned: Project) -> Reports:
+    def has(label: str, line: str) -> Any:
+        return step(label, where(count_of(line, journal, months.calendar) > 0, months.is_closed, 0.0), Unit.FLAG)
+
+    a, tokens, hours = planned.basis.a, months.entered["tokens"], months.entered["gpu_hours"]
+    has_tokens, has_hours = has("Tokens are entered", "tokens"), has("Hours are entered", "gpu_hours")
+    is_timed = step("Its tokens are timed", where(hours > 0, has_tokens, 0.0), Unit.FLAG)
+    timed = step("Tokens that are timed", added_up(tokens, is_timed), Unit.TOKENS)
+    at_peak = otherwise(hours_a_token(a.gpu, 1.0, a.context_length).at(planned.design.params), 0.0)
+    at_peak = step("GPU-hours a token, at peak", at_peak, Unit.SCIENTIFIC)
+    achieved = where(timed * at_peak > 0, timed * at_peak / added_up(hours, is_timed), math.nan)
+    return Reports(
+        has_tokens,
+        has_hours,
+        step("Progress goes by tokens", added_up(has_tokens) > 0, Unit.NONE),
+        step("Some month has hours", added_up(has_hours) > 0, Unit.NONE),
+        step("Achieved efficiency", achieved, Unit.SHARE),
+    )
+
+
+def _share_spent(spent: Any, budgeted: Any) -> Any:
+    return where(budgeted > HALF_CENT, clipped(spent / budgeted, 0, 1), 1.0)
+
+
+def _tokens_so_far(months: ClosedMonths, reports: Reports, scheduled: Any, budget_hours: Any) -> Any:
+    """As entered. Without any, the schedule's, less the share of their hours or cost that is not yet spent."""
+    spent = where(reports.any_hours, months.entered["gpu_hours"], months.closed.figures["train_cost"])
+    spent = step("The run's hours, or else its cost", spent, Unit.FIGURE)
+    budgeted = step("Their budget", where(reports.any_hours, budget_hours, months.budget["train_cost"]), Unit.FIGURE)
+    share = step("Share of it spent so far", _share_spent(running_total(spent), running_total(budgeted)), Unit.SHARE)
+    tokens = where(reports.any_tokens, running_total(months.entered["tokens"]), scheduled * share)
+    return step("Tokens trained so far", months.is_closed * tokens, Unit.TOKENS)
+
+
+def _implied_end(
+    months: ClosedMonths, reports: Reports, so_far: Any, hours_a_token: Value, gpus: Value, run_start: Value
+) -> Value:
+    """In the first month that reaches the most tokens, after the days that its hours take."""
+    calendar, most = months.calendar, peak(so_far)
+    earliness = where(so_far < most, 0.0, (MONTHS - calendar.number) * months.is_closed)
+    earliness = step("Months left, once it has its most tokens", earliness, Unit.COUNT)
+    last = step("The run's last month, from 1", MONTHS + 1 - peak(earliness), Unit.COUNT)
+    before = step("Tokens before it", where(last > 1, in_period(so_far, largest(last - 1, 1)), 0.0), Unit.TOKENS)
+    entered = in_period(months.entered["gpu_hours"], last)
+    hours = where(in_period(reports.has_hours, last) == 1, entered, (most - before) * hours_a_token)
+    days = step("Days that it ran in that month", largest(run_days(hours, gpus), 0), Unit.DAYS)
+    start, end = in_period(calendar.start, last), in_period(calendar.end, last)
+    # A run that fits in one month starts as it was approved to.
+    began = step("Day from which it ran", where(before > 0, start, clipped(run_start, start, end - days)), Unit.DAYS)
+    return step("Day on which those days end", smallest(began + days, end), Unit.DAYS)
+
+
+def _typed_end(trained_on: Value, start_date: Value, today: Value, approved_end: Value) -> Value:
+    """On the approved day, it keeps the approved hour. It counts only in a closed month."""
+    day = step("Days until the typed end", otherwise(trained_on - start_date, -1.0), Unit.COUNT)
+    day = where(np.isfinite(trained_on) & (day >= 0) & (day < today), day, math.nan)
+    day = step("The same, if it is closed", day, Unit.COUNT)
+    return step("The typed end", where(day == np.floor(approved_end), approved_end, day), Unit.DAYS)
+
+
+def _experiments_done(months: ClosedMonths, scheduled: Any) -> Value:
+    """What is unspent remains to do, until the run's own hours or tokens show that it has begun."""
+    has_begun = months.to_date(months.entered["tokens"] + months.entered["gpu_hours"]) > 0
+    has_begun = step("The run has begun", has_begun, Unit.NONE)
+    spent = step("Spent on experiments", added_up(months.closed.figures["experiments_cost"]), Unit.MONEY)
+    budgeted = step("Their budget to date", months.to_date(months.budget["experiments_cost"]), Unit.MONEY)
+    to_date = peak(step("Experiments scheduled, if it is closed", scheduled * months.is_closed, Unit.TIMES))
+    return step("Experiments done", to_date * where(has_begun, 1.0, _share_spent(spent, budgeted)), Unit.TIMES)
+
+
+def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, trained_on: Value, planned: Project) -> Run:
+    a, design, figures, today = planned.basis.a, planned.design, approval.figures, months.today
+    reports = _reports(months, journal, planned)
+    is_possible = PLAN_INPUTS["mfu"].allows(otherwise(reports.achieved_mfu, 0.0))
+    mfu = step("Training efficiency from here", where(is_possible, reports.achieved_mfu, a.mfu), Unit.SHARE)
+
+    budget_hours = step("Budget: GPU-hours of the final run", approval.row("gpu_hours", months.calendar), Unit.HOURS)
+    scheduled = months.is_closed * approval.row("tokens_so_far", months.calendar)
+    scheduled = step("Tokens scheduled so far", scheduled, Unit.TOKENS)
+    so_far = _tokens_so_far(months, reports, scheduled, budget_hours)
+    has_run = design.tokens > 0
+    share = step("Share of the run's tokens", where(has_run, peak(so_far) / design.tokens, 1.0), Unit.SHARE)
+
+    # A run that is on schedule still has its last hours to go, however few.
+    is_due = (figures["run_end"] <= today + INSTANT) | (peak(so_far) > peak(scheduled) * (1 + _ROUNDING))
+    is_done = step("Its tokens are all trained", (share >= 1) | ((share >= NEARLY_ALL) & is_due), Unit.NONE)
+    rate = step("GPU-hours a token", where(has_run, planned.run_hours / design.tokens * a.mfu / mfu, 0.0))
+    implied = _implied_end(months, reports, so_far, rate, a.gpus, figures["run_start"])
+    as_approved = otherwise(figures["run_ended"], today + 1)
+    ended = where(as_approved <= today, as_approved, where(is_done, implied, math.nan))
+    ended = step("Day on which the journal ends the run", where(has_run, ended, 0.0), Unit.DAYS)
+    typed = _typed_end(trained_on, a.start_date, today, figures["run_end"])
+    ended = step("Day on which the run ended", where(has_run, otherwise(typed, ended), ended), Unit.DAYS)
+
+    experiments = step("Experiments scheduled so far", approval.row("experiments_so_far", months.calendar), Unit.TIMES)
+    done = step("Share of the run that is done", where(np.isfinite(ended), 1.0, largest(share, 0)), Unit.SHARE)
+    progress = Progress(today, _experiments_done(months, experiments), done, ended)
+    return Run(reports, mfu, budget_hours, experiments, so_far, progress)
