@@ -10,13 +10,18 @@ import numpy as np
 from chinchilla_xl.core.decision.comparison import Costing, costing, ranked, with_limits
 from chinchilla_xl.core.finance.calendar import Timeline
 from chinchilla_xl.core.finance.drivers import Project, basis_of, scheduled
+from chinchilla_xl.core.finance.totals import totals
 from chinchilla_xl.core.inputs.assumptions import ADAPT, API, TRAIN, Assumptions
+from chinchilla_xl.core.inputs.definition import NO, YES
 from chinchilla_xl.core.model.scaling import Design
-from chinchilla_xl.core.tracing.formula import Value, always, choose, negated, otherwise, where
+from chinchilla_xl.core.tracing.formula import Constant, Value, always, choose, negated, otherwise, where
 from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 APPROACH_LABELS = {TRAIN: "Train our own", ADAPT: "Adapt an open model", API: "Pay an API"}
+TUNED_SPARSITY = Constant(
+    8, "tuned_sparsity", "From this sparsity, serving is shown on a tuned fleet and on a plain one"
+)
 # Unlike a plain 0, it can be divided by.
 _NONE = np.float64(0)
 
@@ -96,6 +101,17 @@ def compared(
         keeps = [step("It keeps the limits", each.keeps_limits, Unit.NONE) for each in approaches]
         best = first_of(ranked(worths, keeps))
         return Comparison(approaches, ranked(worths, list(given.values())), step("The best of those", best, Unit.COUNT))
+
+
+def on_the_other_fleet(project: Project) -> tuple[Any, Value]:
+    """Whether the model is sparse enough for a tuned fleet to matter, and its serving cost with that choice reversed."""
+    a = project.basis.a
+    matters = (a.sparsity >= TUNED_SPARSITY) & (a.served_tokens > 0) & np.isnan(a.decode_mfu)
+    if always(matters, False):
+        return matters, math.nan
+    with section("Serving, with the fleet tuned or not", matters, Place.CASES):
+        other = project.under(a.held(tuned_fleet=where(a.tuned_fleet == YES, NO, YES)))
+        return matters, totals(other, ("serve_cost",))["serve_cost"]
 
 
 def first_of(ranks: list[Value], rank: int = 1) -> Value:

@@ -112,7 +112,7 @@ def _typed(rows: ByMonth, month: Any, next_month: Any, is_month: Any, days: Any)
         return step(f"{spec.label}, in force", where(is_typed, total_between(*within), spec.default), spec.unit)
 
     factors = {name: in_force(name) for name in ("demand_factor", "price_factor")}
-    return factors | {"other_costs": step("Other costs a day", in_force("other_costs") / days, Unit.MONEY)}
+    return factors | {"other_costs": step("Other costs a day", in_force("other_costs") / days, Unit.DAILY_MONEY)}
 
 
 def timeline_of(a: Assumptions) -> Timeline:

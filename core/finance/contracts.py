@@ -14,6 +14,14 @@ from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import detail, step
 from chinchilla_xl.core.tracing.units import Unit
 
+# The fields of Supply that set cash apart from cost.
+PAYMENTS = {
+    "amortised": "Amortisation and depreciation",
+    "prepaid": "Up-front payments and capex",
+    "depreciation": "Depreciation",
+    "capex": "Capex",
+}
+
 
 class Terms(NamedTuple):
     """One contract, in days from the start. All are zero if there is none."""
@@ -109,8 +117,8 @@ def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
         pool("serving", "can_serve"),
         detail("Committed hours", added(hours), Unit.HOURS),
         detail("Cost of the contracts", added(hours, "hourly_cost"), Unit.MONEY),
-        detail("Amortisation and depreciation", added(hours, "amortisation"), Unit.MONEY),
-        detail("Up-front payments and capex", added(payments), Unit.MONEY),
-        detail("Depreciation", added(hours, "amortisation", "is_owned"), Unit.MONEY),
-        detail("Capex", added(payments, "is_owned"), Unit.MONEY),
+        detail(PAYMENTS["amortised"], added(hours, "amortisation"), Unit.MONEY),
+        detail(PAYMENTS["prepaid"], added(payments), Unit.MONEY),
+        detail(PAYMENTS["depreciation"], added(hours, "amortisation", "is_owned"), Unit.MONEY),
+        detail(PAYMENTS["capex"], added(payments, "is_owned"), Unit.MONEY),
     )

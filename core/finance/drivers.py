@@ -221,7 +221,7 @@ def scheduled(
         launch,
         # With nothing to build or wait for, they fall on the first day.
         step("Days of fixed costs", where(pace_days > 0, launch, 1.0), Unit.DAYS),
-        step("Fixed costs a day", a.fixed_costs / where(pace_days > 0, pace_days, 1.0), Unit.MONEY),
+        step("Fixed costs a day", a.fixed_costs / where(pace_days > 0, pace_days, 1.0), Unit.DAILY_MONEY),
         first,
         step("Days until the API stops", where(np.isfinite(a.api_price_in), hosted, first), Unit.DAYS),
         hosted,

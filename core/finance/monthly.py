@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.finance.calendar import Calendar, overlap
-from chinchilla_xl.core.finance.contracts import Supply, Terms, supply
+from chinchilla_xl.core.finance.contracts import PAYMENTS, Supply, Terms, supply
 from chinchilla_xl.core.finance.drivers import Closed, Drivers
 from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.tracing.cases import largest, smallest
@@ -76,13 +76,18 @@ def _share_of_demand(label: str, d: Drivers, opens: Any, first: Value, days: Any
 
 
 def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Closed | None = None) -> Months:
-    is_open, opens, journal, part_cost = closed or Closed(1.0, calendar.start, {}, 0.0)
+    _, opens, journal, part_cost = closed or Closed(1.0, calendar.start, {}, 0.0)
 
     def line(name: str, label: str, modelled: Any, unit: Unit = Unit.MONEY) -> Any:
         return detail(label, modelled + journal[name] if name in journal else modelled, unit)
 
     with section("Contracts"):
-        contracts = supply(terms, calendar)
+        contracts = supply(terms, calendar._replace(start=opens))
+        if closed:
+            payments = {
+                name: line(name, f"{label}, in all", getattr(contracts, name)) for name, label in PAYMENTS.items()
+            }
+            contracts = contracts._replace(**payments)
     with section("Days and demand"):
         days = _days(d, opens, calendar.end)
         factor = calendar.demand_factor
@@ -97,13 +102,13 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         daily_covered = serve_covered = 0.0
         if terms:
             daily_covered = smallest(cluster_hours, contracts.training.hours / calendar.days)
-            daily_covered = detail("Committed hours in a day of building", daily_covered, Unit.HOURS)
+            daily_covered = detail("Committed hours in a day of building", daily_covered, Unit.DAILY_HOURS)
             serve_covered = smallest(serve_hours, contracts.serving.hours * days.in_service / calendar.days)
             serve_covered = step("Committed hours that serve", serve_covered, Unit.HOURS)
         used = _times(building, daily_covered) + serve_covered
         hours = {
             "used_hours": used,
-            "idle_hours": contracts.hours * is_open - used,
+            "idle_hours": contracts.hours - used,
             "bought_hours": building * cluster_hours + serve_hours - used,
         }
         figures = {name: line(name, label, hours[name], Unit.HOURS) for name, label in HOURS.items()}
@@ -111,9 +116,9 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
     with section("Costs"):
         daily_committed = daily_covered * contracts.training.hourly_cost
         daily_bought = (cluster_hours - daily_covered) * d.price * calendar.price_factor
-        daily_cost = step("Cost of a day of building", daily_committed + daily_bought, Unit.MONEY)
+        daily_cost = step("Cost of a day of building", daily_committed + daily_bought, Unit.DAILY_MONEY)
         serve_committed = serve_covered * contracts.serving.hourly_cost
-        unused = contracts.cost * is_open - _times(building, daily_committed) - serve_committed
+        unused = contracts.cost - _times(building, daily_committed) - serve_committed
         support = _times(days.in_service, d.service_costs) + _times(days.on_api, d.api_service_costs)
         costs = {
             "train_cost": days.run * daily_cost,
@@ -133,5 +138,7 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         cash = figures["total_cost"] + (part_cost - contracts.amortised + contracts.prepaid)
         figures["cash"] = step("Cash spent", cash, Unit.MONEY)
         figures["revenue"] = line("revenue", "Revenue", _times(served + on_api, d.demand.revenue))
+        served = line("served", "Share of demand served, in all", served, Unit.FINE_SHARE)
+        on_api = line("on_api", "Share of demand on the API, in all", on_api, Unit.FINE_SHARE)
     bought_to_build = building * (cluster_hours - daily_covered)
     return Months(calendar, contracts, days, served, on_api, serve_hours, bought_to_build, figures)

@@ -73,10 +73,10 @@ def _payback_day(months: Months) -> Any:
         return math.nan
     calendar, figures = months.calendar, months.figures
     flow = step("Net cash flow", figures["revenue"] - figures["cash"], Unit.MONEY)
-    balance: Any = step("Net cash so far", running_total(flow), Unit.MONEY)
+    balance: Any = step("Net cash so far", running_total(flow), Unit.BALANCE)
     was_owing = (balance < flow) & (balance >= 0)
     repaid = where(was_owing, calendar.end - calendar.days * balance / where(was_owing, flow, 1.0), 0.0)
-    day = peak(step("Day on which the cash is repaid", repaid, Unit.DAYS))
+    day = peak(step("Day on which the cash is repaid", repaid, Unit.COUNT))
     return where((added_up(figures["revenue"]) > 0) & (added_up(flow) >= 0), day, math.nan)
 
 
@@ -88,20 +88,22 @@ def _summary(months: Months) -> dict[str, Any]:
 
 
 def _unit_costs(project: Project, found: dict[str, Any]) -> dict[str, Any]:
-    """Over the open months. Input and output share the serving cost by their GPU-seconds."""
+    """Input and output share the serving cost by their GPU-seconds."""
     unit, params = project.basis.rates, project.design.params
-    cost = found["serve_cost"] - (added_up(project.closed.figures["serve_cost"]) if project.closed else 0.0)
     seconds = project.drivers.serve_hours * found["served"] * SECONDS_AN_HOUR * project.basis.a.utilisation
     seconds = step("GPU-seconds that are served", seconds)
     return {
-        f"cost_per_million_{kind}": where(seconds > 0, cost / seconds * curve.at(params) * MILLION, math.nan)
+        f"cost_per_million_{kind}": where(
+            seconds > 0, found["serve_cost"] / seconds * curve.at(params) * MILLION, math.nan
+        )
         for kind, curve in (("input", unit.reading), ("output", unit.writing))
     }
 
 
-def outcome(project: Project, quality: Quality) -> Outcome:
+def outcome(project: Project, quality: Quality, summary: dict[str, Any] | None = None) -> Outcome:
+    """`summary` is for a caller that has added up the months already."""
     a, design, d = project.basis.a, project.design, project.drivers
-    found = over_months(project, _summary)
+    found = dict(summary or over_months(project, _summary))
     day, is_trained = found.pop("payback_day"), (a.approach == TRAIN) & (design.tokens > 0)
     return Outcome(
         **found,

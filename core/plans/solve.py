@@ -79,7 +79,7 @@ def solve(
     with section("Totals", place=Place.MODEL):
         result = outcome(project, judge)
     with section("Serving capacity", place=Place.DESIGN):
-        serving = capacity(design.params, view, planned.basis.rates)
+        serving = capacity(design.params, view, project.basis.rates)
     known = (planned, vars(result)) if project is planned else None
     comparison = compared(a, timeline, sizing.design, sizing.is_found, known)
     return Solution(a, bill, judge, sizing, planned, project, result, serving, comparison)

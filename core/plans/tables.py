@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from chinchilla_xl.core.decision.approaches import on_the_other_fleet
 from chinchilla_xl.core.decision.break_even import break_evens
 from chinchilla_xl.core.decision.comparison import costing
 from chinchilla_xl.core.decision.options import MULTIPLES
@@ -71,6 +72,7 @@ def alternative_rows(solution: Solution) -> list[Row]:
         costs = costing(each.project)
         per_million = costs["total_cost"] / a.served_tokens * MILLION if a.served_tokens else math.nan
         figures = {**each.project.design._asdict(), **costs, "cost_per_million_tokens": per_million, "rank": rank}
+        figures["serve_cost_other_fleet"] = on_the_other_fleet(each.project)[1]
         multiples = {
             APPROACHES[int(sum(pair)) - number - 1]: at.multiple for pair, at in even.items() if number in pair
         }

@@ -19,6 +19,7 @@ from chinchilla_xl.core.tracing.formula import (
     cases,
     choose,
     is_number,
+    value_of,
     where,
 )
 
@@ -66,7 +67,11 @@ def join(*parts: Any) -> Text:
     if not any(isinstance(part, Formula) for part in present):
         return _concatenate(*present)  # type: ignore[no-any-return]
     return Formula(
-        Term("&".join([bracketed(term, JOIN) for term in terms]), _concatenate(*[term.value for term in terms]), JOIN)
+        Term(
+            "&".join([bracketed(term, JOIN) for term in terms]),
+            value_of(_concatenate, *[term.value for term in terms]),
+            JOIN,
+        )
         for terms in cases(*present)
     )
 

@@ -79,7 +79,9 @@ class Formula:
 
     def __neg__(self) -> Formula:
         negate = arithmetic(operator.neg)
-        return Formula([Term("-" + bracketed(term, ATOM), _value(negate, term.value), NEGATIVE) for term in self.terms])
+        return Formula(
+            [Term("-" + bracketed(term, ATOM), value_of(negate, term.value), NEGATIVE) for term in self.terms]
+        )
 
     def __abs__(self) -> Formula:
         return _TRACED[np.absolute](self)
@@ -160,7 +162,8 @@ def cases(*operands: Any) -> Iterator[tuple[Term, ...]]:
 _AT_ONCE: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
-def _value(compute: Callable[..., Any], *values: Any) -> Any:
+def value_of(compute: Callable[..., Any], *values: Any) -> Any:
+    """For single values, or along rows of them."""
     if np.ndarray not in map(type, values):
         return compute(*values)
     if compute in _AT_ONCE and all(np.asarray(value).dtype.kind in "bif" for value in values):
@@ -194,7 +197,7 @@ def call(name: str, compute: Callable[..., Any], *operands: Any) -> Formula:
     terms = []
     for arguments in cases(*operands):
         texts, values, _ = zip(*arguments)  # noqa: B905
-        terms.append(quick_term((f"{name}({','.join(texts)})", _value(compute, *values), ATOM)))
+        terms.append(quick_term((f"{name}({','.join(texts)})", value_of(compute, *values), ATOM)))
     return Formula(terms)
 
 
@@ -205,7 +208,7 @@ def infix(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left: A
     for (first, a, a_binds), (second, b, b_binds) in cases(left, right):
         first = first if a_binds >= left_needs else f"({first})"
         second = second if b_binds > binding else f"({second})"
-        terms.append(quick_term((first + symbol + second, _value(compute, a, b), binding)))
+        terms.append(quick_term((first + symbol + second, value_of(compute, a, b), binding)))
     return Formula(terms)
 
 
@@ -244,7 +247,7 @@ def _if(condition: Any, yes: Any, no: Any) -> Any:
         return 0.0
     return Formula(
         [
-            quick_term((f"IF({a[0]},{b[0]},{c[0]})", _value(_choose, a[1], b[1], c[1]), ATOM))
+            quick_term((f"IF({a[0]},{b[0]},{c[0]})", value_of(_choose, a[1], b[1], c[1]), ATOM))
             for a, b, c in cases(condition, yes, no)
         ]
     )

@@ -40,6 +40,11 @@ def is_over_periods(figure: Any) -> bool:
     return COLUMN in figure.terms[0].text if isinstance(figure, Formula) else np.ndim(figure) == 2
 
 
+def is_row(figure: Formula) -> bool:
+    """Whether it is a row of cells, and not a formula for one."""
+    return bool(_ROW.fullmatch(figure.terms[0].text))
+
+
 def each_period(figure: Formula) -> list[Any]:
     """The values of a traced row."""
     value = figure.value
@@ -53,7 +58,7 @@ def whole_row(row: Formula, last: str = LAST_WHOLE_COLUMN) -> Formula:
 
 
 def _as_cells(figure: Formula, label: str, unit: Unit) -> Formula:
-    cells: Any = figure if _ROW.fullmatch(figure.text) else step(label, figure, unit)
+    cells: Any = figure if is_row(figure) else step(label, figure, unit)
     return cells  # type: ignore[no-any-return]
 
 
@@ -74,12 +79,19 @@ def added_up(figure: Any, weights: Any = None, label: str = "", unit: Unit = Uni
     figure = _as_cells(figure, label, unit) if _FUNCTION.search(figure.text) else figure
     if weights is not None:
         return call("SUMPRODUCT", _added, whole_row(figure * weights, PART_COLUMN))
-    return total(whole_row(figure)) if _ROW.fullmatch(figure.text) else call("SUMPRODUCT", _added, whole_row(figure))
+    return total(whole_row(figure)) if is_row(figure) else call("SUMPRODUCT", _added, whole_row(figure))
 
 
 def peak(row: Any) -> Any:
     """The largest figure of any whole period."""
     return most(whole_row(row)) if isinstance(row, Formula) else _single(row[:-1].max(axis=0))
+
+
+def how_many(row: Any) -> Any:
+    """The whole periods whose figure is above 0."""
+    if not isinstance(row, Formula):
+        return _single((row[:-1] > 0).sum(axis=0, dtype=float))
+    return call("COUNTIF", lambda cells, _: sum(is_number(cell) and cell > 0 for cell in cells), whole_row(row), ">0")
 
 
 def running_total(row: Any) -> Any:

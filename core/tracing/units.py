@@ -21,12 +21,15 @@ class Unit(Enum):
     LOSS = "lower is better", "0.0000"
     MONEY = "{}", _WHOLE, _EVERY_DIGIT
     THOUSANDS = "{}", '#,##0,;(#,##0,);"–"'
+    DAILY_MONEY = "{} a day", _WHOLE
+    BALANCE = "{}", _WHOLE
     SHORT_MONEY = "{}", '[>=1000000000]#,##0.0#,,,"B";[>=1000000]0.0#,,"M";#,##0'
     PRICE = "{} a GPU-hour", "#,##0.00#"
     TOKEN_PRICE = "{} a million tokens", "#,##0.00#"
     SEAT_PRICE = "{} a month", "#,##0.00#"
     UNIT_COST = "{}", "#,##0.000"
     SHARE = "%", "0.0%;(0.0%)"
+    WHOLE_SHARE = "%", "0%;(0%)"
     FINE_SHARE = "%", "0.00%;(0.00%)"
     TIMES = "times", "#,##0.00"
     COUNT = "", "#,##0"
@@ -34,10 +37,15 @@ class Unit(Enum):
     SPEED = "tokens a second", "#,##0"
     GPUS = "GPUs", _WHOLE
     HOURS = "GPU-hours", _WHOLE
-    DAYS = "days", "#,##0.0;(#,##0.0)"
+    DAILY_HOURS = "GPU-hours a day", _WHOLE
+    DAYS = "days", '#,##0.0;(#,##0.0);"–"', "General"
+    WHOLE_DAYS = "days", "#,##0"
     MONTHS = "months", "#,##0.0"
     DATE = "", "d mmm yyyy"
     MONTH = "", "mmm yyyy"
+    # The end of time has no date.
+    PERIOD_EDGE = "", '[>2900000]"the end";mmm yy'
+    MONTH_OR_NONE = "", 'mmm yyyy;;"–"'
     YEAR = "", "0"
     NUMBER = "", "[>=1000000]0.000E+00;[<=-1000000]-0.000E+00;0.0000", "General"
     COEFFICIENT = "", "[>=1000000]0.000E+00;0.0#####"
@@ -64,4 +72,6 @@ class Unit(Enum):
     __hash__ = object.__hash__
 
 
+# A row of periods in one of these units has a total.
+ADDED_UNITS = (Unit.MONEY, Unit.HOURS, Unit.DAYS, Unit.FINE_SHARE)
 MONEY_UNITS = (Unit.MONEY, Unit.PRICE, Unit.TOKEN_PRICE, Unit.SEAT_PRICE)

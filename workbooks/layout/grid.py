@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import Any
 
@@ -33,10 +33,21 @@ def constant_xml(style: int, value: Any, place: str = "") -> str:
     return f'<c{place} s="{style}"><v>{repr(value).removesuffix(".0")}</v></c>'
 
 
+def _stored(value: Any) -> tuple[str, str]:
+    """A formula's value: its kind, and its text."""
+    if isinstance(value, str):
+        return "str", value and escaped(storable(value))
+    if isinstance(value, bool):
+        return "b", str(int(value))
+    return ("n", repr(float(value))) if math.isfinite(value) else ("e", "#NUM!")
+
+
 class Grid:
     def __init__(self) -> None:
         self._rows: dict[int, dict[int, str]] = defaultdict(dict)
         self.heights: dict[int, float] = {}
+        self._outline: dict[int, str] = {}
+        self._shared = 0
         # Rows too many to keep: their count, and their XML a piece at a time. They follow the others.
         self.tail: tuple[int, Iterable[str]] = (0, ())
 
@@ -44,15 +55,24 @@ class Grid:
         self._rows[row][column] = constant_xml(style, value, f' r="{LETTERS[column]}{row}"')
 
     def formula(self, row: int, column: int, style: int, text: str, value: Any, spills_over: str = "") -> None:
-        if isinstance(value, str):
-            kind, stored = "str", value and escaped(storable(value))
-        elif isinstance(value, bool):
-            kind, stored = "b", str(int(value))
-        else:
-            kind, stored = ("n", repr(float(value))) if math.isfinite(value) else ("e", "#NUM!")
+        kind, stored = _stored(value)
         opening = f' cm="1"><f t="array" ref="{spills_over}">' if spills_over else "><f>"
         content = f"{opening}{escaped(text)}</f><v>{stored}</v>"
         self._rows[row][column] = f'<c r="{LETTERS[column]}{row}" s="{style}" t="{kind}"{content}</c>'
+
+    def copied_across(self, row: int, first: int, style: int, text: str, values: Sequence[Any]) -> None:
+        """One formula, as its first cell has it. The file holds it once, as Excel itself would."""
+        number, cells, last = self._shared, self._rows[row], first + len(values) - 1
+        self._shared += 1
+        formula = f'<f t="shared" ref="{LETTERS[first]}{row}:{LETTERS[last]}{row}" si="{number}">{escaped(text)}</f>'
+        for column, (kind, stored) in enumerate(map(_stored, values), first):
+            cells[column] = f'<c r="{LETTERS[column]}{row}" s="{style}" t="{kind}">{formula}<v>{stored}</v></c>'
+            formula = f'<f t="shared" si="{number}"/>'
+
+    def group(self, rows: range, is_open: bool) -> None:
+        """They fold away under the row above."""
+        self._outline |= dict.fromkeys(rows, ' outlineLevel="1"' if is_open else ' hidden="1" outlineLevel="1"')
+        self._outline[rows.start - 1] = "" if is_open else ' collapsed="1"'
 
     def text(self) -> str:
         """All the cells' XML, in no order."""
@@ -66,6 +86,8 @@ class Grid:
         """The XML of an empty sheet, with these cells put in."""
         head, foot = re.split(r"<sheetData\s*/>|<sheetData>.*</sheetData>", xml)
         rows = sorted(self._rows.keys() | self.heights.keys())
+        if self._outline:
+            head = head.replace("<sheetFormatPr ", '<sheetFormatPr outlineLevelRow="1" ')
         corner = f"{get_column_letter(max(map(max, self._rows.values())))}{rows[-1] + self.tail[0]}"
         yield re.sub(r'<dimension ref="[^"]*"', f'<dimension ref="A1:{corner}"', head) + "<sheetData>"
         yield "".join(map(self._row, rows))
@@ -75,4 +97,4 @@ class Grid:
     def _row(self, row: int) -> str:
         cells = self._rows.get(row, {})
         height = f' ht="{self.heights[row]:g}" customHeight="1"' if row in self.heights else ""
-        return f'<row r="{row}"{height}>{"".join([cells[column] for column in sorted(cells)])}</row>'
+        return f'<row r="{row}"{height}{self._outline.get(row, "")}>{"".join([cells[column] for column in sorted(cells)])}</row>'

@@ -7,6 +7,7 @@ Whatever is written comes back as a Formula that refers to its cells.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -21,20 +22,23 @@ from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.page import PageMargins
 from openpyxl.worksheet.pagebreak import Break
-from openpyxl.worksheet.properties import PageSetupProperties
+from openpyxl.worksheet.properties import Outline, PageSetupProperties
 
-from chinchilla_xl.core.tracing.formula import ATOM, Formula, Term, quick_term, where
-from chinchilla_xl.core.tracing.steps import recording
+from chinchilla_xl.core.tracing.formula import ATOM, COLUMN, Formula, Term, quick_term, where
+from chinchilla_xl.core.tracing.periods import FIRST_COLUMN, each_period, is_over_periods
+from chinchilla_xl.core.tracing.steps import Place, recording
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, if_error, is_reference, local_range
 from chinchilla_xl.workbooks.layout.document import Document, Entry
 from chinchilla_xl.workbooks.layout.grid import LETTERS, Grid
 from chinchilla_xl.workbooks.layout.saved_xml import storable
-from chinchilla_xl.workbooks.layout.styles import AS_NOTHING, FADED, IN_MILLIONS, ROLES, WARNING
+from chinchilla_xl.workbooks.layout.styles import AS_NOTHING, FADED, IN_MILLIONS, ROLES, UNSEEN, WARNING
 
 STATUS_ROW = 3
 FIRST_VALUE_COLUMN = 3
+FIRST_PERIOD_COLUMN = LETTERS.index(FIRST_COLUMN)
 _LINE_HEIGHT = 13.5
+_LOOSE_CELL = re.compile(r"!([A-Z]+)(\d+)")
 
 
 def _entries(content: Any) -> Sequence[Any]:
@@ -158,14 +162,9 @@ class Sheet:
         shown: Any = True,
     ) -> Formula:
         """With a `name`, the first case gets that defined name. The line is empty unless it is `shown`."""
-        unit_name, remark = unit.label.format("money") if self.is_rough else self.book.unit_name(unit), note
-        if shown is not True:
-            content = where(shown, content, "")
-            label, unit_name, remark = (if_error(where(shown, text, ""), "") for text in (label, unit_name, note))
-        entries = _entries(self.gated(content))
-        first = self.put(self.row, 1, label, "total label" if role == "total" else "label")
-        if not self.is_rough or unit.label:
-            self.put(self.row, 2, unit_name, "total label" if role == "total" else "unit")
+        remark = note if shown is True else if_error(where(shown, note, ""), "")
+        entries = _entries(self.gated(content if shown is True else where(shown, content, "")))
+        first = self._labelled(label, unit, role, shown)
         placed = enumerate(entries, FIRST_VALUE_COLUMN)
         cells = Formula([self.put(self.row, column, entry, role, unit) for column, entry in placed])
         if isinstance(note, Formula) or note:
@@ -177,6 +176,30 @@ class Sheet:
             named = self.book.define(name, cells[0])
             return named if len(entries) == 1 else cells
         return anchored(cells) if len(entries) == 1 else cells
+
+    def over_periods(self, label: str, formula: Formula, unit: Unit, role: str = "value") -> Formula:
+        """A line with one formula, copied across the periods."""
+        self._labelled(label, unit, role)
+        # Only the references to periods move as it is copied.
+        text, values = _LOOSE_CELL.sub(r"!$\1$\2", formula.text), each_period(formula)
+        if self.gate is not None:
+            text, values = f'IF({self.gate.text},{text},"")', values if self.gate.value else [""] * len(values)
+        text = text.replace(self._prefix, "").replace(COLUMN, FIRST_COLUMN)
+        self.grid.copied_across(
+            self.row, FIRST_PERIOD_COLUMN, self.book.style(self.roles.get(role, role), unit), text, values
+        )
+        self.row += 1
+        is_empty = self.gate is not None and not self.gate.value
+        return Formula.of(f"{self._prefix}{COLUMN}${self.row - 1}", "" if is_empty else formula.value)
+
+    def _labelled(self, label: Any, unit: Unit, role: str, shown: Any = True) -> Term:
+        unit_name = unit.label.format("money") if self.is_rough else self.book.unit_name(unit)
+        if shown is not True:
+            label, unit_name = (if_error(where(shown, text, ""), "") for text in (label, unit_name))
+        first = self.put(self.row, 1, label, "total label" if role == "total" else "label")
+        if not self.is_rough or unit.label:
+            self.put(self.row, 2, unit_name, "total label" if role == "total" else "unit")
+        return first
 
     def entry(self, key: str, row: int, column: int, value: Any, unit: Unit, role: str = "input") -> Term:
         """A cell to type in."""
@@ -202,9 +225,12 @@ class Sheet:
         if len(formula.terms) == 1 and is_reference(formula.terms[0]):
             return formula
         if (cells := self._steps.get(key := self._step_key(formula))) is None:
-            cells = self.line(label, formula, unit)
+            cells = (self.over_periods if is_over_periods(formula) else self.line)(label, formula, unit)
             self._steps[key] = self._steps[self._step_key(cells)] = cells
         return cells
+
+    def detail(self, label: str, formula: Formula, unit: Unit) -> Formula:
+        return formula
 
     def _step_key(self, formula: Formula) -> tuple[str, ...]:
         return tuple([term[0] for each in (formula, self.gate) if each is not None for term in each.terms])
@@ -213,7 +239,7 @@ class Sheet:
         return function(*arguments)
 
     @contextmanager
-    def section(self, title: str, condition: Any = True) -> Iterator[None]:
+    def section(self, title: str, condition: Any = True, place: Place | None = None) -> Iterator[None]:
         """Within this, each step of the model becomes a line."""
         usual = self.gate
         if title:
@@ -227,16 +253,23 @@ class Sheet:
 
     def reserve(self, rows: int) -> AbstractContextManager[None]:
         """Leave rows free for something that depends on what is below. Write it within the result."""
-        first, self.row = self.row, self.row + rows
+        self.row += rows
+        return self.back_at(self.row - rows, self.row - 1)
 
-        @contextmanager
-        def back() -> Iterator[None]:
-            bottom, self.row = self.row, first
-            yield
-            assert self.row <= first + rows, "more was written than was reserved"
-            self.row = bottom
+    @contextmanager
+    def back_at(self, first: int, last: int) -> Iterator[None]:
+        """Write in rows that were left free."""
+        bottom, self.row = self.row, first
+        yield
+        assert self.row <= last + 1, f"{self.name} needs rows to {self.row - 1}, and has them to {last}"
+        self.row = bottom
 
-        return back()
+    def group(self, rows: range, is_open: bool = False) -> None:
+        self.worksheet.sheet_properties.outlinePr = Outline(summaryBelow=False)
+        self.grid.group(rows, is_open)
+
+    def hide_column(self, column: int) -> None:
+        self.worksheet.column_dimensions[LETTERS[column]].hidden = True
 
     def numbers_only(self, cells: Formula) -> None:
         rule = DataValidation(
@@ -280,6 +313,10 @@ class Sheet:
     def hide_dust(self, place: str) -> None:
         """An amount that rounds to nothing shows as a dash, and not as (0)."""
         self.restyle(place, "IF(ISNUMBER({0}),AND({0}<>0,ABS({0})<0.5),FALSE)", AS_NOTHING)
+
+    def fade_unless(self, first_row: int, shown: Formula) -> None:
+        """The rows from this one to the last that was written look empty, unless `shown`, a defined name, holds."""
+        self.restyle(f"A{first_row}:{LETTERS[len(self.widths)]}{self.row - 1}", f"{shown.text}<>TRUE", UNSEEN)
 
     def fade_unused_cases(self, header: Formula, last_line: Formula) -> None:
         """The columns whose header is empty."""
@@ -369,7 +406,7 @@ class Table:
     def routine(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
         return function(*arguments)
 
-    def section(self, title: str, condition: Any) -> AbstractContextManager[None]:
+    def section(self, title: str, condition: Any, place: Place | None) -> AbstractContextManager[None]:
         raise NotImplementedError("A table has a column for each step, and no room for sections.")
 
     def __enter__(self) -> Table:

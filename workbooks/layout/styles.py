@@ -8,6 +8,8 @@ from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.styles.numbers import NumberFormat
 
+from chinchilla_xl.core.tracing.units import Unit
+
 NAVY, TEAL, AMBER, GREY, SKY, RED = "1F3557", "2A8C8C", "D9962B", "8A94A3", "7FA8D1", "B3261E"
 SERIES_COLOURS = (NAVY, TEAL, AMBER, SKY, GREY, RED, "6B4C9A", "7A9A3A")
 MUTED, PALE, RULE, GREEN = "5B6573", "EEF2F7", "D5DBE3", "1E7145"
@@ -36,7 +38,7 @@ _TILE = {"fill": shade(PALE), "border": Border(left=_GAP, right=_GAP)}
 
 ROLES: dict[str, dict[str, Any]] = {
     "title": {"font": _font(NAVY, 16, True), "alignment": _placed("left")},
-    "status": {"font": _font(GREEN, bold=True), "alignment": _placed("left", True)},
+    "status": {"font": _font(MUTED), "alignment": _placed("left", True)},
     "heading": {"font": _font(NAVY, 12, True), "alignment": _placed("left", vertical="bottom")},
     "lead": {"font": _font(NAVY, 12), "alignment": _placed("left", True)},
     "prose": {"font": _font(), "alignment": _placed("left", True, "top")},
@@ -46,6 +48,7 @@ ROLES: dict[str, dict[str, Any]] = {
     "unit": {"font": _font(MUTED, 9), "alignment": _placed("left"), "border": _UNDERLINED},
     "note": {"font": _font(MUTED, 9), "alignment": _placed("left", True, indent=1), "border": _UNDERLINED},
     "value": {"font": _font(), "alignment": _placed("right"), "border": _UNDERLINED},
+    "wrapped": {"font": _font(size=9), "alignment": _placed("right", True), "border": _UNDERLINED},
     "quiet": {"font": _font(MUTED), "alignment": _placed("right"), "border": _UNDERLINED},
     "total": {**_TOTAL, "alignment": _placed("right")},
     "total label": {**_TOTAL, "alignment": _placed("left")},
@@ -59,6 +62,7 @@ ROLES: dict[str, dict[str, Any]] = {
     "topic": {"font": _font(NAVY, 9, True), "alignment": _placed("left", True)},
     "remark": {"font": _font(size=9), "alignment": _placed("left", True)},
     "small": {"font": _font(size=9), "alignment": _placed("right")},
+    "row total": {"font": _font(size=9, bold=True), "alignment": _placed("right")},
     "small label": {"font": _font(size=9), "alignment": _placed("left")},
     "small header": {**_HEADER, "font": _font("FFFFFF", 9, True), "alignment": _placed("right", True)},
     "tile label": {**_TILE, "font": _font(MUTED), "alignment": _placed("center", vertical="bottom")},
@@ -72,6 +76,9 @@ FADED = DifferentialStyle(fill=shade("FFFFFF"), border=Border(top=_CLEAR, bottom
 SUBTOTAL = DifferentialStyle(Font(bold=True), fill=shade(PALE), border=Border(top=Side("thin", color=f"FF{NAVY}")))
 SUBHEADING = DifferentialStyle(Font(color=f"FF{NAVY}", bold=True), border=_UNDERLINED)
 SHADED = DifferentialStyle(fill=shade(PALE))
-UNSEEN = DifferentialStyle(Font(color="FFFFFFFF"), fill=shade("FFFFFF"))
+UNSEEN = DifferentialStyle(Font(color="FFFFFFFF"), fill=shade("FFFFFF"), border=Border(top=_CLEAR, bottom=_CLEAR))
+QUIET = DifferentialStyle(Font(color=f"FF{GREY}"))
 IN_MILLIONS = DifferentialStyle(numFmt=NumberFormat(999, '#,##0.0,,"M";(#,##0.0,,"M");"–"'))
+AS_MILLIONS = DifferentialStyle(numFmt=NumberFormat(997, '#,##0.0,,;(#,##0.0,,);"–"'))
+AS_UNITS = DifferentialStyle(numFmt=NumberFormat(996, Unit.MONEY.number_format))
 AS_NOTHING = DifferentialStyle(numFmt=NumberFormat(998, '"–";"–"'))

@@ -1,4 +1,4 @@
-"""The Checks sheet. Errors mean that the books do not balance; alerts are things to know."""
+"""The Checks sheet. Errors mean that the sums disagree; alerts are things to know."""
 
 from __future__ import annotations
 
@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 from chinchilla_xl.core.errors import Alert, Rule
 from chinchilla_xl.core.tracing.cases import largest, stack
-from chinchilla_xl.core.tracing.display import fill, join
+from chinchilla_xl.core.tracing.display import fill, fixed, join
 from chinchilla_xl.core.tracing.formula import Formula, Term, where
 from chinchilla_xl.core.tracing.sentences import Figure, worded
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import if_error, index, match, so_far, span, total
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.sheet import Sheet
+from chinchilla_xl.workbooks.layout.places import Workings
+from chinchilla_xl.workbooks.templates.common.typed import in_labels
 
 _TOLERANCE = 1e-9
-PASSED = "All checks pass."
+PASSED = "The workbook's sums agree."
 
 
 class Balance(NamedTuple):
@@ -39,9 +40,9 @@ class Alerts(NamedTuple):
 
 
 class CheckSheet:
-    def __init__(self, book: Book, workings: Sheet) -> None:
+    def __init__(self, book: Book, workings: Workings) -> None:
         purpose = (
-            "Whether the inputs are usable, whether the books balance, and what to know before relying on the result."
+            "Whether the inputs are usable, whether the sums agree, and what to know before relying on the result."
         )
         self.book, self.workings = book, workings
         self.sheet = book.sheet("Checks", "Checks", purpose, [60, 16, 16, 62], landscape=True)
@@ -54,12 +55,14 @@ class CheckSheet:
         self._problem: Any = ""
         self._flags: list[Term] = []
         self._breach: Any = ""
+        self._breaches: Any = 0.0
         self._tiers = 0
 
     def require(self, rules: Iterable[Rule]) -> None:
         """From here on, Workings is empty unless these rules hold too."""
         sheet = self.sheet
         for rule in (rule for rule in rules if isinstance(rule.broken, Formula)):
+            rule = rule._replace(message=in_labels(rule.message))
             label = rule.message.replace("{}", "…")
             sheet.put(sheet.row, 1, label, "note")
             sheet.make_room(sheet.row, label, 1, 1, "note")
@@ -123,6 +126,7 @@ class CheckSheet:
             sheet.make_room(row, "", 4, 1, "note", lines=2)
         if breaches := sum(alert.is_breach for alert in alerts):
             self._breach = if_error(index(span(texts), match(1, span(raised[:breaches]))), "")
+            self._breaches = total(span(raised[:breaches]))
         spaced = (where(texts[place] == "", "", join(texts[place], " ")) for place in range(len(alerts)))
         sheet.heading("All alerts together")
         sheet.paragraph(join(*spaced), "aside", lines=5, name="alerts")
@@ -137,14 +141,16 @@ class CheckSheet:
         return where(is_raised, alert._replace(figures=tuple(figures)).text(self.book.sign), "")
 
     def show_on_every_sheet(self) -> None:
-        """A board reads green as approval, so a breach is red though the books balance."""
-        sheet = self.sheet
+        """It is grey when all is well, because a board reads green as approval."""
+        sheet, errors = self.sheet, total(span(self._errors))
+        sheet.heading("The status line")
+        count = sheet.line("Problems", errors + self._breaches, Unit.COUNT, "problem_count")
         sheet.gate = None
-        sheet.heading("Master check")
         first = index(span(self._claims), match(1, span(self._errors)))
         error = fill("Do not rely on these figures. This check fails: {}. See the Checks sheet.", first)
-        verdict = where(total(span(self._errors)) > 0, error, where(self._breach == "", PASSED, self._breach))
+        more = where(count > 1, fill("{} problems, all on the Checks sheet. The first: ", fixed(count)), "")
+        verdict = where(count == 0, PASSED, join(more, where(errors > 0, error, self._breach)))
         status = sheet.paragraph(where(self.inputs_ok, verdict, self._problem), name="master_check")
-        passed = sheet.line("Everything passes", status == PASSED, name="checks_ok")
+        passed = sheet.line("There is no problem", status == PASSED, name="checks_ok")
         for each in self.book.sheets:
             each.show_status(status, passed)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import if_error, index, is_formula, match, span
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.sheet import Sheet
+from chinchilla_xl.workbooks.layout.places import Workings
 from chinchilla_xl.workbooks.templates.common.reference import Reference
 from chinchilla_xl.workbooks.templates.common.typed import (
     UNREAD,
@@ -37,19 +37,21 @@ IN_USE = "_in_use"
 class InputSheet:
     """Rows are laid out in the order of reading, and filled in the order of calculation."""
 
-    def __init__(self, book: Book, reference: Reference, workings: Sheet) -> None:
+    def __init__(self, book: Book, reference: Reference, workings: Workings) -> None:
         purpose = (
             "Change only the blue cells on a pale fill. Type amounts in full, or as 20M and 8T."
             " An empty cell means its default."
         )
         self.sheet = book.sheet("Inputs", "Inputs", purpose, [28, 21, 19, 19, 20, 6, 52], landscape=True)
         self.sheet.widen([22, 40])
+        self.sheet.hide_column(_NAME)
         self.reference, self.workings = reference, workings
         self._rows: dict[str, int] = {}
         self._cells: dict[int, dict[int, Term]] = {}
 
-    def block(self, title: str, names: Iterable[str], note: str = "") -> None:
-        sheet = self.sheet
+    def block(self, title: str, names: Iterable[str], note: str = "", is_open: bool | None = None) -> None:
+        """With `is_open`, it is a group that folds away under its title."""
+        sheet, first = self.sheet, self.sheet.row + 1
         sheet.heading(title, note)
         for column, text in enumerate(_TITLES, 1):
             role = (
@@ -62,6 +64,8 @@ class InputSheet:
             sheet.put(sheet.row, column, text, role)
         self._rows |= {name: row for row, name in enumerate(names, sheet.row + 1)}
         sheet.row = max(self._rows.values()) + 1
+        if is_open is not None:
+            sheet.group(range(first, sheet.row), is_open)
 
     def _described(self, spec: Input, value: Any) -> Formula:
         """Returns the cell to type in."""
@@ -122,8 +126,10 @@ class InputSheet:
             return self.reference.chip(self.workings, spec.label, in_use)
         return self.reference.law(self.workings, in_use) if spec.unit is Unit.LAW else in_use
 
-    def add_record(self, given: Assumptions, frozen: Mapping[str, Any] = {}) -> Assumptions:
-        """The inputs that have a row, as cells."""
+    def add_record(
+        self, given: Assumptions, frozen: Mapping[str, Any] = {}, elsewhere: Callable[[], Mapping[str, Any]] = dict
+    ) -> Assumptions:
+        """The inputs that have a row, as cells. `elsewhere` lays out those on other sheets, once the currency is known."""
         typed: dict[str, Any] = {}
         record = Assumptions(typed, frozen)
 
@@ -140,7 +146,9 @@ class InputSheet:
             typed[name] = where(is_typed, in_use, "") if is_live and spec.unit is not Unit.CHIP else found
 
         self.workings.heading("Look-ups")
-        for name in ("currency", *PLAN_INPUTS):
+        fill_in("currency")
+        typed |= elsewhere()
+        for name in PLAN_INPUTS:
             fill_in(name)
         return record
 
@@ -152,5 +160,5 @@ class InputSheet:
 
         self.sheet.warn(column(_CHECK), "{}=1")
         place = match(1, span(column(_CHECK)))
-        parts = (Figure(index(span(column(number)), place), Unit.TEXT) for number in (_LABEL, _NAME, _ALLOWED))
-        return Rule(np.isfinite(place), "{} ({}) on the Inputs sheet must be {}.", figures=tuple(parts))
+        parts = (Figure(index(span(column(number)), place), Unit.TEXT) for number in (_LABEL, _ALLOWED))
+        return Rule(np.isfinite(place), "{} on the Inputs sheet must be {}.", figures=tuple(parts))

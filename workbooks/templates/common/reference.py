@@ -24,7 +24,7 @@ from chinchilla_xl.core.tracing.formula import CONSTANTS, Formula, Term, negated
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import if_error, index, match, span
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.sheet import Sheet
+from chinchilla_xl.workbooks.layout.places import Workings
 
 CHIP_COLUMNS = {
     "bf16_tflops": ("Dense BF16 TFLOP/s", Unit.COUNT),
@@ -168,7 +168,7 @@ class Reference:
         figures["price_date"] = if_error(where(np.isfinite(dated), date_text(dated), where(dated == "", "", dated)), "")
         return Chip("", **figures)
 
-    def chip(self, workings: Sheet, use: str, name: Formula) -> Chip:
+    def chip(self, workings: Workings, use: str, name: Formula) -> Chip:
         """`name` is a chip of the table, its dense TFLOP/s as a number, or empty."""
         place = workings.line(f"{use}: row on Reference", if_error(match(name, span(self.chips["name"])), "none"))
         listed, figures = self.listed_chip(place), {}
@@ -179,7 +179,7 @@ class Reference:
             figures[field] = workings.line(f"{use}: {title}", found, unit)
         return Chip(name, **figures)
 
-    def law(self, workings: Sheet, name: Formula) -> Law:
+    def law(self, workings: Workings, name: Formula) -> Law:
         place = workings.line("Law: row on Reference", if_error(match(name, span(self.laws["name"])), "none"))
         found = {field: otherwise(index(span(column), place), "") for field, column in self.laws.items()}
         figures: dict[str, Any] = {
@@ -193,7 +193,7 @@ class Reference:
         doubts = workings.line("Law: doubts", where((name == OWN_LAW) & (self._doubts != ""), self._doubts, ""))
         return Law(name=name, doubts=doubts, **figures)
 
-    def covariance(self, workings: Sheet, law: Formula) -> list[Formula]:
+    def covariance(self, workings: Workings, law: Formula) -> list[Formula]:
         """A line for each row of the chosen law's covariance, blank if it has none."""
         rows = []
         for place, title in enumerate(COVARIANCE_ORDER):

@@ -12,13 +12,13 @@ from chinchilla_xl.core.tracing.cases import stack
 from chinchilla_xl.core.tracing.formula import Formula, terms_of, where
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, if_error, index, match, ranks, so_far, span, total
-from chinchilla_xl.workbooks.layout.sheet import Sheet
+from chinchilla_xl.workbooks.layout.places import Workings
 
 
 class Shortlist:
     """Entries on Workings, each with a condition. `places` has, for each slot on a page, the entry that fills it."""
 
-    def __init__(self, workings: Sheet, title: str, shown: Sequence[Any], slots: int = 0, order: Any = None) -> None:
+    def __init__(self, workings: Workings, title: str, shown: Sequence[Any], slots: int = 0, order: Any = None) -> None:
         """They keep their own order, unless `order` gives each a number to be sorted by."""
         workings.heading(title)
         flags = _traced(where(stack(*shown), 1, 0))

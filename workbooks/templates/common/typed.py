@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from chinchilla_xl.core.costs.hardware import Chip
 from chinchilla_xl.core.errors import Rule, listed
+from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.inputs.parsing import SCALED_UNITS
 from chinchilla_xl.core.tracing.display import MONTH_NAMES, Text, join
@@ -17,10 +19,14 @@ from chinchilla_xl.core.tracing.formula import Formula, literal, negated, where
 from chinchilla_xl.core.tracing.sentences import worded
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import if_error, index, match, span, substitute, text_function
+from chinchilla_xl.workbooks.layout.places import Workings
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.templates.common.reference import Reference
 
 UNREAD = "not understood"
+_LABELS = {name: f"'{spec.label}'" for name, spec in PLAN_INPUTS.items()} | {"gpus": "GPUs", "gpu": "the chip"}
+# Other names are plain words already.
+_NAMES = re.compile(r"\b(?:[a-z]+(?:_[a-z]+)+|gpus?)\b")
 
 _upper = text_function("UPPER", str.upper)
 _trim = text_function("TRIM", lambda text: " ".join(str(join(text)).split()))
@@ -94,6 +100,12 @@ def help_of(spec: Input) -> str:
     return "The published law to plan with, or 'own' for your row on Reference." if spec.unit is Unit.LAW else spec.help
 
 
+def in_labels(message: str) -> str:
+    """A message that names inputs as the command does, with the labels that the sheets give them."""
+    labelled = _NAMES.sub(lambda name: _LABELS.get(name[0], name[0].replace("_", " ")), message)
+    return labelled[:1].upper() + labelled[1:]
+
+
 def validate(sheet: Sheet, place: str, spec: Input, reference: Reference) -> None:
     """`place` is a range such as C5:C9. Text gets through, to be judged by the sheet's own check."""
     rule: dict[str, Any]
@@ -134,7 +146,7 @@ def as_typed(value: Any, spec: Input) -> Any:
 class Entries:
     """Typed cells with a case in each column, and the first problem in each case."""
 
-    def __init__(self, workings: Sheet, reference: Reference) -> None:
+    def __init__(self, workings: Workings, reference: Reference) -> None:
         self.workings, self.reference = workings, reference
         self.problem: Any = ""
 
@@ -145,13 +157,18 @@ class Entries:
             spec.label, where(typed == "", "", understood(typed, spec, self.reference)), spec.unit
         )
         self.require(
-            [Rule(where(typed == "", False, negated(is_allowed(value, spec))), f"{spec.name} must be {allowed(spec)}.")]
+            [
+                Rule(
+                    where(typed == "", False, negated(is_allowed(value, spec))),
+                    f"{spec.label} must be {allowed(spec)}.",
+                )
+            ]
         )
         return value
 
     def require(self, rules: Iterable[Rule]) -> None:
         found: Any = ""
         for rule in reversed(list(rules)):
-            message = worded(rule.message, rule.figures, self.workings.book.sign)
+            message = worded(in_labels(rule.message), rule.figures, self.workings.book.sign)
             found = found if rule.broken is False else where(if_error(rule.broken, True), message, found)
         self.problem = self.workings.line("First problem", where(self.problem == "", found, self.problem))

@@ -1,78 +1,62 @@
-"""The `plan` workbook: one model, from the budget to the re-forecast."""
+"""The `plan` workbook: one monthly model, from the budget to the close."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.finance.actuals import by_month
-from chinchilla_xl.core.finance.approval import MONTHS
-from chinchilla_xl.core.finance.history import approval_rule, currency_rule, history
-from chinchilla_xl.core.finance.outcome import Outcome
-from chinchilla_xl.core.finance.rules import input_rules
-from chinchilla_xl.core.functions.catalogue import FUNCTIONS
-from chinchilla_xl.core.inputs.assumptions import CONTRACT, ESSENTIALS, GROUPS, PLAN_INPUTS, RISK, SOURCING, grouped
+from chinchilla_xl.core.errors import Rule
+from chinchilla_xl.core.finance.rules import budget_rule, input_rules
+from chinchilla_xl.core.inputs.assumptions import ESSENTIALS, GROUPS, Assumptions, grouped
+from chinchilla_xl.core.inputs.tables import BY_MONTH
 from chinchilla_xl.core.plans.brief import COVER
 from chinchilla_xl.core.plans.one import Plan
-from chinchilla_xl.core.plans.results import RESULTS, results
-from chinchilla_xl.core.plans.solve import Solution, solve
+from chinchilla_xl.core.plans.solve import solve
 from chinchilla_xl.core.tracing.dates import serial
-from chinchilla_xl.core.tracing.formula import Formula
+from chinchilla_xl.core.tracing.steps import Place
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.sheet import Sheet
+from chinchilla_xl.workbooks.layout.places import Places
+from chinchilla_xl.workbooks.layout.styles import AMBER, GREY, NAVY, SKY, TEAL
 from chinchilla_xl.workbooks.saved.mark import mark
 from chinchilla_xl.workbooks.templates.common.checks import CheckSheet
 from chinchilla_xl.workbooks.templates.common.inputs import InputSheet
 from chinchilla_xl.workbooks.templates.common.reference import CONSTANTS_RULE, Catalogue, Reference, chip_rule
-from chinchilla_xl.workbooks.templates.common.workings import workings_sheet
 from chinchilla_xl.workbooks.templates.plan import (
-    actuals,
     alternatives,
-    approval,
+    balances,
     design,
     financials,
-    options,
+    months,
+    results,
     risk,
     scenarios,
     sourcing,
     summary,
-    timeline,
-    variance,
 )
+from chinchilla_xl.workbooks.templates.plan.contracts import contract_table
 from chinchilla_xl.workbooks.templates.plan.model import Model
 from chinchilla_xl.workbooks.templates.plan.published import add_api_prices, add_back_tests
+from chinchilla_xl.workbooks.templates.plan.results import result_name
 
-# In the order in which their sentences stand on the Summary.
-_SHEETS = (actuals, variance, alternatives, sourcing, design, scenarios, financials, risk, options, timeline, approval)
-_BOARD_PACK = ("Summary", "Financials", "Alternatives", "Scenarios", "Risk")
-SHEET_NAMES = (
-    *_BOARD_PACK,
-    "Inputs",
-    "Plan",
-    "Options",
-    "Sourcing",
-    "Timeline",
-    "Approval",
-    "Actuals",
-    "Variance",
-    "Results",
-    "Reference",
-    "Workings",
-    "Checks",
-)
-_GROUP_NOTES = {
-    ESSENTIALS: "A typed price stays when the chip or the currency changes: check it against its default.",
-    CONTRACT: "Leave these empty if there is no contract.",
-    SOURCING: "They fill the three quotes that Sourcing opens with. The defaults are assumptions.",
-    RISK: "The ends of each bar on the Risk sheet.",
+__all__ = ["SHEET_NAMES", "plan_workbook", "result_name"]
+
+# In the order in which their sentences stand on the Summary. CLOSE: its sheets come first.
+_SHEETS = (sourcing, design, alternatives, scenarios, risk, balances)
+_TABS = {
+    NAVY: ("Summary", "Financials", "Alternatives", "Scenarios", "Risk"),
+    AMBER: ("Inputs", "Sourcing"),
+    TEAL: ("Plan", "Model"),
+    SKY: ("Actuals", "Variance", "Approval"),
+    GREY: ("Results", "Reference", "Cases", "Solver", "Checks"),
 }
-
-
-def result_name(name: str) -> str:
-    """A result that shares an input's or a function's name takes a prefix."""
-    return f"plan_{name}" if name in PLAN_INPUTS or name.upper() in FUNCTIONS else name
+SHEET_NAMES = tuple(name for names in _TABS.values() for name in names)
+_ESSENTIALS_NOTE = (
+    "A typed price stays when the chip or the currency changes: check it against its default. Open the groups below"
+    " with the + in the margin. Contracts are on Sourcing, and figures by month at the top of Model."
+)
 
 
 @np.errstate(all="ignore")
@@ -83,64 +67,87 @@ def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue()) -> Book:  # no
     }
     book = Book(cover["title"])
     mark(book, "plan")
-    reference, workings = Reference(book), workings_sheet(book, 16)
+    reference, workings = Reference(book), _workings(book)
     reference.add_catalogue(catalogue.holding(plan.assumptions.law))
     checks = CheckSheet(book, workings)
-    model = _solved(book, plan, cover, reference, workings, checks)
+    model = _solved(plan, cover, reference, workings, checks)
 
+    statements = financials.write(model)
     findings = [sheet.write(model) for sheet in _SHEETS]
-    checks.check_balances([balance for found in findings for balance in found.balances])
+    checks.check_balances([*statements.balances, *(balance for found in findings for balance in found.balances)])
     alerts = checks.list_alerts([alert for found in findings for alert in found.alerts])
-    summary.write(model, [note for found in findings for note in found.notes], alerts)
+    summary.write(model, statements, [note for found in findings for note in found.notes], alerts)
     checks.show_on_every_sheet()
     reference.add_constants()
     add_api_prices(reference.sheet)
     add_back_tests(reference.sheet)
     reference.add_rough_rates()
     book.arrange(SHEET_NAMES)
+    for sheet in book.sheets:
+        sheet.worksheet.sheet_properties.tabColor = next(hue for hue, names in _TABS.items() if sheet.name in names)
     return book
 
 
-def _named_results(book: Book, workings: Sheet, solution: Solution) -> dict[str, Formula]:
-    with workings.section("The other results"):
-        found = results(solution)
-    purpose = "Each figure has a name, to use in your own formulas. One that does not apply is empty."
-    sheet = book.sheet("Results", "Results", purpose, [34, 18, 16, 26])
-    sheet.gate = workings.gate
-    sheet.header("Value", note="Name")
-    return {
-        name: sheet.line(RESULTS[name].label, figure, RESULTS[name].unit, result_name(name), result_name(name))
-        for name, figure in found.items()
-    }
+def _workings(book: Book) -> Places:
+    model, cases, solver = (months.sheet_of_months(book, name) for name in ("Model", "Cases", "Solver"))
+    sheets = {Place.MODEL: model, Place.CLOSE: model, Place.CASES: cases, Place.SOLVER: solver}
+    return Places(sheets | {Place.DESIGN: design.new_sheet(book), Place.PAGES: results.new_sheet(book)}, Place.DESIGN)
 
 
-def _solved(
-    book: Book, plan: Plan, cover: dict[str, Any], reference: Reference, workings: Sheet, checks: CheckSheet
-) -> Model:
-    approved, approval_rules = approval.pasted_block(book, plan.brief.approval)
-    inputs = InputSheet(book, reference, workings)
-    for group in GROUPS:
-        inputs.block(group, grouped(group), _GROUP_NOTES.get(group, ""))
-        if group == ESSENTIALS:
-            inputs.block("The board pack's cover", COVER)
-    labels = {name: inputs.add_label(spec, cover[name]) for name, spec in COVER.items()}
-    a = inputs.add_record(plan.assumptions, approved.frozen)
-    entered = actuals.entry_table(book, plan.brief.actuals, reference)
-    checks.require(
-        [inputs.first_problem(), CONSTANTS_RULE, *reference.rules, chip_rule(a.gpu, a.serve_gpu), *approval_rules]
+def _is_changed(given: Assumptions, names: Mapping[str, Any]) -> bool:
+    """Whether any of these inputs is other than its default."""
+    return any(
+        given.is_typed(name) if spec.follows else spec.plain(getattr(given, name)) != spec.plain(spec.blank)
+        for name, spec in names.items()
     )
-    with workings.section("What the inputs must have in common"):
-        checks.require([*input_rules(a), approval_rule(entered, approved.exists)])
 
-    workings.heading("The actuals, by month")
-    with workings.table(MONTHS):
-        months = by_month(entered, approved, a)
-    with workings.section("What the actuals say"):
-        past = history(months, entered, approved, a)
-    checks.require([currency_rule(approved, a), *past.rules])
+
+def _inputs(
+    plan: Plan, cover: Mapping[str, Any], reference: Reference, workings: Places, frozen: Mapping[str, Any]
+) -> tuple[Assumptions, dict[str, Any], list[Rule]]:
+    """The inputs as cells, wherever they are typed; the cover's cells; and what makes any of them unusable."""
+    book, given, rules = workings.book, plan.assumptions, []
+    inputs, apart = InputSheet(book, reference, workings), {*risk.FACTORS, *sourcing.CONTRACT_INPUTS}
+    inputs.block(ESSENTIALS, grouped(ESSENTIALS), _ESSENTIALS_NOTE)
+    for group in GROUPS[1:]:
+        if specs := {name: spec for name, spec in grouped(group).items() if name not in apart}:
+            # A closed group never hides a figure that the plan was given.
+            inputs.block(group, specs, is_open=_is_changed(given, specs))
+    inputs.block("The board pack's cover", COVER, is_open=False)
+    labels = {name: inputs.add_label(spec, cover[name]) for name, spec in COVER.items()}
+
+    def elsewhere() -> dict[str, Any]:
+        contracts, unusable = contract_table(
+            sourcing.new_sheet(book), workings, reference, given, plan.brief.contract_names, sourcing.KEY_COLUMN
+        )
+        factors, out_of_range = risk.factor_table(book, labels, reference, given)
+        rules.extend((*unusable, *out_of_range))
+        workings.heading("Look-ups and defaults")
+        return contracts | factors
+
+    with workings.before_checks():
+        a = inputs.add_record(given, frozen, elsewhere)
+    typed, misread = months.typed_rows(book["Model"], reference, given, a.start_date)
+    a.typed = {**a.typed, BY_MONTH: typed}
+    usable = [inputs.first_problem(), CONSTANTS_RULE, *reference.rules, chip_rule(a.gpu, a.serve_gpu)]
+    return a, labels, [*usable, *rules, *misread]
+
+
+def _solved(plan: Plan, cover: dict[str, Any], reference: Reference, workings: Places, checks: CheckSheet) -> Model:
+    # CLOSE: the pasted approval comes first, and gives `frozen`.
+    a, labels, rules = _inputs(plan, cover, reference, workings, {})
+    # CLOSE: then the journal's table, and the rules of both.
+    checks.require(rules)
+    with workings.section("What the inputs must have in common"):
+        checks.require([budget_rule(a), *input_rules(a)])
+    timeline = months.calendar_rows(workings, a)
     with workings.section(""):
-        solution = solve(a, checks.require, past)
+        # CLOSE: `restate` goes in place of None.
+        solution = solve(a, checks.require, None, timeline)
     inputs_ok = checks.close_inputs()
-    named = _named_results(book, workings, solution)
-    solution = solution._replace(result=Outcome(*(named[name] for name in Outcome._fields)))
-    return Model(book, workings, reference, inputs_ok, plan, labels, solution, named, approved, months, past)
+    workings.place = Place.PAGES
+    workings.heading("Figures for the pages' sentences and charts")
+    # CLOSE: give the Model its `close` and `is_approved`.
+    return Model(
+        workings.book, workings, reference, inputs_ok, plan, labels, solution, results.write(workings, solution)
+    )

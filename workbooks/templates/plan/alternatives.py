@@ -1,4 +1,4 @@
-"""The Alternatives sheet: train, adapt an open model, or pay an API."""
+"""The Alternatives sheet: train, adapt an open model, or pay an API. It is the same whichever of them is the plan."""
 
 from __future__ import annotations
 
@@ -6,127 +6,125 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.finance.alternatives import ALTERNATIVE_LABELS, MOST_DEMAND, PAIRS, Alternatives, alternatives
-from chinchilla_xl.core.finance.costing import Costing
-from chinchilla_xl.core.tracing.cases import stack, to_cents
-from chinchilla_xl.core.tracing.display import Text, fill, fixed, join, more_or_less, percent, short
-from chinchilla_xl.core.tracing.formula import Formula, where
-from chinchilla_xl.core.tracing.steps import kept
-from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import if_error, live
-from chinchilla_xl.workbooks.layout.charts import bars
-from chinchilla_xl.workbooks.templates.common.checks import Balance
-from chinchilla_xl.workbooks.templates.common.shortlist import Shortlist
-from chinchilla_xl.workbooks.templates.plan.model import Findings, Model, Note
-
-_DOING = ("training our own", "adapting an open model", "paying an API")
-_PROMPT = "To compare, give an open model's size or an API's prices on the Inputs sheet. Reference lists some prices."
-_CAVEAT = (
-    "Quality is not compared: these are different models. Each owes the same fixed and service costs, and serves the"
-    " same demand from its own launch."
+from chinchilla_xl.core.decision.approaches import (
+    APPROACH_LABELS,
+    Approach,
+    first_of,
+    in_its_section,
+    on_the_other_fleet,
 )
+from chinchilla_xl.core.decision.break_even import BreakEven, break_evens
+from chinchilla_xl.core.decision.comparison import Costing, costing, side_by_side
+from chinchilla_xl.core.finance.totals import TOTALS
+from chinchilla_xl.core.inputs.assumptions import ADAPT, TRAIN
+from chinchilla_xl.core.inputs.defaults import MILLION
+from chinchilla_xl.core.inputs.definition import YES
+from chinchilla_xl.core.plans.advice import doing
+from chinchilla_xl.core.tracing.cases import stack
+from chinchilla_xl.core.tracing.display import Text, fill, join, percent, short
+from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
+from chinchilla_xl.core.tracing.units import Unit
+from chinchilla_xl.workbooks.templates.plan.model import NOT_APPLICABLE, Findings, Model, compared_lines
+
+_NONE = (
+    "There is nothing to compare yet. On Inputs, give the demand and an API's prices, an open model's size,"
+    " or a budget to train with."
+)
+_BASIS = "Quality is not compared. Signed contracts and other costs are owed under each."
+
+
+def costings(model: Model) -> Costing:
+    """A case for each approach, and whether it is given."""
+    found = []
+    for number, each in zip(APPROACH_LABELS, model.solution.comparison.approaches, strict=True):
+        assert each.project
+        with in_its_section(number, each.is_given):
+            found.append(costing(each.project) | each.project.design._asdict() | {"is_given": each.is_given})
+    return side_by_side(found)
+
+
+def has_alternatives(model: Model) -> Any:
+    return sum(where(each.is_given, 1, 0) for each in model.solution.comparison.approaches) > 1
 
 
 def write(model: Model) -> Findings:
-    workings, solution = model.workings, model.solution
-    with workings.section("Train, adapt or buy"):
-        found = alternatives(solution.planned, solution.result, solution.drift)
-        costs = kept("Alternative", found.costs)
-        even = workings.line("Break-even demand", found.break_even_tokens, Unit.TOKENS)
-    listed = Shortlist(workings, "The alternatives that are given", [found.is_given])
-    names = listed.column("Alternative", list(ALTERNATIVE_LABELS.values()))
-    is_compared = model.cell("There is one to compare", listed.count > 1, Unit.NONE)
-    verdict = _verdict(model, found, costs)
-
-    sheet = model.board_page("Alternatives", [30, 13, 21, 21, 21])
-    verdict = sheet.paragraph(where(is_compared, verdict, _PROMPT), "lead", lines=3)
-    sheet.row += 1
-    first = sheet.header(*(names[slot] for slot in range(3)))
-
-    def line(label: str, figure: Any, unit: Unit, **settings: Any) -> Formula:
-        return sheet.line(label, listed.column(label, figure, unit), unit, **settings)
-
-    line("Ready on", costs.finish_date, Unit.DATE)
-    line("Model size", where(found.params > 0, found.params, "–"), Unit.PARAMS)
-    line("Final run and experiments", costs.build_cost, Unit.MONEY)
-    line("Serving, or the API's bill", costs.serve_cost, Unit.MONEY)
-    line("All other costs", to_cents(costs.idle_cost + costs.other_cost), Unit.MONEY)
-    totals = line("Total cost", costs.total_cost, Unit.MONEY, role="total")
-    line("Present value", found.present_value, Unit.MONEY)
-    line("Rank, cheapest first", found.rank, Unit.COUNT, shown=is_compared)
-    line(
-        "All costs, for a million tokens",
-        found.cost_per_million_tokens,
-        Unit.UNIT_COST,
-        shown=model.a.served_tokens > 0,
+    a, comparison = model.solution.inputs, model.solution.comparison
+    with model.workings.section(""):
+        costs, even = costings(model), break_evens(comparison, a)
+    is_compared = model.flag("has_alternatives", "There is an alternative", has_alternatives(model))
+    sheet = model.board_page("Alternatives", [34, 18, 16, 16, 16])
+    sheet.paragraph(where(is_compared, _verdict(model), _NONE), "lead", lines=2)
+    first, sheet.gate = sheet.row, is_compared
+    sheet.paragraph(join(_BASIS, model.as_at_the_start), "aside")
+    header = sheet.header(
+        *(where(costs["is_given"][place], label, "") for place, label in enumerate(APPROACH_LABELS.values()))
     )
-    line("Cash that the budget covers", costs.budget_cash, Unit.MONEY, shown=model.has_period)
-    line("Idle contract, in other costs", to_cents(costs.idle_cost), Unit.MONEY, shown=model.has_contract)
-    drift = to_cents(stack(*[solution.drift.total_cost] * len(_DOING)))
-    last = line("Re-forecast, in other costs", drift, Unit.MONEY, shown=model.has_actuals)
-    sheet.fade_unused_cases(first, last)
-
-    totals = model.cell("Total cost, for a chart", totals, Unit.SHORT_MONEY)
-    sheet.chart(bars("Total cost", first, {"Total cost": totals}, model.cost_axis, sideways=True), 11)
-    sheet.heading(where(is_compared & (model.a.served_tokens > 0), "When the ranking changes", ""))
-    pairs = Shortlist(
-        workings,
-        "The pairs that are compared",
-        [found.is_given[one] & found.is_given[other] & (model.a.served_tokens > 0) for one, other in PAIRS],
-    )
-    sentences = pairs.column(
-        "Sentence", [if_error(_break_even(model, found, even, place), "") for place in range(len(PAIRS))]
-    )
-    for slot in range(len(PAIRS)):
-        sheet.paragraph(sentences[slot], lines=2)
-    sheet.paragraph(
-        where(
-            is_compared, join(_CAVEAT, where(model.has_contract, " The signed contract is owed under each.", "")), ""
-        ),
-        "aside",
-        lines=2,
-    )
-    balance = Balance("Training our own is the plan", costs.total_cost[0], model.results["total_cost"])
-    return Findings([Note("Alternatives", is_compared, verdict)], [balance])
+    sheet.make_room(sheet.row - 1, "", 1, 1, "header", lines=2)
+    sheet.gate = where(is_compared, costs["is_given"], False)
+    sheet.line("Model size", where(costs["params"] > 0, costs["params"], NOT_APPLICABLE), Unit.PARAMS)
+    compared_lines(sheet, costs)
+    present = sheet.line(TOTALS["present_value"], costs["present_value"], Unit.MONEY)
+    per_million = otherwise(costs["total_cost"] / a.served_tokens * MILLION, NOT_APPLICABLE)
+    sheet.line("Total cost of a million tokens", per_million, Unit.UNIT_COST)
+    sheet.fade_unused_cases(header, sheet.line("Rank, by net present value", stack(*comparison.ranks), Unit.COUNT))
+    sheet.gate = is_compared
+    sheet.heading("What would change the answer")
+    for pair, found in even.items():
+        sheet.paragraph(_break_even(model, pair, found), lines=2)
+    for number, each in zip((TRAIN, ADAPT), comparison.approaches, strict=False):
+        sheet.paragraph(_other_fleet(model, number, each, costs["serve_cost"][int(number) - 1]), lines=2)
+    sheet.fade_unless(first, is_compared)
+    return Findings()
 
 
-def _verdict(model: Model, found: Alternatives, costs: Costing) -> Text:
-    gaps = model.cell("Over training our own", to_cents(costs.total_cost - costs.total_cost[0]))
-    parts = (
-        where(
-            found.is_given[place],
-            join(f"{_capital(_DOING[place])} costs ", more_or_less(gaps[place], model.book.sign), ". "),
-            "",
-        )
-        for place in (1, 2)
+def _verdict(model: Model) -> Text:
+    comparison, solution = model.solution.comparison, model.solution
+    richest = model.cell("The approach that is worth most", first_of(comparison.ranks), Unit.COUNT)
+    best = comparison.recommended
+    kept = fill(", but it breaks the budget or the deadline. The best that keeps them is {}.", doing(best, solution))
+    limits = where(
+        best == richest, ".", where(best == 0, ", but no approach keeps both the budget and the deadline.", kept)
     )
-    return join(
-        fill("Training our own costs {}. ", model.money(costs.total_cost[0])),
-        *parts,
-        "Quality is not compared.",
-        model.as_at_the_start,
-    )
+    return join("At present value, the best approach is ", doing(richest, solution), limits)
 
 
-def _break_even(model: Model, found: Alternatives, even: Formula, place: int) -> Text:
-    one, other = (_DOING[at] for at in PAIRS[place])
-    is_first, tokens = found.first_is_cheaper[place], even[place]
-    dearer = where(is_first, other, one)
-    multiple = tokens / model.a.served_tokens
-    turn = fill(
-        "until demand {} to {} tokens, which is {} the plan's",
-        where(multiple > 1, "rises", "falls"),
-        short(tokens),
-        where(multiple > 1, join(fixed(multiple, 2), " times"), join(percent(multiple), " of")),
+def _break_even(model: Model, pair: tuple[float, float], found: BreakEven) -> Any:
+    a, solution = model.solution.inputs, model.solution
+    tokens, bill = (
+        model.cell(f"Break-even {kind}", otherwise(found.multiple * planned, ""), unit)
+        for kind, planned, unit in (("demand", a.served_tokens, Unit.TOKENS), ("bill", a.api_bill, Unit.MONEY))
     )
-    always_so = fill("at any demand up to {} times the plan's", fixed(live(MOST_DEMAND)))
-    return fill(
-        "• {} costs less than {} {}.",
-        where(is_first, _capital(one), _capital(other)),
-        dearer,
-        where(np.isfinite(tokens), turn, always_so),
+    level = where(
+        np.isfinite(bill), fill("a first month's API bill of {}", model.money(bill)), fill("{} tokens", short(tokens))
     )
+    better, other = (doing(number, solution) for number in (found.better_above, sum(pair) - found.better_above))
+    crosses = fill(
+        "Above {}, which is {} of the planned demand, {} is worth more than {}.",
+        level,
+        percent(found.multiple),
+        better,
+        other,
+    )
+    first, second = (solution.comparison.ranks[int(number) - 1] for number in pair)
+    ahead, behind = (doing(where(first < second, *order), solution) for order in (pair, pair[::-1]))
+    never = fill("At any demand that we tried, {} is worth more than {}.", ahead, behind)
+    return where(np.isfinite(found.better_above), where(np.isfinite(tokens), crosses, never), "")
 
 
-def _capital(words: str) -> str:
-    return words[0].upper() + words[1:]
+def _other_fleet(model: Model, number: float, each: Approach, cost: Formula) -> Any:
+    assert each.project
+    with model.workings.section(""), in_its_section(number, each.is_given):
+        _, other = on_the_other_fleet(each.project)
+    fleet = where(
+        model.a.tuned_fleet == YES,
+        "On a fleet that is not tuned for its experts",
+        "On a large fleet that is tuned for its experts",
+    )
+    words = fill(
+        "{}, serving the {} model would cost {}, not {}.",
+        fleet,
+        "trained" if number == TRAIN else "open",
+        model.money(other),
+        model.money(cost),
+    )
+    return where(np.isfinite(other), words, "")

@@ -1,15 +1,14 @@
-"""The Plan sheet: how the money becomes a design, and what an ML lead will ask of it."""
+"""The Plan sheet: the model that the money buys, how sure that is, and the steps from it to GPU-hours."""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from chinchilla_xl.core.costs.training import SHORT_CONTEXT, hourly_flops
 from chinchilla_xl.core.finance.outcome import Outcome
+from chinchilla_xl.core.inputs.assumptions import API
 from chinchilla_xl.core.model.efficient import imbalance_of
 from chinchilla_xl.core.model.uncertainty import CONFIDENCE
 from chinchilla_xl.core.plans.alerts import plan_alerts
@@ -19,154 +18,139 @@ from chinchilla_xl.core.plans.solve import proposal, size_interval
 from chinchilla_xl.core.tracing.cases import stack, to_cents
 from chinchilla_xl.core.tracing.display import Text, fill, join, more_or_less, percent, short
 from chinchilla_xl.core.tracing.formula import Formula, Value, otherwise, where
-from chinchilla_xl.core.tracing.steps import kept, step
+from chinchilla_xl.core.tracing.steps import Place, step
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, count, if_error, live, span
+from chinchilla_xl.workbooks.layout.book import Book
+from chinchilla_xl.workbooks.layout.sheet import STATUS_ROW, Sheet
 from chinchilla_xl.workbooks.templates.common.checks import Balance
-from chinchilla_xl.workbooks.templates.plan.model import Findings, Model, Note
+from chinchilla_xl.workbooks.templates.plan import options
+from chinchilla_xl.workbooks.templates.plan.model import NOT_APPLICABLE, Findings, Model, Note
 
-_DESIGN = ("params", "total_params", "tokens", "ratio", "loss", "flops", "gpu_hours", "days", "finish_date")
-_MONEY = ("train_cost", "experiments_cost", "serve_cost")
+_DESIGN = ("params", "total_params", "tokens", "gpu_hours", "days", "finish_date", "launch_date")
+_MONEY = ("train_cost", "serve_cost", "total_cost", "budget_cash")
 _SERVING = (
-    "prefill_mfu",
-    "decode_mfu",
-    "tokens_a_second",
-    "requests_an_hour",
-    "replica_gpus",
-    "top_speed",
-    "launch_fleet",
-    "final_fleet",
-    "serve_cost_low",
-    "serve_cost_high",
+    *("prefill_mfu", "decode_mfu", "tokens_a_second", "requests_an_hour", "replica_gpus", "top_speed"),
+    *("launch_fleet", "final_fleet", "serve_cost_low", "serve_cost_high"),
 )
+_BY_THE_LAW = ("limited_by", "ratio", "loss", "flops", "epochs", "extrapolation")
+_PAGE_ROWS = 88
+
+
+def new_sheet(book: Book) -> Sheet:
+    purpose = (
+        "The model, and what it takes to build and to serve. The steps from the inputs are below, and are not printed."
+    )
+    sheet = book.sheet("Plan", "The plan", purpose, [44, 17, *[13] * 6, 16], landscape=True)
+    sheet.row += _PAGE_ROWS
+    return sheet
 
 
 def write(model: Model) -> Findings:
     a, workings, solution = model.a, model.workings, model.solution
-    is_proposed = np.isfinite(a.proposed_params)
-    with workings.section("The team's proposal", is_proposed):
-        proposed = kept("Proposal", proposal(solution))
-    low, high, converged = _interval(model)
+    is_trained = model.flag("trains_a_model", "The plan trains a model", solution.is_trained)
+    has_model = model.flag("has_a_model", "The plan has a model of its own", a.approach != API)
+    is_proposed = is_trained & np.isfinite(a.proposed_params)
+    with workings.section("The team's proposal", is_proposed, Place.CASES):
+        proposed = proposal(solution)
+    low, high, converged = _interval(model, is_trained)
+    others = options.worked_out(model, is_trained)
+    with workings.section("Figures for the alerts"):
+        alerts = plan_alerts(solution, proposed.budget_cash)
 
-    sheet = model.sheet(
-        "Plan",
-        "The plan",
-        "How the budget becomes a model, and what it takes to train and serve.",
-        [31, 14, 15, 15, 32],
+    sheet = model.page(model.book["Plan"])
+    sheet.one_page = False
+    with sheet.back_at(STATUS_ROW + 1, STATUS_ROW + _PAGE_ROWS):
+        sheet.paragraph(
+            where(has_model, _sure(model), "This plan pays an API, so it has no model of its own."), "lead", lines=2
+        )
+        first, sheet.gate = sheet.row, has_model
+        _design(model, sheet, proposed, is_proposed)
+        _serving(model, sheet, has_model & (a.served_tokens > 0))
+        sheet.fade_unless(first, has_model)
+        first, sheet.gate = sheet.row, is_trained
+        _by_the_law(model, sheet, low, high)
+        demands = options.write(model, sheet, others)
+        sheet.fade_unless(first, is_trained)
+        sheet.printed_rows = (sheet.row if model.plan.solution.is_trained else first) - 1
+
+    throughput = solution.result.gpu_hours * hourly_flops(a.gpu, solution.project.basis.a.mfu)
+    is_short = a.context_length <= SHORT_CONTEXT
+    flops = Balance(
+        "Hours × throughput equals 6ND", where(is_short, throughput, 1), where(is_short, solution.result.flops, 1)
     )
-    sheet.heading("The design")
+    notes = [
+        Note("With demand", is_trained & (a.served_tokens == 0), demands),
+        Note("How sure", has_model, _sure(model)),
+        Note("Proposal", is_proposed, _proposal(model, proposed)),
+    ]
+    return Findings(notes, [converged, flops, options.balance(model, others, is_trained)], alerts)
+
+
+def _result(model: Model, sheet: Sheet, name: str, shown: Any = True) -> None:
+    (label, unit, note), figure = RESULTS[name], model.results[name]
+    sheet.line(label, figure if unit is Unit.NONE else otherwise(figure, NOT_APPLICABLE), unit, note=note, shown=shown)
+
+
+def _design(model: Model, sheet: Sheet, proposed: Outcome, is_proposed: Any) -> None:
     sheet.header("The plan", where(is_proposed, "The proposal", ""), note=" ")
-
-    def both(label: str, figure: Callable[[Outcome], Any], unit: Unit, role: str = "value") -> Formula:
-        return sheet.line(
-            label, stack(figure(solution.result), where(is_proposed, figure(proposed), "")), unit, role=role
-        )
-
     for name in (*_DESIGN, *_MONEY):
-        both(RESULTS[name].label, operator.attrgetter(name), RESULTS[name].unit)
-    both(
-        "All other costs",
-        lambda each: to_cents(each.total_cost - sum(getattr(each, name) for name in _MONEY)),
-        Unit.MONEY,
-    )
-    both("Total cost", lambda each: each.total_cost, Unit.MONEY, "total")
+        figures = stack(model.results[name], where(is_proposed, getattr(proposed, name), ""))
+        sheet.line(RESULTS[name].label, figures, RESULTS[name].unit, note=" ")
+    note = "Of the dense BF16 peak, over billed hours"
+    sheet.line("Training efficiency", model.solution.project.basis.a.mfu, Unit.SHARE, note=note)
+    for name in ("gpu_hours_low", "gpu_hours_high"):
+        _result(model, sheet, name)
 
-    sheet.heading("Against the budget")
-    sheet.line("Budget", a.budget, Unit.MONEY)
-    sheet.line("Contingency held back", -a.reserve, Unit.MONEY)
-    both("Cash that it covers", lambda each: -each.budget_cash, Unit.MONEY)
-    both("Spare, or (short)", lambda each: to_cents(a.cap - each.budget_cash), Unit.MONEY, "total")
 
-    def result(name: str, shown: Any = True) -> None:
-        label, unit, note = RESULTS[name]
-        sheet.line(
-            label,
-            otherwise(model.results[name], "–") if unit is not Unit.NONE else model.results[name],
-            unit,
-            note=note,
-            shown=shown,
-        )
-
-    sheet.heading("How sure it is")
-    sheet.line(
-        "Training efficiency",
-        solution.project.basis.a.mfu,
-        Unit.SHARE,
-        note="Of the dense BF16 peak, over billed hours",
-    )
-    for name in ("limited_by", "gpu_hours_low", "gpu_hours_high", "epochs", "extrapolation"):
-        result(name)
-    note = fill("The {} interval from the law's own coefficients", percent(live(CONFIDENCE)))
-    for side, bound in (("low", low), ("high", high)):
-        sheet.line(
-            f"Best size, {side} end",
-            otherwise(bound, "–"),
-            Unit.PARAMS,
-            f"params_{side}",
-            note if side == "low" else "",
-        )
-    is_served = a.served_tokens > 0
+def _serving(model: Model, sheet: Sheet, is_served: Any) -> None:
     sheet.heading(where(is_served, "Serving", ""))
     for name in _SERVING:
-        result(name, is_served)
-
-    throughput = model.results["gpu_hours"] * hourly_flops(a.gpu, solution.project.basis.a.mfu)
-    is_short = a.context_length <= SHORT_CONTEXT
-    balances = [
-        converged,
-        Balance(
-            "Hours × throughput equals 6ND", where(is_short, throughput, 1), where(is_short, model.results["flops"], 1)
-        ),
-    ]
-    with workings.section("What the alerts need"):
-        alerts = plan_alerts(solution, proposed.budget_cash, model.history)
-    return Findings(
-        [Note("Likely range", True, _likely(model)), Note("Proposal", is_proposed, _proposal(model, proposed))],
-        balances,
-        alerts,
-    )
+        _result(model, sheet, name, is_served)
 
 
-def _interval(model: Model) -> tuple[Value, Value, Balance]:
+def _by_the_law(model: Model, sheet: Sheet, low: Value, high: Value) -> None:
+    sheet.heading("The scaling law", new_page=True)
+    for name in _BY_THE_LAW:
+        _result(model, sheet, name)
+    note = fill("The {} interval from the law's own coefficients", percent(live(CONFIDENCE)))
+    for side, bound in (("low", low), ("high", high)):
+        sheet.line(f"Best size, {side} end", otherwise(bound, NOT_APPLICABLE), Unit.PARAMS, f"params_{side}", note)
+
+
+def _interval(model: Model, is_trained: Formula) -> tuple[Value, Value, Balance]:
     workings, solution = model.workings, model.solution
-    is_sized = model.results["limited_by"] != APPROVAL
-    with workings.section("How sure the size is"):
+    with workings.section("How sure the size is", is_trained & (solution.sizing.limited_by != APPROVAL), Place.SOLVER):
         rows = model.reference.covariance(workings, model.a.law.name)
-        error = imbalance_of(solution.result.design, solution.bill, *solution.quality).error
-    with workings.section("The delta method", is_sized & (count(*map(span, rows)) == len(rows) ** 2)):
-        covariance = [[anchored(row[place]) for place in range(len(rows))] for row in rows]
-        low, high = (
-            step("End of the interval", end, Unit.PARAMS)
-            for end in size_interval(solution, covariance, live(CONFIDENCE))
+        error = step(
+            "Distance from the best size", imbalance_of(solution.sizing.design, solution.bill, *solution.quality).error
         )
+        is_sized = workings.gate
+        with workings.section("", count(*map(span, rows)) == len(rows) ** 2):
+            covariance = [[anchored(row[place]) for place in range(len(rows))] for row in rows]
+            ends = size_interval(solution, covariance, live(CONFIDENCE))
+            low, high = (step("End of the interval", end, Unit.PARAMS) for end in ends)
     return low, high, Balance("The solver has converged", 1 + where(is_sized, error, 0), 1, 1e-6)
 
 
-def _likely(model: Model) -> Text:
-    results, a = model.results, model.a
-    hours = fill(
-        "The final run is likely to take {} to {} GPU-hours.",
-        short(results["gpu_hours_low"]),
-        short(results["gpu_hours_high"]),
+def _sure(model: Model) -> Text:
+    """One plain line on how far the estimates may be out."""
+    results, result = model.results, model.solution.result
+
+    def likely(what: str, low: Any, high: Any) -> Any:
+        ends = (model.money(model.cell(f"{what}, likely", otherwise(end, ""))) for end in (low, high))
+        return where(np.isfinite(low), fill(f"{what} could cost {{}} to {{}}. ", *ends), "")
+
+    hours = (result.train_cost * results[f"gpu_hours_{side}"] / result.gpu_hours for side in ("low", "high"))
+    ranges = model.cell(
+        "The likely ranges",
+        join(likely("The final run", *hours), likely("Serving", results["serve_cost_low"], results["serve_cost_high"])),
+        Unit.NONE,
     )
-    own_hours = where(
-        np.isfinite(model.history.achieved_mfu),
-        "The rest of the run goes at the rate achieved.",
-        "The training efficiency is your own.",
-    )
-    serving = fill(
-        " Serving is likely to cost {} to {}.",
-        model.money(results["serve_cost_low"]),
-        model.money(results["serve_cost_high"]),
-    )
-    own_serving = where(
-        a.is_typed("decode_mfu"),
-        " The serving efficiencies are your own.",
-        " Serving is at flat efficiencies, which are rough.",
-    )
-    return join(
-        where(np.isfinite(results["gpu_hours_low"]), hours, own_hours),
-        where(np.isfinite(results["serve_cost_low"]), serving, where(a.served_tokens > 0, own_serving, "")),
+    return where(
+        ranges == "",
+        "The efficiencies are given, not estimated.",
+        join(ranges, "Eight in ten published results fell in such a range of their estimate."),
     )
 
 

@@ -1,51 +1,121 @@
-"""The Options sheet: other sizes of equal loss, and other budgets."""
+"""The lower part of the Plan sheet: other laws, other sizes of equal loss, other budgets, and sizes for some demand."""
 
 from __future__ import annotations
 
-from chinchilla_xl.core.finance.costing import Costing
-from chinchilla_xl.core.finance.frontier import BAND, BUDGET_CHANGE, MULTIPLES
+from typing import Any, NamedTuple
+
+from chinchilla_xl.core.decision.comparison import Costing
+from chinchilla_xl.core.decision.options import BAND, BUDGET_CHANGE, MULTIPLES, Budgets, Sizes
+from chinchilla_xl.core.decision.other_laws import OtherLaws, other_laws
+from chinchilla_xl.core.finance.totals import TOTALS
+from chinchilla_xl.core.model.laws import COEFFICIENTS, LAWS
+from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.plans.sizing import APPROVAL
-from chinchilla_xl.core.tracing.cases import stack, to_cents
-from chinchilla_xl.core.tracing.display import fill, join, percent, short
+from chinchilla_xl.core.tracing.cases import stack
+from chinchilla_xl.core.tracing.display import Text, fill, join, percent, short
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
+from chinchilla_xl.core.tracing.steps import Place, kept
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import least, live, span
-from chinchilla_xl.workbooks.layout.charts import Axis, bars
 from chinchilla_xl.workbooks.layout.sheet import Sheet, Table
 from chinchilla_xl.workbooks.layout.styles import SUBTOTAL
 from chinchilla_xl.workbooks.templates.common.checks import Balance
-from chinchilla_xl.workbooks.templates.plan.model import Findings, Model
+from chinchilla_xl.workbooks.templates.plan.model import NOT_APPLICABLE, Model, limits_in_words
 
-_PURPOSE = (
-    "Every size here reaches the same loss (prediction error), so they are equally good and differ in money and time."
-)
+_TOTALS = ("build_cost", "serve_cost", "total_cost")
+_CHOSEN = MULTIPLES.index(1)
 
 
-def write(model: Model) -> Findings:
-    workings, frontier, chosen = model.workings, model.solution.frontier, MULTIPLES.index(1)
-    with workings.section("Sizes of equal loss"):
-        sizes = frontier.sizes()
-    with workings.section("The ends of the band"):
-        edges = frontier.band_edges()
-    sheet = model.sheet("Options", "Why this size", _PURPOSE, [23, 11, 11, *[14] * 4, 13, 19, 13, 12], landscape=True)
-    comparable = model.cell("The data leaves room to compare", edges[1] > edges[0], Unit.NONE)
+class Others(NamedTuple):
+    laws: OtherLaws
+    sizes: Sizes
+    # The smallest and the largest size in the band.
+    edges: Any
+    budgets: Budgets
+    # A modest and a large demand, and the design for each.
+    served: Any
+    for_demand: Design
+
+
+def worked_out(model: Model, is_trained: Formula) -> Others:
+    workings, solution = model.workings, model.solution
+    frontier = solution.frontier._replace(names=_TOTALS)
+    with workings.section("Under each published law", is_trained, Place.SOLVER):
+        laws = model.reference.published_laws()
+        cells: dict[str, Any] = {name: model.cell(name, getattr(laws, name), Unit.COEFFICIENT) for name in COEFFICIENTS}
+        under_each = other_laws(solution.sizing.design, solution.bill, model.a, laws._replace(**cells))
+    with workings.section("Sizes of equal loss", is_trained, Place.SOLVER):
+        sizes, edges = frontier.sizes(), frontier.band_edges()
+        for place, side in enumerate(("low", "high")):
+            workings.line(f"The band's {side} end", edges[place], Unit.PARAMS, f"band_{side}")
+    with workings.section("Less and more compute", is_trained, Place.SOLVER):
+        budgets = frontier.other_budgets()
+    with workings.section("With a modest and a large demand", is_trained & (model.a.served_tokens == 0), Place.SOLVER):
+        served, design = frontier.for_demand()
+        return Others(under_each, sizes, edges, budgets, served, kept("For that demand", design))
+
+
+def write(model: Model, sheet: Sheet, others: Others) -> Text:
+    """Returns the sentence on sizes for some demand."""
+    served, sizes = others.served, others.for_demand.params
+    demands = fill(
+        "To serve a modest {} tokens, the same money would train {} parameters. To serve a large {}, it would train {}.",
+        *(short(figure[place]) for place in range(2) for figure in (served, sizes)),  # type: ignore[index]
+    )
+    demands = sheet.paragraph(where(model.a.served_tokens == 0, demands, ""))
+    _laws(sheet, others.laws)
+    _other_budgets(model, sheet, others.budgets)
+    _sizes(model, sheet, others)
+    return demands
+
+
+def _laws(sheet: Sheet, found: OtherLaws) -> None:
+    note = (
+        "Each law's best design for the same money, and the cost of training our size for longer until it is as good."
+    )
+    sheet.heading("If another published law is the true one", note)
+    table = sheet.table(len(LAWS))
+    sources = [
+        law.source.partition(", arXiv")[0] + ", as printed" * law.source.endswith("printed") for law in LAWS.values()
+    ]
+    table.column("Law", stack(*(where(sheet.gate, source, "") for source in sources)), Unit.TEXT)
+    table.column("Its best size", found.params, Unit.PARAMS)
+    table.column("Its tokens", found.tokens, Unit.TOKENS)
+    table.column("Cost of matching it", otherwise(found.extra_cost, "Out of reach"), Unit.MONEY)
+
+
+def _costs(table: Table, costs: Costing) -> None:
+    for name in _TOTALS:
+        table.column(TOTALS[name], costs[name], Unit.MONEY)
+    table.column("Launch", costs["launch_date"], Unit.DATE)
+
+
+def _other_budgets(model: Model, sheet: Sheet, others: Budgets) -> None:
+    note = (
+        "Each gets its own best design, on the same cluster. What a change in loss is worth is for the ML team to say."
+    )
+    sheet.heading("What less or more compute buys", note)
+    table, change = sheet.table(2), percent(live(BUDGET_CHANGE))
+    table.column("Case", join(change, stack(" of the budget less", " of the budget more")), Unit.TEXT)
+    table.gate = others.params > 0
+    table.column("Size", others.params, Unit.PARAMS)
+    table.column("Training tokens", others.tokens, Unit.TOKENS)
+    _costs(table, others.costs)
+    table.column("Change in loss", others.loss_change, Unit.FINE_SHARE)
+    table.column("Budget and deadline", limits_in_words(others.costs))
+
+
+def _sizes(model: Model, sheet: Sheet, others: Others) -> None:
+    sizes, edges = others.sizes, others.edges
     band = fill(
-        "Bought on demand, any size from {} to {} costs at most {} more than the plan's.",
+        "Every size here predicts equally well. Bought on demand, any from {} to {} costs at most {} more than the plan's."
+        " Past the break-even demand, the smaller of an option and the plan wins.",
         short(edges[0]),
         short(edges[1]),
         percent(live(BAND)),
     )
-    sheet.paragraph(
-        where(comparable, band, "The data is exhausted, so sizes of equal loss cannot be compared."), "lead"
-    )
-    for place, name in enumerate(("band_low", "band_high")):
-        workings.line(name.replace("_", " ").capitalize(), edges[place], Unit.PARAMS, name)
-
-    note = (
-        "A smaller model costs more to train and less to serve. Past the break-even demand,"
-        " the smaller of an option and the plan wins."
-    )
-    sheet.heading("Sizes of equal loss", note)
+    note = where(edges[1] > edges[0], band, "The data is exhausted, so sizes of equal loss cannot be compared.")
+    sheet.heading("Why this size", note, new_page=True)
     table, reached = sheet.table(len(MULTIPLES)), sizes.tokens > 0
     words = [
         "The plan" if each == 1 else "Smaller, trained longer" if each < 1 else "Larger, trained less"
@@ -55,45 +125,17 @@ def write(model: Model) -> Findings:
     table.column("Size", sizes.params, Unit.PARAMS)
     table.gate = reached
     table.column("Training tokens", sizes.tokens, Unit.TOKENS)
-    build, serve = _costs(model, table, sizes.costs)
-    table.column("Break-even demand", otherwise(sizes.break_even_tokens, "–"), Unit.TOKENS)
-    table.column("Reached after", otherwise(sizes.break_even_months, "–"), Unit.MONTHS)
-    sheet.restyle(f"A{table.first_row + chosen}:K{table.first_row + chosen}", '{}<>""', SUBTOTAL)
-    labels = model.cell("Size, in words", short(sizes.params), Unit.NONE)
-    series = {"Final run and experiments": build, "Serving": serve}
-    sheet.chart(bars("Compute cost of equal loss", labels, series, model.cost_axis, Axis("Model size, parameters")), 10)
-    _other_budgets(model, sheet)
+    _costs(table, sizes.costs)
+    table.column("Break-even demand", otherwise(sizes.break_even_tokens, NOT_APPLICABLE), Unit.TOKENS)
+    table.column("Budget and deadline", limits_in_words(sizes.costs))
+    sheet.restyle(f"A{table.first_row + _CHOSEN}:I{table.first_row + _CHOSEN}", '{}<>""', SUBTOTAL)
 
-    cheapest = least(span(model.cell("Cost on demand, if it gets there", where(reached, sizes.on_demand, ""))))
-    is_sized = comparable & (model.results["limited_by"] != APPROVAL)
-    ours = sizes.on_demand[chosen]
-    return Findings(
-        balances=[Balance("On demand, no other size is cheaper than the plan's", where(is_sized, cheapest, ours), ours)]
+
+def balance(model: Model, others: Others, is_trained: Formula) -> Balance:
+    sizes, edges = others.sizes, others.edges
+    costs = model.cell(
+        "Cost on demand, if it gets there", where(is_trained, where(sizes.tokens > 0, sizes.on_demand, ""), "")
     )
-
-
-def _costs(model: Model, table: Table, costs: Costing) -> tuple[Formula, Formula]:
-    build = table.column("Final run and experiments", costs.build_cost, Unit.MONEY)
-    serve = table.column("Serving", costs.serve_cost, Unit.MONEY)
-    totals = table.column("Total, with all other costs", costs.total_cost, Unit.MONEY)
-    table.column("Over or (under) the plan", to_cents(totals - model.results["total_cost"]), Unit.MONEY)
-    table.column("Ready on", costs.finish_date, Unit.DATE)
-    table.column("Limits", where(costs.is_late, "Misses the deadline", where(costs.is_over_cap, "Over budget", "Kept")))
-    return build, serve
-
-
-def _other_budgets(model: Model, sheet: Sheet) -> None:
-    with model.workings.section("Less and more compute"):
-        others = model.solution.frontier.other_budgets()
-    sheet.heading(
-        "What less or more compute buys",
-        "Each gets its own best design, on the same cluster. What a change in loss is worth is for the ML team to say.",
-    )
-    table, change = sheet.table(2), percent(live(BUDGET_CHANGE))
-    table.column("Case", join(change, stack(" of the budget less", " of the budget more")), Unit.TEXT)
-    table.gate = others.params > 0
-    table.column("Size", others.params, Unit.PARAMS)
-    table.column("Training tokens", others.tokens, Unit.TOKENS)
-    _costs(model, table, others.costs)
-    table.column("Loss", others.loss, Unit.LOSS)
-    table.column("Change in loss", others.loss_change, Unit.FINE_SHARE)
+    is_sized = where(is_trained, (edges[1] > edges[0]) & (model.results["limited_by"] != APPROVAL), False)
+    cheapest, ours = (where(is_sized, figure, 0) for figure in (least(span(costs)), sizes.on_demand[_CHOSEN]))
+    return Balance("On demand, no other size is cheaper than the plan's", cheapest, ours)

@@ -1,114 +1,124 @@
-"""The Risk sheet: what the frozen design costs if an assumption, or the law, is wrong."""
+"""The Risk sheet: what the plan is worth if one assumption is wrong, and how wrong each is taken to be.
+
+Each end is a cell with its input's name, such as `price_low_factor`.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from chinchilla_xl.core.finance.risk import RISK_LABELS, RISKS, other_laws, risk_unit
-from chinchilla_xl.core.model.laws import COEFFICIENTS, LAWS
-from chinchilla_xl.core.tracing.cases import stack
-from chinchilla_xl.core.tracing.display import fill, fixed, join
-from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
-from chinchilla_xl.core.tracing.sentences import in_words
-from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import index, match, most, span
-from chinchilla_xl.workbooks.layout.charts import Axis, bars
-from chinchilla_xl.workbooks.layout.sheet import Sheet
-from chinchilla_xl.workbooks.layout.styles import AMBER, TEAL
-from chinchilla_xl.workbooks.templates.common.shortlist import Shortlist
-from chinchilla_xl.workbooks.templates.plan.model import Findings, Model, Note
+import numpy as np
 
+from chinchilla_xl.core.decision.risks import RISK_LABELS, RISKS, Risk
+from chinchilla_xl.core.errors import Rule
+from chinchilla_xl.core.inputs.assumptions import RISK, Assumptions, grouped
+from chinchilla_xl.core.tracing.cases import each_field, stack
+from chinchilla_xl.core.tracing.display import fill, fixed
+from chinchilla_xl.core.tracing.formula import Formula, negated, where
+from chinchilla_xl.core.tracing.units import Unit
+from chinchilla_xl.core.tracing.worksheet import local_range
+from chinchilla_xl.workbooks.layout.book import Book
+from chinchilla_xl.workbooks.layout.charts import SIGNED_MONEY, bars
+from chinchilla_xl.workbooks.layout.sheet import STATUS_ROW
+from chinchilla_xl.workbooks.layout.styles import AMBER, TEAL
+from chinchilla_xl.workbooks.templates.common.reference import Reference
+from chinchilla_xl.workbooks.templates.common.shortlist import Shortlist
+from chinchilla_xl.workbooks.templates.common.typed import allowed, validate
+from chinchilla_xl.workbooks.templates.plan.model import Findings, Model, board_sheet
+
+FACTORS = grouped(RISK)
 _PURPOSE = (
-    "One thing moves at a time, to a multiple of the plan that is set on Inputs. The design and the cluster are frozen:"
-    " optimising again would always spend the budget exactly, and hide the risk. Fixed costs do not grow with a delay."
+    "One thing moves at a time, to a multiple of the plan, with the model's size and the cluster held."
+    " Value is the net present value. A delay adds to the fixed costs."
 )
+_PRINTED_ROWS, _CHARTED = 33, 6
+
+
+def factor_table(
+    book: Book, cover: Mapping[str, Any], reference: Reference, given: Assumptions
+) -> tuple[dict[str, Any], list[Rule]]:
+    """Below the page. Returns each factor in use, and what makes one unusable."""
+    sheet = board_sheet(book, cover, "Risk", [24, 8, 8, 15, 15, 15, 13])
+    sheet.printed_rows, sheet.row = _PRINTED_ROWS, _PRINTED_ROWS + 1
+    sheet.heading(
+        "The ends of each risk", "As multiples of the plan. An empty cell means its default. This table is not printed."
+    )
+    table = sheet.table(len(RISKS), units=False)
+    table.column("Risk", list(RISK_LABELS.values()), Unit.TEXT)
+    in_use, rules = {}, []
+    for side in ("low", "high"):
+        specs = [FACTORS[f"{risk}_{side}_factor"] for risk in RISKS]
+        names = [spec.name for spec in specs]
+        cells = table.column(
+            f"{side.capitalize()} end", [getattr(given, name) for name in names], Unit.TIMES, "input", keys=names
+        )
+        for place, spec in enumerate(specs):
+            validate(sheet, local_range(cells[place]), spec, reference)
+            cell = book.define(spec.name, cells[place])
+            in_use[spec.name] = where(cell == "", spec.default, cell)
+            is_bad = where(np.isfinite(cell), negated(spec.allows(cell)), cell != "")
+            rules.append(Rule(is_bad, f"{spec.label}, on the Risk sheet, must be {allowed(spec)}."))
+    table.column(
+        "Where the default comes from", [spec.help.partition(". ")[2] for spec in specs], Unit.TEXT, "note", width=4
+    )
+    return in_use, rules
 
 
 class RankedRisks(NamedTuple):
-    """Those that matter to this plan, the costliest first."""
+    """Those that matter to this plan. The one that takes most from its value is first."""
 
     listed: Shortlist
     names: Formula
-    # What each turns out at.
-    in_words: Formula
+    # A case for each risk, in no order.
+    each: Risk
 
     def of(self, figures: Any, unit: Unit = Unit.NONE) -> Any:
         return self.listed.column("Figure", figures, unit)
 
 
 def ranked_risks(model: Model, slots: int) -> RankedRisks:
-    found = model.risks
-    matters = (found.extra_cost != 0) | (found.saving != 0) | (found.delay > 0)
-    listed = Shortlist(model.workings, "The risks in order", [matters], slots, -found.extra_cost)
-    suffixes = {"price": " an hour", "demand": " tokens", "experiments": " × the run"}
-    words = [
-        join(
-            in_words(
-                found.worst[place],
-                Unit.FINE_SHARE if risk_unit(name) is Unit.SHARE else risk_unit(name),
-                model.book.sign,
-            ),
-            suffixes.get(name, ""),
-        )
-        for place, name in enumerate(RISKS)
-    ]
-    return RankedRisks(listed, listed.column("Risk", RISK_LABELS), listed.column("It turns out at", words))
+    each = each_field(stack, *model.risks.values())
+    matters = (abs(each.low_value) + abs(each.high_value) >= 1) | (each.delay > 0)
+    listed = Shortlist(model.workings, "The risks in order", [matters], slots, -each.value_at_risk)
+    return RankedRisks(listed, listed.column("Risk", list(RISK_LABELS.values())), each)
 
 
 def write(model: Model) -> Findings:
-    found, ranked = model.risks, ranked_risks(model, len(RISKS))
-    sheet = model.board_page("Risk", [21, 8, 8, 15, 13.5, 13.5, 13.5, 13.5])
-    sheet.paragraph(_PURPOSE)
-    table = sheet.table(len(RISKS))
-    names = table.column("Risk", ranked.names, Unit.TEXT)
-    table.column("At best", ranked.of(found.best_factor), Unit.TIMES)
-    table.column("At worst", ranked.of(found.worst_factor), Unit.TIMES)
-    table.column("Which is", ranked.in_words)
-    table.column("Saving at best", ranked.of(found.saving), Unit.MONEY)
-    table.column("Extra cost at worst", ranked.of(found.extra_cost), Unit.MONEY)
-    table.column("Of it, in the budget's cash", ranked.of(found.extra_budget_cash), Unit.MONEY)
-    last = table.column("Days that launch slips", ranked.of(where(found.delay > 0, found.delay, "–")), Unit.COUNT)
-    sheet.fade(Formula([names.terms[0], last.terms[-1]]), f'$A{table.first_row}=""')
-    demand = model.cell("Revenue that more demand brings", found.extra_revenue[list(RISKS).index("demand")])
-    brings = fill("Demand at its high end would also bring {} more revenue.", model.money(demand))
-    is_absorbed = model.has_contract & (most(span(found.extra_cost)) == 0)
-    absorbed = where(is_absorbed, "No risk adds to the cost, because the contract has idle hours to absorb it. ", "")
-    sheet.paragraph(join(absorbed, where(demand > 0, brings, "")), "aside")
+    ranked, sheet = ranked_risks(model, len(RISKS)), model.page(model.book["Risk"])
+    each = ranked.each
+    with sheet.back_at(STATUS_ROW + 1, _PRINTED_ROWS):
+        worst = fill(
+            "The largest risk is {}: at {} times the plan, it takes {} from the plan's value.",
+            model.cell("The largest risk", ranked.of(stack(*map(_in_a_sentence, RISK_LABELS.values())))[0], Unit.NONE),
+            fixed(ranked.of(each.worst_factor)[0], 2),
+            model.money(model.cell("The value that it takes", ranked.of(each.value_at_risk)[0])),
+        )
+        sheet.paragraph(where(ranked.listed.count > 0, worst, "None of these risks moves this plan."), "lead", lines=2)
+        sheet.paragraph(_PURPOSE, "aside")
+        table = sheet.table(len(RISKS))
+        names = table.column("Risk", ranked.names, Unit.TEXT)
+        table.column("Low end", ranked.of(each.low_factor), Unit.TIMES)
+        table.column("High end", ranked.of(each.high_factor), Unit.TIMES)
+        series = {
+            f"At the {side} end": table.column(f"Change in value at the {side} end", ranked.of(change), Unit.MONEY)[
+                :_CHARTED
+            ]
+            for side, change in (("low", each.low_value), ("high", each.high_value))
+        }
+        extra = ranked.of(where(each.extra_budget_cash > 0, each.extra_budget_cash, 0.0))
+        table.column("Most extra spend in the budget period", extra, Unit.MONEY)
+        last = table.column(
+            "Longest delay to launch", ranked.of(where(each.delay > 0, each.delay, "–")), Unit.WHOLE_DAYS
+        )
+        sheet.make_room(table.header_row, "", 1, 1, "header", lines=3)
+        sheet.fade(Formula([names.terms[0], last.terms[-1]]), f'$A{table.first_row}=""')
+        axis = model.cost_axis._replace(number_format=SIGNED_MONEY)
+        sheet.chart(
+            bars("Change in the plan's value", names[:_CHARTED], series, axis, sideways=True, colours=(TEAL, AMBER)), 16
+        )
+    return Findings()
 
-    model.workings.heading("The tornado's figures")
-    shares = model.workings.table(len(RISKS))
-    series = {
-        title: shares.column(title, ranked.of(figures / model.results["total_cost"]), Unit.SHARE)
-        for title, figures in (("At best", -found.saving), ("At worst", found.extra_cost))
-    }
-    axis = Axis("Share of the total cost", "0%;(0%)")
-    sheet.chart(bars("Extra cost, or (saving)", names, series, axis, sideways=True, colours=(TEAL, AMBER)), 16)
-    _laws(model, sheet)
-    delays = model.cell("Days that launch slips", found.delay, Unit.COUNT)
-    longest = model.cell("The longest slip", most(span(delays)), Unit.COUNT)
-    cause = index(span(model.cell("Risk", stack(*RISK_LABELS), Unit.NONE)), match(longest, span(delays)))
-    slip = fill("{} at its worst would delay the launch by {} days.", cause, fixed(longest))
-    return Findings([Note("Launch", longest > 0, slip), Note("Demand", demand > 0, brings)])
 
-
-def _laws(model: Model, sheet: Sheet) -> None:
-    solution = model.solution
-    with model.workings.section("Under each published law"):
-        laws = model.reference.published_laws()
-        cells: dict[str, Any] = {name: model.cell(name, getattr(laws, name), Unit.COEFFICIENT) for name in COEFFICIENTS}
-        laws = laws._replace(**cells)
-        found = other_laws(solution.result.design, solution.bill, model.a, laws)
-    note = (
-        "Each law's best design for the same money, and the cost of training our size for longer until it is as good."
-    )
-    sheet.heading("If another published scaling law is the true one", note)
-    table = sheet.table(len(LAWS))
-    table.column(
-        "Law",
-        [law.source.partition(", arXiv")[0] + ", as printed" * law.source.endswith("printed") for law in LAWS.values()],
-        Unit.TEXT,
-        width=4,
-    )
-    table.column("Its best size", found.params, Unit.PARAMS)
-    table.column("Its tokens", found.tokens, Unit.TOKENS)
-    table.column("Cost of matching it", otherwise(found.extra_cost, "Out of reach"), Unit.MONEY, width=2)
+def _in_a_sentence(label: str) -> str:
+    return label if label.split()[0].isupper() else label.lower()

@@ -1,4 +1,4 @@
-"""The Summary: what the board is asked to approve."""
+"""The Summary: the advice, the ask, the result and the cash, the alternatives, and the risks."""
 
 from __future__ import annotations
 
@@ -7,213 +7,189 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.finance.ledger import USES
-from chinchilla_xl.core.finance.periods import QUARTER
-from chinchilla_xl.core.plans.alerts import has_thin_demand
-from chinchilla_xl.core.plans.sizing import APPROVAL, BUDGET
-from chinchilla_xl.core.tracing.cases import either, stack, to_cents
-from chinchilla_xl.core.tracing.display import (
-    Text,
-    date_text,
-    fill,
-    fixed,
-    hourly,
-    join,
-    month_text,
-    percent,
-    short,
-    signed_money,
-    unit_cost,
-)
-from chinchilla_xl.core.tracing.formula import Formula, Term, where
+from chinchilla_xl.core.decision.approaches import APPROACH_LABELS
+from chinchilla_xl.core.errors import Alert
+from chinchilla_xl.core.finance.lines import BUILDING, LINES
+from chinchilla_xl.core.finance.totals import TOTALS
+from chinchilla_xl.core.inputs.assumptions import API
+from chinchilla_xl.core.plans.advice import advice
+from chinchilla_xl.core.tracing.cases import either, largest, stack, to_cents
+from chinchilla_xl.core.tracing.display import date_text, fill, fixed, join, month_text, percent, short
+from chinchilla_xl.core.tracing.formula import Formula, Term, otherwise, where
+from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import substitute
+from chinchilla_xl.core.tracing.worksheet import span, text_function, total
 from chinchilla_xl.workbooks.layout.charts import bars
-from chinchilla_xl.workbooks.layout.sheet import Sheet
-from chinchilla_xl.workbooks.layout.styles import NAVY, SKY
+from chinchilla_xl.workbooks.layout.sheet import Sheet, Table
+from chinchilla_xl.workbooks.layout.styles import NAVY, SKY, SUBTOTAL
 from chinchilla_xl.workbooks.templates.common.checks import Alerts
 from chinchilla_xl.workbooks.templates.common.shortlist import Shortlist
 from chinchilla_xl.workbooks.templates.common.summary import Tile, tiles
-from chinchilla_xl.workbooks.templates.plan import risk
-from chinchilla_xl.workbooks.templates.plan.model import Model, Note
+from chinchilla_xl.workbooks.templates.plan import alternatives, risk
+from chinchilla_xl.workbooks.templates.plan.financials import QUARTERS, WHOLE_LIFE, Statements
+from chinchilla_xl.workbooks.templates.plan.model import Model, Note, limits_in_words
 
-_TOP_RISKS = 3
-_REMARKS = 10
-_GLOSSARY = (
-    "Parameters are a model's size. A token is about three quarters of a word. A GPU-hour is one chip for one hour."
-)
+_TOP_RISKS, _REMARKS, _FEWEST_BARS = 3, 6, 4
+_USES = {
+    TOTALS["build_cost"]: BUILDING,
+    "Serving and API": ("serve_cost", "api_cost"),
+    TOTALS["idle_cost"]: ("idle_cost",),
+}
+_USES["Staff and other costs"] = tuple(name for name in LINES if not any(name in lines for lines in _USES.values()))
+_GLOSSARY = "Parameters are a model's size. A token is about three quarters of a word. Present value discounts money that comes later."
+_trimmed = text_function("TRIM", str.strip)
 
 
-def write(model: Model, notes: Sequence[Note], alerts: Alerts) -> None:
-    sheet = model.board_page("Summary", [12.7] * 9)
-    sheet.paragraph(_ask(model), "lead", lines=2)
-    doubts = model.a.law.doubts
-    # For a law that is chosen later, in the workbook, they are the first alert.
-    if doubts.value:
-        sheet.warn(
-            sheet.paragraph(where(doubts == "", "", join("The scaling law is in doubt. ", doubts)), "remark"), '{}<>""'
-        )
-    tiles(sheet, *_headlines(model))
-    tiles(sheet, *_returns(model))
-    _uses(model, sheet)
-    _cash_chart(model, sheet)
+def write(model: Model, statements: Statements, notes: Sequence[Note], alerts: Alerts) -> None:
+    sheet = model.board_page("Summary", [11.3] * 9)
+    sheet.paragraph(_advice(model), "lead", lines=4, name="advice")
+    tiles(sheet, _ask(model), _worth(model), _launch(model))
+    _by_year(model, sheet, statements)
+    _cash_chart(model, sheet, statements)
+    _alternatives(model, sheet)
     _risks(model, sheet)
     _remarks(model, sheet, notes, alerts)
     sheet.paragraph(_GLOSSARY, "aside")
 
 
-def _is_as_approved(model: Model) -> Any:
-    return model.approval.exists & (model.approval.figures["budget"] == model.a.budget)
+def _advice(model: Model) -> Any:
+    def part(each: Alert) -> Formula:
+        figures = (
+            Figure(model.cell(each.topic, where(each.raised, value, ""), unit), unit) for value, unit in each.figures
+        )
+        words = each._replace(figures=tuple(figures)).text(model.book.sign)
+        return model.cell(f"{each.topic}, in words", where(each.raised, join(words, " "), ""), Unit.NONE)
+
+    with model.workings.section("The advice"):
+        return _trimmed(join(*map(part, advice(model.solution, model.is_approved))))
 
 
-def _ask(model: Model) -> Text:
-    a, result, money = model.a, model.solution.result, model.money
-    design = fill("a model of {} parameters on {} tokens", short(result.params), short(result.tokens))
-    period = where(model.has_period, fill(" to {}", date_text(a.budget_end)), "")
-    approved = model.approval.figures["budget"]
-    in_place = where(model.approval.exists, fill(", in place of the approved {}", money(approved)), "")
-    opening = where(
-        _is_as_approved(model),
-        fill("The approved {}{} trains ", money(a.budget), period),
-        fill("We ask for {}{}{}, to train ", money(a.budget), period, in_place),
+def _ask(model: Model) -> Tile:
+    a, results, money = model.a, model.results, model.money
+    reserve = model.cell("Contingency in the ask", results["ask"] - results["budget_cash"])
+    spare = model.cell("Budget that is not needed", otherwise(to_cents(a.budget - results["ask"]), 0.0))
+    is_apart = abs(spare) > results["ask"] / 1e4
+    note = join(
+        where(model.has_period, fill("Through {}. ", date_text(a.budget_end)), "For the whole life. "),
+        where(reserve > 0, fill("With {} of contingency. ", money(reserve)), ""),
+        where(is_apart, fill("{} {} the budget.", money(abs(spare)), where(spare > 0, "under", "over")), ""),
     )
-    serves = fill(" It then serves {} tokens over {} months.", short(a.served_tokens), fixed(a.service_months))
-    later = model.cell("Cost after the budget's end", to_cents(result.total_cost - result.budget_cash))
-    beyond = fill(" A further {} falls after the budget's end.", money(later))
-    return join(
-        opening,
-        design,
-        ", ready on ",
-        date_text(result.finish_date),
-        ".",
-        where(a.served_tokens > 0, serves, ""),
-        where(later > 0, beyond, ""),
+    return Tile(where(model.is_approved, "What the plan needs", "The ask"), money(results["ask"]), note)
+
+
+def _worth(model: Model) -> Tile:
+    results, rate = model.results, percent(model.a.discount_rate)
+    pays = where(
+        np.isfinite(results["payback_date"]),
+        fill("It pays back in {}.", month_text(results["payback_date"])),
+        "It never pays back.",
     )
-
-
-def _headlines(model: Model) -> list[Tile]:
-    a, result, money = model.a, model.solution.result, model.money
-    left = model.cell("Budget that is not planned", to_cents(a.cap - result.budget_cash))
-    reserve = model.cell("Contingency", a.reserve)
-    covers = join(
-        fill("{} is planned", money(result.budget_cash)),
-        where(
-            reserve > 0,
-            fill(
-                ", {}{}",
-                where(left < -a.budget / 1e6, "drawing on contingency of ", "with contingency of "),
-                money(reserve),
-            ),
-            "",
-        ),
-        where(left > a.budget / 1e6, fill(", and {} is spare.", money(left)), "."),
+    idle = where(results["idle_cost"] > 0.5, " after idle capacity", "")
+    margin = fill(" Gross margin is {}{}.", percent(results["gross_margin_after_idle"]), idle)
+    earns = Tile(TOTALS["npv"], model.signed(results["npv"]), join(pays, margin))
+    costs = Tile(
+        "Cost over the whole life",
+        model.money(results["total_cost"]),
+        fill("Its present value is {}, at {} a year.", model.money(results["present_value"]), rate),
     )
-    experts = where(a.sparsity > 1, fill("Active, of {} in all", short(result.total_params)), "Parameters")
-    return [
-        Tile(where(_is_as_approved(model), "The budget", "The ask"), money(a.budget), covers),
-        Tile(
-            where(model.has_actuals, "Forecast cost, whole life", "Cost over the whole life"),
-            money(result.total_cost),
-            fill("Its present value is {}, at {} a year.", money(result.present_value), percent(a.discount_rate)),
-        ),
-        Tile("The model", short(result.params), fill("{}, trained on {} tokens.", experts, short(result.tokens))),
-    ]
+    return either(model.has_revenue, earns, costs)
 
 
-def _returns(model: Model) -> list[Tile]:
-    """Without revenue, the last two give unit costs instead."""
-    a, result, money, sign = model.a, model.solution.result, model.money, model.book.sign
-    limit = model.results["limited_by"]
-    limited = where(
-        limit == APPROVAL,
-        "The design is fixed",
-        where(limit == BUDGET, "Money limits the size", "Time limits the size"),
-    )
-    chips = fill("{} {}", fixed(a.gpus), where(np.isfinite(a.gpu.name), "GPUs", a.gpu.name))
-    ready = Tile("Ready on", date_text(result.finish_date), fill("{}. It trains on {}.", limited, chips))
-
-    per_input, per_output = (
-        unit_cost(cost, sign) for cost in (result.cost_per_million_input, result.cost_per_million_output)
-    )
-    is_thin = model.cell("Demand is thin", has_thin_demand(model.solution), Unit.NONE)
-    shared = " It assumes shared GPUs: demand is under one replica."
-    costs = where(is_thin, shared, fill(" A million tokens cost {} in and {} out.", per_input, per_output))
-    margin = Tile(
-        "Gross margin", percent(result.gross_margin), fill("On {} of revenue.{}", money(result.revenue), costs)
-    )
-    costs = fill("And {} for a million in.{}", per_input, where(is_thin, shared, ""))
-    serving = Tile("Serving a million tokens", fill("{} out", per_output), costs)
-    hours = Tile("The final run", short(result.gpu_hours), fill("GPU-hours, over {} days.", fixed(result.days)))
-
-    worth = join("The net present value is ", signed_money(result.npv, sign), ".")
-    payback = Tile(
-        "Pays back", where(np.isfinite(result.payback_date), month_text(result.payback_date), "Never"), worth
-    )
-    source = where(a.is_typed("mfu"), "your own", "an estimated")
-    rate, upfront = (
-        model.solution.project.basis.hourly_cost,
-        where(a.contract_upfront > 0, "With the up-front payment. ", ""),
-    )
-    price = Tile(
-        where(model.has_contract, "A contract GPU-hour", "A GPU-hour"),
-        hourly(model.cell("Price of an hour", rate, Unit.PRICE), sign),
-        fill("{}At {} {} training efficiency.", upfront, source, percent(a.mfu)),
-    )
-    return [
-        ready,
-        either(model.has_revenue, margin, either(a.served_tokens > 0, serving, hours)),
-        either(model.has_revenue, payback, price),
-    ]
+def _launch(model: Model) -> Tile:
+    a, result = model.a, model.solution.result
+    chips = fill(", on {} {}", fixed(a.gpus), where(np.isfinite(a.gpu.name), "GPUs", a.gpu.name))
+    size = fill("{}{} parameters", short(result.params), where(a.sparsity > 1, " active", ""))
+    built = join(size, where(result.tokens > 0, join(", trained", chips), ""), ".")
+    bought = fill("{} tokens over {} months, from an API.", short(a.served_tokens), fixed(a.service_months))
+    return Tile("Launch", date_text(result.launch_date), where(a.approach == API, bought, built))
 
 
-def _uses(model: Model, sheet: Sheet) -> None:
-    labels = USES | {"overspend": "Other actuals", "total_cost": "Total"}
-    amounts = [to_cents(model.results[name]) for name in labels]
-    listed = Shortlist(model.workings, "The uses of the money", list(map(model.is_material, amounts)))
-    names, cells = (
-        listed.column("Use", list(labels.values())),
-        listed.table.column("Amount", stack(*amounts), Unit.MONEY),
-    )
-    in_words = listed.column("In words", signed_money(cells, model.book.sign))
-    shares = listed.column("Share", cells / model.results["total_cost"], Unit.SHARE)
-    sheet.heading("Where the money goes, over the whole life")
-    table = sheet.table(2, units=False)
-    table.column("", ["Amount", "Share"], Unit.TEXT)
-    for slot in range(len(labels)):
-        last = table.column(names[slot], stack(in_words[slot], shares[slot]), Unit.SHARE)
-    sheet.make_room(table.header_row, "", 1, 1, "header", lines=2)
-    sheet.fade(Formula([table.headers[1], last.terms[-1]]))
-
-
-def _cash_chart(model: Model, sheet: Sheet) -> None:
-    _, labels, in_life, flow = model.quarters
-    series = {
-        "Covered by the budget": flow["budget_cash"],
-        "After the budget's end": flow["cash"] - flow["budget_cash"],
+def _by_year(model: Model, sheet: Sheet, statements: Statements) -> None:
+    rows = statements.rows
+    lines = {
+        TOTALS["revenue"]: rows["revenue"],
+        **{label: sum(rows[name] for name in names) for label, names in _USES.items()},
+        "Operating result": rows["operating_result"],
+        "Net cash flow": rows["net_cash"],
     }
-    names, cells = model.charted(QUARTER, substitute(labels, "FY20", "FY"), in_life, series)
-    title = join("Cash by fiscal quarter", where(model.has_period, " (pale bars fall after the budget's end)", ""))
-    title = model.cell("Title of a chart", title, Unit.NONE)
-    chart = bars(title, names, cells, model.cost_axis, colours=(NAVY, SKY))
+    model.workings.heading("The Summary's table")
+    amounts = [model.cell(label, figures[: WHOLE_LIFE + 1]) for label, figures in lines.items()]  # type: ignore[index]
+    table = sheet.table(len(lines), units=False)
+    table.column("By fiscal year", list(lines), Unit.TEXT, width=3)
+    for place in range(WHOLE_LIFE + 1):
+        table.column(statements.labels[place], model.signed(stack(*(row[place] for row in amounts))))
+    sheet.restyle(f"A{sheet.row - 2}:I{sheet.row - 1}", "TRUE", SUBTOTAL)
+
+
+def _cash_chart(model: Model, sheet: Sheet, statements: Statements) -> None:
+    """A chart's range is fixed, so it has the plan's quarters as written. Its last bar takes any more."""
+    count, first = min(max(len(model.plan.quarters), _FEWEST_BARS), QUARTERS), WHOLE_LIFE + 1
+    cash, covered = statements.rows["cash"], statements.rows["budget_cash"]
+    model.workings.heading("The Summary's chart")
+    series = {}
+    for title, amounts in (("In the budget period", covered), ("After it", cash - covered)):
+        before = model.cell(f"{title}, by quarter", amounts[first : first + count - 1])
+        series[title] = model.cell(title, stack(before, to_cents(amounts[WHOLE_LIFE] - total(span(before)))))
+    labels = statements.labels[first : first + count]
+    is_more = cash[WHOLE_LIFE] - total(span(cash[first : first + count])) > 0.5
+    names = model.cell("Quarter", stack(labels[:-1], join(labels[-1], where(is_more, " on", ""))), Unit.NONE)
+    title = join(
+        "Cash spent by fiscal quarter", where(model.has_period, " (pale bars are after the budget period)", "")
+    )
+    chart = bars(model.cell("Title of a chart", title, Unit.NONE), names, series, model.cost_axis, colours=(NAVY, SKY))
     # A legend would keep a key for the second series, which most plans lack.
     chart.legend = None
-    sheet.chart(chart, 11)
+    sheet.chart(chart, 9)
+
+
+def _fade_empty_rows(sheet: Sheet, table: Table) -> None:
+    corners = Formula(Term(f"{sheet.name}!A{row}", "") for row in (table.first_row, sheet.row - 1))
+    sheet.fade(corners, f'$A{table.first_row}=""', len(sheet.widths))
+
+
+def _gap(sheet: Sheet) -> None:
+    sheet.grid.heights[sheet.row] = 6
+    sheet.row += 1
+
+
+def _alternatives(model: Model, sheet: Sheet) -> None:
+    with model.workings.section(""):
+        costs = alternatives.costings(model)
+    listed = Shortlist(model.workings, "The approaches that are given", [costs["is_given"]])
+
+    def of(title: str, figures: Any, unit: Unit = Unit.NONE) -> Any:
+        return listed.column(title, where(costs["is_given"], figures, ""), unit)
+
+    numbers, best = np.array(list(APPROACH_LABELS)), model.solution.comparison.recommended
+    role = where(numbers == model.a.approach, " (this plan)", where(best == numbers, " (advised)", ""))
+    _gap(sheet)
+    table = sheet.table(len(APPROACH_LABELS), units=False)
+    table.column(
+        where(model.has_actuals, "Approach, from the start", "Approach"),
+        of("Approach", join(stack(*APPROACH_LABELS.values()), role)),
+        Unit.TEXT,
+        width=3,
+    )
+    table.column(TOTALS["total_cost"], of("Total cost", model.money(costs["total_cost"])))
+    table.column(TOTALS["npv"], of("Value", model.signed(costs["npv"])), width=2)
+    table.column("Launch", of("Launch", costs["launch_date"], Unit.DATE), Unit.DATE)
+    table.column("Budget and deadline", of("Limits", limits_in_words(costs)), width=2)
+    _fade_empty_rows(sheet, table)
 
 
 def _risks(model: Model, sheet: Sheet) -> None:
     listed = risk.ranked_risks(model, _TOP_RISKS)
-    sheet.heading("The largest risks, with the design frozen")
+    each = listed.each
+    _gap(sheet)
     table = sheet.table(_TOP_RISKS, units=False)
-    table.column("Risk", listed.names, Unit.TEXT, width=2)
-    table.column("If it turns out at", listed.in_words, width=2)
-    extra, over = model.risks.extra_cost, model.risks.over_budget
-    table.column("Extra cost", listed.of(where(extra == 0, "–", signed_money(extra, model.book.sign))))
-    table.column("Over the budget by", listed.of(where(over > 0, model.money(over), "–")), width=2)
-    delay = where(model.risks.delay > 0, fill("{} days", fixed(model.risks.delay)), "–")
-    last = table.column("Launch is later by", listed.of(delay), width=2)
-    sheet.fade(
-        Formula([Term(f"Summary!A{table.first_row}", ""), last.terms[-1]]), f'$A{table.first_row}=""', len(sheet.widths)
+    cases = fill("{} at {} of plan", stack(*risk.RISK_LABELS.values()), percent(each.worst_factor))
+    table.column("The largest risks to value", listed.of(cases), Unit.TEXT, width=3)
+    table.column("Change in value", listed.of(model.signed(-each.value_at_risk)), width=2)
+    table.column("More of the budget", listed.of(model.signed(largest(each.extra_budget_cash, 0))), width=2)
+    table.column(
+        "Launch is later by", listed.of(where(each.delay > 0, fill("{} days", fixed(each.delay)), "–")), width=2
     )
+    _fade_empty_rows(sheet, table)
 
 
 def _remarks(model: Model, sheet: Sheet, notes: Sequence[Note], alerts: Alerts) -> None:
@@ -226,10 +202,8 @@ def _remarks(model: Model, sheet: Sheet, notes: Sequence[Note], alerts: Alerts) 
     more = sum(where(note.shown, 1, 0) for note in notes) + alerts.raised - _REMARKS
     sheet.heading("Also worth knowing")
     for slot in range(_REMARKS):
-        sentence: Any = sentences[slot]
-        if slot == _REMARKS - 1:
-            sentence = where(more > 0, fill("And {} more on the Checks sheet.", fixed(more + 1)), sentence)
         sheet.put(sheet.row, 1, sheet.gated(topics[slot]), "topic")
-        sheet.put(sheet.row, 2, sheet.gated(sentence), "remark", width=len(sheet.widths) - 1)
-        sheet.grid.heights[sheet.row] = 23 if slot < _REMARKS - 3 else 14
+        sheet.put(sheet.row, 2, sheet.gated(sentences[slot]), "remark", width=len(sheet.widths) - 1)
+        sheet.grid.heights[sheet.row] = 24
         sheet.row += 1
+    sheet.paragraph(where(more > 0, fill("There are {} more alerts on the Checks sheet.", fixed(more)), ""), "aside")
