@@ -60,6 +60,8 @@ APPROVED_FIGURES = {
 }
 # The defaults of these would move with the other inputs.
 FROZEN = ("approved_params", "approved_tokens", "gpus")
+# A whole approval has a number for each of these.
+ESSENTIAL_FIGURES = (*(name for name in APPROVED_RESULTS if name != "run_ended"), "start_date", "gpus", "mfu")
 
 BUDGET_LINES = LINE_LABELS | {"revenue": "Revenue"}
 # The journal does not have these, so a closed month keeps the approval's.

@@ -38,6 +38,10 @@ HEADLINES = {
 class Use(NamedTuple):
     """One line. A positive variance is more cost, or more revenue."""
 
+    # In the last closed month.
+    budget_in_month: Value
+    actual_in_month: Value
+    variance_in_month: Value
     budget_to_date: Value
     # With its accruals, which are the next field.
     actual_to_date: Value
@@ -58,7 +62,7 @@ class Forecast(NamedTuple):
     bridge: dict[str, Value]
 
 
-def _use(line: str, result: Outcome, standing: Standing) -> Use:
+def _use(line: str, result: Outcome, standing: Standing, is_latest: Any) -> Use:
     def figure(what: str, amount: Any) -> Value:
         return step(f"{BUDGET_LINES[line]}: {what}", amount, Unit.MONEY)
 
@@ -67,14 +71,20 @@ def _use(line: str, result: Outcome, standing: Standing) -> Use:
     actual = figure("actual to date", added_up(months.closed.figures[line]))
     accrued = figure("accrued", added_up(months.unentered[line], months.accrues)) if line in LINES else 0.0
     approved = figure("approved", column_total(standing.approval.months[line]))
-    return Use(budget, actual, accrued, actual - budget, approved, forecast, forecast - approved)
+    due = figure("budget in the last closed month", added_up(months.budget[line], is_latest))
+    booked = figure("actual in that month", added_up(months.closed.figures[line], is_latest))
+    return Use(
+        due, booked, booked - due, budget, actual, accrued, actual - budget, approved, forecast, forecast - approved
+    )
 
 
 def forecast(project: Project, result: Outcome, standing: Standing) -> Forecast:
     a, months, journal, closed = project.basis.a, standing.months, standing.journal, standing.months.closed.figures
     causes = bridge(project, standing)
     with section("The forecast", standing.approval.exists, Place.CASES):
-        uses = {line: _use(line, result, standing) for line in BUDGET_LINES}
+        is_latest = where(months.calendar.next_month == months.open_from, months.is_closed, 0.0)
+        is_latest = step("It is the last closed month", is_latest, Unit.FLAG)
+        uses = {line: _use(line, result, standing, is_latest) for line in BUDGET_LINES}
         payments = count_between(
             journal.month, 0, months.open_from, journal.amount, (journal.line, JOURNAL_LINES["paid"])
         )

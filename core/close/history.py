@@ -45,7 +45,8 @@ class Change(NamedTuple):
     as_of_date: Value
     # Each of WATCHED.
     moves: dict[str, Value]
-    # Each of BRIDGE. They are NaN if the plan has been approved again since.
+    # Each of BRIDGE. There are none, and they are NaN, if the plan has been approved again since.
+    has_causes: Any
     causes: dict[str, Value]
 
 
@@ -123,5 +124,6 @@ def change_since(history: Mapping[str, Any], now: HistoryRow) -> Change:
         then("event") == APPROVAL,
         then("as_of_date"),
         {name: move(name) for name in WATCHED},
+        is_same_approval,
         {cause: move(cause, is_same_approval) for cause in BRIDGE},
     )

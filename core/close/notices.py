@@ -11,6 +11,7 @@ from chinchilla_xl.core.close.forecast import Forecast
 from chinchilla_xl.core.close.history import NO_CHANGE, Change
 from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.errors import Alert, alert
+from chinchilla_xl.core.finance.lines import LINE_LABELS
 from chinchilla_xl.core.tracing.cases import largest
 from chinchilla_xl.core.tracing.columns import count_between
 from chinchilla_xl.core.tracing.dates import LAST_DATE
@@ -102,6 +103,24 @@ def news(change: Change) -> list[Alert]:
             Figure(np.abs(launch), Unit.COUNT),
             Figure(where(np.abs(launch) > 1, "s", ""), Unit.TEXT),
             Figure(where(launch > 0, "later", "earlier"), Unit.TEXT),
+        ),
+    ]
+
+
+def accruals(found: Forecast) -> list[Alert]:
+    """In the same way, the lines that are still accrued."""
+    amounts = {label: found.uses[line].accrued_to_date for line, label in LINE_LABELS.items()}
+    size = step("Accruals, without signs", sum(np.abs(amount) for amount in amounts.values()), Unit.MONEY)
+    return [
+        alert(
+            "Nothing accrued",
+            np.isfinite(found.figures["closed_date"]) & negated(_matters(size)),
+            "Nothing is accrued.",
+        ),
+        alert("Still accrued", _matters(size), "Still accrued at budget, for want of an entry:"),
+        *(
+            alert(f"Accrued: {label}", _matters(amount), f"{label} {{}}.", _money(amount))
+            for label, amount in amounts.items()
         ),
     ]
 

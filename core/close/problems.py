@@ -52,7 +52,7 @@ def _doubt(topic: str, holds: Any, template: str, standing: Standing) -> Doubt:
 def _is_unexplained(standing: Standing) -> Any:
     journal, calendar = standing.journal, standing.months.calendar
     written, automatic = (
-        step(label, count_between(journal.month, calendar.month, calendar.next_month, journal.month, test), Unit.COUNT)
+        step(label, count_between(journal.month, calendar.month, calendar.next_month, journal.amount, test), Unit.COUNT)
         for label, test in (("Notes", (journal.note, ANY_TEXT)), ("The importer's notes", (journal.note, SHARED)))
     )
     return written == automatic

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from chinchilla_xl.core.close.forecast import Forecast, forecast
 from chinchilla_xl.core.close.history import Change, HistoryRow, change_since, row_now
-from chinchilla_xl.core.close.notices import news, notices, position
+from chinchilla_xl.core.close.notices import accruals, news, notices, position
 from chinchilla_xl.core.close.problems import Doubt, doubts, problems
 from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.errors import Alert
@@ -25,9 +25,10 @@ class Review(NamedTuple):
     doubts: list[Doubt]
     # The problems, and then the rest.
     alerts: list[Alert]
-    # The parts of two short paragraphs: where the plan stands, and what has changed.
+    # The parts of three short paragraphs: where the plan stands, what has changed, and what is accrued.
     position: list[Alert]
     news: list[Alert]
+    accruals: list[Alert]
 
 
 def review(
@@ -45,4 +46,5 @@ def review(
     with section("Since the last close", is_approved, Place.CASES):
         now = row_now(result, found, standing, planned.basis.a.start_date)
         change = change_since(history, now)
-        return Review(found, now, change, doubtful, alerts, if_approved(position(found)), if_approved(news(change)))
+        paragraphs = map(if_approved, (position(found), news(change), accruals(found)))
+        return Review(found, now, change, doubtful, alerts, *paragraphs)

@@ -42,9 +42,8 @@ def _change_row(change: Change) -> Row | None:
     if not change.exists:
         return None
     moves = {"launch_days" if name == "launch_date" else name: move for name, move in change.moves.items()}
-    causes = plain_row(change.causes)
     return plain_row({"as_of_date": change.as_of_date, **moves}) | {
-        "bridge": None if None in causes.values() else causes
+        "bridge": plain_row(change.causes) if change.has_causes else None
     }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.finance.rules import budget_rule, input_rules
 from chinchilla_xl.core.inputs.assumptions import ESSENTIALS, GROUPS, Assumptions, grouped
@@ -25,7 +26,9 @@ from chinchilla_xl.workbooks.templates.common.checks import CheckSheet
 from chinchilla_xl.workbooks.templates.common.inputs import InputSheet
 from chinchilla_xl.workbooks.templates.common.reference import CONSTANTS_RULE, Catalogue, Reference, chip_rule
 from chinchilla_xl.workbooks.templates.plan import (
+    actuals,
     alternatives,
+    approval,
     balances,
     design,
     financials,
@@ -35,7 +38,9 @@ from chinchilla_xl.workbooks.templates.plan import (
     scenarios,
     sourcing,
     summary,
+    variance,
 )
+from chinchilla_xl.workbooks.templates.plan.close import Close
 from chinchilla_xl.workbooks.templates.plan.contracts import contract_table
 from chinchilla_xl.workbooks.templates.plan.model import Model
 from chinchilla_xl.workbooks.templates.plan.published import add_api_prices, add_back_tests
@@ -43,8 +48,8 @@ from chinchilla_xl.workbooks.templates.plan.results import result_name
 
 __all__ = ["SHEET_NAMES", "plan_workbook", "result_name"]
 
-# In the order in which their sentences stand on the Summary. CLOSE: its sheets come first.
-_SHEETS = (sourcing, design, alternatives, scenarios, risk, balances)
+# In the order in which their sentences stand on the Summary.
+_SHEETS = (actuals, variance, approval, sourcing, design, alternatives, scenarios, risk, balances)
 _TABS = {
     NAVY: ("Summary", "Financials", "Alternatives", "Scenarios", "Risk"),
     AMBER: ("Inputs", "Sourcing"),
@@ -134,20 +139,21 @@ def _inputs(
 
 
 def _solved(plan: Plan, cover: dict[str, Any], reference: Reference, workings: Places, checks: CheckSheet) -> Model:
-    # CLOSE: the pasted approval comes first, and gives `frozen`.
-    a, labels, rules = _inputs(plan, cover, reference, workings, {})
-    # CLOSE: then the journal's table, and the rules of both.
-    checks.require(rules)
+    approved, history, misplaced = approval.new_sheet(workings.book, plan.brief.records)
+    a, labels, rules = _inputs(plan, cover, reference, workings, approved.frozen)
+    journal, dates, unread = actuals.new_sheet(workings.book, plan.brief.records, reference)
+    standing = Standing(approved, journal, **dates)
+    checks.require([*misplaced, *rules, *unread])
     with workings.section("What the inputs must have in common"):
-        checks.require([budget_rule(a), *input_rules(a)])
+        checks.require([budget_rule(a), *input_rules(a), *standing.rules(a)])
     timeline = months.calendar_rows(workings, a)
     with workings.section(""):
-        # CLOSE: `restate` goes in place of None.
-        solution = solve(a, checks.require, None, timeline)
+        solution = solve(a, checks.require, standing.restate, timeline)
     inputs_ok = checks.close_inputs()
     workings.place = Place.PAGES
     workings.heading("Figures for the pages' sentences and charts")
-    # CLOSE: give the Model its `close` and `is_approved`.
-    return Model(
-        workings.book, workings, reference, inputs_ok, plan, labels, solution, results.write(workings, solution)
-    )
+    found = results.write(workings, solution)
+    model = Model(workings.book, workings, reference, inputs_ok, plan, labels, solution, found)
+    model.is_approved = model.flag("is_approved", "The plan is approved", approved.exists)
+    model.close = Close(model, standing, history)
+    return model

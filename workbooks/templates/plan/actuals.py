@@ -1,191 +1,101 @@
-"""The Actuals sheet: the forecast, its bridge from the approval, and the months that are reported."""
+"""The Actuals sheet: where the plan stands, the close's two dates, and the journal.
+
+To read it back: `closed_through` and `trained_on` are one cell each. `journal` runs from its header row to far below
+the last entry, with the columns of JOURNAL_COLUMNS. A line is a label of JOURNAL_LINES, and a row with no amount is no
+entry. No formula refers to one of its rows, so any of them can be inserted, deleted or sorted.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
 
-from chinchilla_xl.core.finance.actuals import ACTUAL_COLUMNS, Actuals
-from chinchilla_xl.core.finance.approval import CASH_USES, MONTHS
-from chinchilla_xl.core.finance.forecast import BRIDGE, Forecast, forecast
-from chinchilla_xl.core.inputs.definition import Input, named
-from chinchilla_xl.core.tracing.cases import stack, to_cents
-from chinchilla_xl.core.tracing.display import Text, fill, join, month_text, percent
-from chinchilla_xl.core.tracing.formula import Formula, Term, where
+from chinchilla_xl.core.close.entries import JOURNAL_LINES, Entry, Journal
+from chinchilla_xl.core.close.records import CLOSE_INPUTS, MONTH, Records
+from chinchilla_xl.core.errors import Rule
+from chinchilla_xl.core.tracing.formula import Formula, Term
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import filled, if_error, span, total
+from chinchilla_xl.core.tracing.worksheet import filled, local_range
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.charts import SIGNED_MONEY, bars
+from chinchilla_xl.workbooks.layout.grid import LETTERS
 from chinchilla_xl.workbooks.layout.sheet import STATUS_ROW, Sheet
-from chinchilla_xl.workbooks.layout.styles import AMBER
-from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.common.reference import Reference
-from chinchilla_xl.workbooks.templates.common.typed import validate
+from chinchilla_xl.workbooks.templates.common.typed import allowed, validate
 from chinchilla_xl.workbooks.templates.plan.model import Findings, Model, Note
 
-_PURPOSE = "Changing an input moves only what is still to go. Reported months stand as they were reported."
+# By the fields of Entry.
+JOURNAL_COLUMNS = {
+    "month": ("Month", Unit.MONTH),
+    "line": ("Line", Unit.NONE),
+    "amount": ("Amount", Unit.AMOUNT),
+    "source": ("Source", Unit.NONE),
+    "note": ("Note", Unit.NONE),
+}
+_PURPOSE = "Closed months take this journal, and open months take the model. No input changes a closed month."
 _HOW = (
-    "One row for each month, with that month's own figures and not running totals."
-    " Cash that you cannot split goes under"
-    " Other. Rows can be in any order, and you can type below the last."
+    "Enter the cost incurred, whenever it is paid: costs and revenue positive, a credit negative. Rows add up, in any"
+    " order, and you can go on below the last. Enter 0 for a line that had no cost, or it is accrued at its budget."
 )
-_ROWS_ABOVE, _RANGE_ROWS = 24, 1000
-NOTE = "note"
+# The lines that each paragraph above the journal may take.
+_PARAGRAPHS = (2, 2, 2)
+_SPARE_ROWS, _RANGE_ROWS = 24, 3000
 
 
-def entry_table(book: Book, rows: Sequence[Mapping[str, Any]], reference: Reference) -> Actuals:
-    """It is written first, because the plan depends on it.
+def new_sheet(book: Book, records: Records, reference: Reference) -> tuple[Journal, dict[str, Formula], list[Rule]]:
+    """It is written before the model, which depends on it. Returns the cells of the journal and of CLOSE_INPUTS."""
+    sheet = book.sheet("Actuals", "Actuals", _PURPOSE, [12, 21, 21, 19, 36])
+    sheet.row += len(_PARAGRAPHS)
+    dates, rules = {}, []
+    for name, spec in CLOSE_INPUTS.items():
+        sheet.put(sheet.row, 1, spec.label, "label", width=2)
+        cell = Formula([sheet.entry(name, sheet.row, 3, getattr(records, name), spec.unit)])
+        sheet.put(sheet.row, 4, f"If empty: {spec.default_rule}.", "note", width=2)
+        validate(sheet, local_range(cell), spec, reference)
+        dates[name] = book.define(name, cell)
+        is_unread = (filled(dates[name]) > 0) & np.isnan(dates[name])
+        rules.append(Rule(is_unread, f"'{spec.label}', on the Actuals sheet, must be {allowed(spec)}."))
+        sheet.row += 1
+    return _journal(sheet, records.journal, reference), dates, rules
 
-    Its ranges run from the header to far below, and no formula refers to one row, so any edit of rows is safe.
-    """
-    sheet = book.sheet("Actuals", "Are we on plan", _PURPOSE, [27, *[15] * 5, 19, 13, 26], landscape=True)
-    sheet.row += _ROWS_ABOVE
-    sheet.heading("Enter each month", _HOW, new_page=True)
-    top, rows = sheet.row, [*rows, *[{}] * max(MONTHS // 2 - len(rows), 6)]
-    columns = {}
-    for column, (name, spec) in enumerate((ACTUAL_COLUMNS | named(note=Input("Note", Unit.TEXT, ""))).items(), 1):
-        unit, letter = (
-            Unit.MONTH if name == "month" else Unit.COUNT if name == "gpu_hours" else spec.unit,
-            get_column_letter(column),
-        )
-        is_text = name in ("month", NOTE)
-        header = sheet.put(top, column, spec.label, "header label" if is_text else "header")
+
+def _journal(sheet: Sheet, entries: Sequence[Entry], reference: Reference) -> Journal:
+    sheet.heading("The journal", _HOW)
+    top, bottom, columns = sheet.row, sheet.row + len(entries) + _RANGE_ROWS, {}
+    rows: list[Any] = [entry._replace(line=JOURNAL_LINES.get(entry.line, entry.line)) for entry in entries]
+    rows += [[None] * len(JOURNAL_COLUMNS)] * _SPARE_ROWS
+    for column, (name, (label, unit)) in enumerate(JOURNAL_COLUMNS.items(), 1):
+        side = "" if name == "amount" else " label"
+        header = sheet.put(top, column, label, f"header{side}")
         cells = [
-            sheet.entry(
-                f"actuals {name} {place}",
-                top + place,
-                column,
-                row.get(name),
-                unit,
-                "input label" if is_text else "input",
-            )
+            sheet.entry(f"journal {name} {place}", top + place, column, row[column - 1], unit, f"input{side}")
             for place, row in enumerate(rows, 1)
         ]
-        columns[name] = Formula.of(
-            span(Formula([header, Term(f"Actuals!{letter}{top + _RANGE_ROWS}", None)])).text,
-            tuple(cell.value for cell in (header, *cells)),
-        )
-        if name != NOTE:
-            validate(sheet, f"{letter}{top + 1}:{letter}{top + _RANGE_ROWS}", spec, reference)
-    sheet.make_room(top, "", 1, 1, "header", lines=2)
-    sheet.row = top + len(rows)
-    book.define(
-        "actuals_table", Formula([Term(f"Actuals!A{top}", None), Term(f"Actuals!{letter}{top + _RANGE_ROWS}", None)])
-    )
-    del columns[NOTE]
-    return Actuals(columns, filled(*columns.values()) - len(columns))
+        if name in Journal._fields:
+            whole = sheet.book.define(f"journal_{name}", Formula([header, _cell(sheet, bottom, column)]))
+            columns[name] = Formula.of(whole.text, tuple(cell.value for cell in (header, *cells)))
+    sheet.book.define("journal", Formula([_cell(sheet, top, 1), _cell(sheet, bottom, len(JOURNAL_COLUMNS))]))
+    validate(sheet, f"A{top + 1}:A{bottom}", MONTH, reference)
+    lines = DataValidation("list", f'"{",".join(JOURNAL_LINES.values())}"', allow_blank=True, showErrorMessage=True)
+    lines.error, lines.sqref = "Choose a line from the list.", f"B{top + 1}:B{bottom}"
+    sheet.worksheet.add_data_validation(lines)
+    sheet.worksheet.print_title_rows = f"{top}:{top}"
+    sheet.row = top + len(rows) + 1
+    return Journal(**columns, size=filled(columns["amount"]) - 1)
+
+
+def _cell(sheet: Sheet, row: int, column: int) -> Term:
+    return Term(f"{sheet.name}!{LETTERS[column]}{row}", None)
 
 
 def write(model: Model) -> Findings:
-    workings, solution, sheet = model.workings, model.solution, model.book["Actuals"]
-    with workings.section("The forecast", model.approval.exists):
-        found, is_approved = forecast(solution.project, solution.result, model.approval, model.reported), workings.gate
-        figures: dict[str, Any] = {
-            name: workings.line(label, getattr(found, name), Unit.MONEY, name) for name, label in _HEADLINES.items()
-        }
-        workings.line("Achieved efficiency", model.history.achieved_mfu, Unit.SHARE, "achieved_mfu")
-    found = found._replace(**figures)
-
-    bottom, sheet.row, sheet.gate = sheet.row, STATUS_ROW + 1, model.inputs_ok
-    waiting = "Approve the plan on the Approval sheet. Then enter each month below, and the forecast appears here."
-    sentence = sheet.paragraph(where(is_approved, _sentence(model, found), waiting), "lead", lines=2)
-    sheet.gate = is_approved
-    _by_use(sheet, found)
-    ends = _bridge(model, sheet, found)
-    assert sheet.row <= STATUS_ROW + 1 + _ROWS_ABOVE
-    sheet.hide_dust(f"B{STATUS_ROW + 2}:G{sheet.row}")
-    sheet.row = bottom
-    by_use = sum(found.uses.forecast[at] for at in range(len(CASH_USES)))
-    claims = {
-        "The bridge leads from the approved cost to the forecast": ends,
-        "The forecast's uses add up to it": by_use,
-    }
-    # Each step is rounded to the cent.
-    balances = [
-        Balance(claim, where(is_approved, figure, 0), where(is_approved, found.forecast_cost, 0), len(BRIDGE) / 100)
-        for claim, figure in claims.items()
-    ]
-    return Findings([Note("Forecast", is_approved, sentence)], balances)
-
-
-_HEADLINES = {
-    "approved_cost": "Approved cost",
-    "spent_to_date": "Spent to date",
-    "forecast_cost": "Forecast cost",
-    "contingency_left": "Contingency left",
-}
-
-
-def _sentence(model: Model, found: Forecast) -> Text:
-    past, money = model.history.past, model.money
-    gap = model.cell("Forecast over approved", if_error(to_cents(found.forecast_cost - found.approved_cost), ""))
-    against = where(
-        model.is_material(gap),
-        fill("{} {} the approval", money(abs(gap)), where(gap > 0, "over", "under")),
-        "as approved",
-    )
-    spent = where(
-        model.has_actuals,
-        fill("{} is spent to the end of {}. ", money(found.spent_to_date), month_text(past.end - 1)),
-        "",
-    )
-    left = where(
-        found.contingency_left < 0,
-        fill(" The budget is short by {}.", money(-found.contingency_left)),
-        fill(" {} of contingency is left.", money(found.contingency_left)),
-    )
-    rate = where(
-        np.isfinite(model.history.achieved_mfu), fill(", at {} efficiency", percent(model.history.achieved_mfu, 1)), ""
-    )
-    progress = where(past.run_share > 0, fill(" The run is {} done{}.", percent(past.run_share), rate), "")
-    return join(
-        spent,
-        fill("The forecast is {}, {}.", money(found.forecast_cost), against),
-        where(model.a.reserve > 0, left, ""),
-        progress,
-    )
-
-
-def _by_use(sheet: Sheet, found: Forecast) -> None:
-    sheet.heading("Cash by use")
-    uses, table = found.uses, sheet.table(len(CASH_USES))
-    table.column("Use", list(CASH_USES.values()), Unit.TEXT)
-    columns = {
-        "Budget to date": uses.budget_to_date,
-        "Actual to date": uses.actual_to_date,
-        "Variance to date": uses.variance_to_date,
-        "Approved": uses.approved,
-        "Forecast": uses.forecast,
-        "Over or (under)": uses.forecast_variance,
-    }
-    table.foot(
-        "Total",
-        {title: total(span(table.column(title, to_cents(cells), Unit.MONEY))) for title, cells in columns.items()},
-    )
-
-
-def _bridge(model: Model, sheet: Sheet, found: Forecast) -> Formula:
-    """Returns where its steps lead."""
-    sheet.heading("From approved to forecast")
-    table = sheet.table(len(BRIDGE) + 1)
-    names = table.column("Step", ["Approved", *BRIDGE.values()], Unit.TEXT)
-    steps = table.column("Amount", to_cents(stack(found.approved_cost, *found.bridge.values())), Unit.MONEY)
-    ends = table.foot("Forecast", {"Amount": total(span(steps))})["Amount"]
-    sheet.row += 1
-    sheet.put(sheet.row, 1, "Contingency left, or (short)", "total label")
-    sheet.put(sheet.row, 2, sheet.gated(to_cents(found.contingency_left)), "total", Unit.MONEY)
-    sheet.row = table.header_row
-    cells = model.cell("The bridge's steps", sheet.gated(to_cents(steps[1:])))
-    chart = bars(
-        "What moved the forecast",
-        names[1:],
-        {"Change": cells},
-        model.cost_axis._replace(number_format=SIGNED_MONEY),
-        sideways=True,
-        colours=(AMBER,),
-    )
-    sheet.chart(chart, 13, 4)
-    return ends
+    sheet, close = model.book["Actuals"], model.close
+    sheet.gate = model.inputs_ok
+    with sheet.back_at(STATUS_ROW + 1, STATUS_ROW + len(_PARAGRAPHS)):
+        position = sheet.paragraph(close.position_or_prompt, "lead", _PARAGRAPHS[0])
+        news = sheet.paragraph(close.news, lines=_PARAGRAPHS[1])
+        sheet.paragraph(close.accruals, lines=_PARAGRAPHS[2])
+    notes = [Note("Forecast", model.is_approved, position), Note("Change", model.is_approved & (news != ""), news)]
+    return Findings(notes, alerts=close.review.alerts)

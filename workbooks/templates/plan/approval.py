@@ -1,99 +1,158 @@
-"""The Approval sheet: the plan as it stands, beside the copy of it that was approved."""
+"""The Approval sheet: the plan as approved, beside a live copy to approve; then the history, and the bills' answers.
+
+To read it back:
+
+- `approved` is one block. Its first column has the figures that `approved_names` names, row by row. Its other columns
+  are those of APPROVED_MONTHS, in that order, with a row for each whole period. Empty text is a blank.
+- `history` has a header, and then rows with the columns of HISTORY_COLUMNS. A row with no date is none.
+- `bill_answers` has a header, and then a key and an answer on each row, as text.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-import numpy as np
-from openpyxl.utils import get_column_letter
-
+from chinchilla_xl.core.close.approval import APPROVED_FIGURES, APPROVED_MONTHS, ESSENTIAL_FIGURES, Approval
+from chinchilla_xl.core.close.approving import figures_to_approve, months_to_approve
+from chinchilla_xl.core.close.history import HISTORY_COLUMNS, HistoryRow
+from chinchilla_xl.core.close.records import Records
 from chinchilla_xl.core.errors import Rule
-from chinchilla_xl.core.finance.approval import APPROVED_INPUTS, APPROVED_RESULTS, CASH_USES, FROZEN, MONTHS, Approval
-from chinchilla_xl.core.plans.results import RESULTS
-from chinchilla_xl.core.tracing.cases import case
-from chinchilla_xl.core.tracing.dates import month_start
-from chinchilla_xl.core.tracing.formula import Formula, Term, where
+from chinchilla_xl.core.tracing.formula import COLUMN, Formula, Term, where
+from chinchilla_xl.core.tracing.periods import MONTHS, PERIODS, each_period
+from chinchilla_xl.core.tracing.steps import Place, step
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, count, is_formula, span
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.sheet import STATUS_ROW, Sheet
+from chinchilla_xl.workbooks.layout.grid import LETTERS
+from chinchilla_xl.workbooks.layout.sheet import FIRST_PERIOD_COLUMN, STATUS_ROW, Sheet
 from chinchilla_xl.workbooks.templates.plan.model import Findings, Model
 
-_HOW = (
-    "To approve: type to_approve in the Name Box and copy. Then type approved, and use Paste Special,"
-    " Values. To withdraw it, clear the blue cells."
-)
 PARTIAL = "The approved block on the Approval sheet must be whole, and pasted as values: paste it again, or clear it."
-_FIGURES: dict[str, Any] = {name: RESULTS[name] for name in APPROVED_RESULTS} | APPROVED_INPUTS
-BUDGET_COLUMNS = CASH_USES | {"revenue": "Revenue"}
-_ROWS = max(len(_FIGURES), MONTHS + 1)
-_HEADER_ROW, _PASTED, _LIVE = 7, 3, 11
+_HOW = (
+    "To approve: type to_approve in the Name Box and copy. Then type approved, and use Paste Special, Values."
+    " To withdraw it, clear that block. The history is below it."
+)
+_HOW_TO_RECORD = (
+    "After each approval and each close: type to_record in the Name Box and copy. Then use Paste Special, Values, on"
+    " the first empty row of the history. Money is in thousands."
+)
+_ANSWERS_NOTE = "The command remembers these when it imports bills. Edit or clear a row to change it."
+_WHOLE_PERIODS = PERIODS - 1
+_ROWS = max(len(APPROVED_FIGURES), _WHOLE_PERIODS)
+_HEADER_ROW, _PASTED = STATUS_ROW + 3, 2
+_LIVE = _PASTED + len(APPROVED_MONTHS) + 2
+_KEYS = _LIVE + len(APPROVED_MONTHS) + 1
+_NOW_ROW = _HEADER_ROW + _ROWS + 4
+_SPARE_HISTORY, _SPARE_ANSWERS = MONTHS + 12, 3
+_WIDTHS = [19, *[11] * len(APPROVED_MONTHS)]
 
 
-def _block(sheet: Sheet, column: int, role: str, approval: Approval | None, starts: Any) -> tuple[Approval, Formula]:
-    """The figures, then the months and their budget. Returns their cells, and the corners of the block."""
+def _brief(unit: Unit) -> Unit:
+    """A narrow column has no room for every digit."""
+    return {Unit.MONEY: Unit.THOUSANDS, Unit.TOKENS: Unit.SCIENTIFIC}.get(unit, unit)
+
+
+def _block(
+    sheet: Sheet, column: int, role: str, figures: Mapping[str, Any], months: Mapping[str, Sequence[Any]]
+) -> tuple[Approval, Formula]:
+    """Returns its cells, and its corners."""
 
     def down(at: int, title: str, entries: Sequence[Any], units: Sequence[Unit]) -> Formula:
-        sheet.put(_HEADER_ROW, at, title, "header")
-        padded = zip_longest(range(_HEADER_ROW + 1, _HEADER_ROW + 1 + _ROWS), entries, units)
-        return Formula([sheet.put(row, at, sheet.gated(entry), role, unit or Unit.NONE) for row, entry, unit in padded])
+        sheet.put(_HEADER_ROW, at, title, "small header")
+        padded = zip_longest(range(_HEADER_ROW + 1, _HEADER_ROW + 1 + len(units)), entries, units)
+        return Formula([sheet.put(row, at, entry, role, unit) for row, entry, unit in padded])
 
-    def each(figure: Any) -> list[Any]:
-        return [case(figure, place) for place in range(MONTHS + 1)] if approval else []
-
-    values = [approval.figures.get(name) for name in _FIGURES] if approval else []
-    figures = down(column, "Value", values, [spec.unit for spec in _FIGURES.values()])
-    down(column + 1, "Month", each(starts)[:-1], [Unit.MONTH] * MONTHS)
-    budget = {
-        name: down(at, title, each(approval and approval.budget[name]), [Unit.MONEY] * _ROWS)[: MONTHS + 1]
-        for at, (name, title) in enumerate(BUDGET_COLUMNS.items(), column + 2)
+    units = [unit for _, unit in APPROVED_FIGURES.values()]
+    values = down(column, "Value", [sheet.gated(figures.get(name)) for name in APPROVED_FIGURES], units)
+    columns = {
+        name: span(down(at, label, months.get(name, ()), [_brief(unit)] * _WHOLE_PERIODS))
+        for at, (name, (label, unit)) in enumerate(APPROVED_MONTHS.items(), column + 1)
     }
-    corner = Term(f"{sheet.name}!{get_column_letter(column + 1 + len(budget))}{_HEADER_ROW + _ROWS}", None)
-    cells = {name: anchored(figures[place]) for place, name in enumerate(_FIGURES)}
-    return Approval(cells, budget), Formula([figures.terms[0], corner])
+    corner = Term(f"{sheet.name}!{LETTERS[column + len(columns)]}{_HEADER_ROW + _ROWS}", None)
+    cells = {name: anchored(values[place]) for place, name in enumerate(APPROVED_FIGURES)}
+    return Approval(cells, columns), Formula([values.terms[0], corner])
 
 
-def pasted_block(book: Book, approval: Approval | None) -> tuple[Approval, list[Rule]]:
-    """It is written first, because the inputs depend on it."""
-    amounts = [13] * len(BUDGET_COLUMNS)
-    sheet = book.sheet("Approval", "Approve the plan", _HOW, [27, 20, 20, 10, *amounts], landscape=True)
-    sheet.widen([3, 20, 10, *amounts])
-    sheet.frozen, sheet.row = f"B{_HEADER_ROW + 1}", _HEADER_ROW + _ROWS + 2
-    for column, text in ((_LIVE, "The plan as it stands, to copy"), (_PASTED, "As approved")):
-        sheet.put(_HEADER_ROW - 1, column, text, "heading")
+def new_sheet(book: Book, records: Records) -> tuple[Approval, dict[str, Formula], list[Rule]]:
+    """It is written before the inputs, whose defaults it holds. Returns the approval's cells and the history's."""
+    printed = len(HISTORY_COLUMNS) - 1
+    sheet = book.sheet("Approval", "Approval", _HOW, [33, *_WIDTHS[:printed]], landscape=True)
+    sheet.widen([*_WIDTHS[printed:], 3, *_WIDTHS, 20])
+    sheet.frozen, sheet.grid.heights[_HEADER_ROW] = f"B{STATUS_ROW + 1}", 50
+    sheet.put(_HEADER_ROW - 1, 1, "As approved, with the months' money in thousands", "heading")
+    sheet.put(_HEADER_ROW - 1, _LIVE, "The plan as it stands, to copy", "heading")
     sheet.put(_HEADER_ROW, 1, "", "header")
-    sheet.put(_HEADER_ROW, 2, "Name", "header note")
-    names = []
-    for row, (name, spec) in enumerate(_FIGURES.items(), _HEADER_ROW + 1):
-        sheet.put(row, 1, spec.label, "label")
-        names.append(sheet.put(row, 2, name, "note"))
-    sheet.put(
-        _HEADER_ROW + _ROWS + 1,
-        _PASTED + 1,
-        f"The last row of the budget is all that is later than {MONTHS} months.",
-        "unit",
-    )
-    book.define("approved_names", Formula(names))
-    starts = approval and month_start(approval.figures["start_date"], np.arange(MONTHS + 1.0))
-    cells, corners = _block(sheet, _PASTED, "input", approval, starts)
+    rows = list(enumerate(APPROVED_FIGURES.items(), _HEADER_ROW + 1))
+    for row, (_, (label, _)) in rows:
+        sheet.put(row, 1, label, "label")
+    book.define("approved_names", Formula(sheet.put(row, _KEYS, name, "note") for row, (name, _) in rows))
+    sheet.hide_column(_KEYS)
+    cells, corners = _block(sheet, _PASTED, "input", *(records.approval or ({}, {})))
     book.define("approved", corners)
 
-    needed = [cells.figures[name] for name in (*APPROVED_RESULTS, *FROZEN, "start_date")]
-    numbers = count(*needed, *map(span, cells.budget.values()))
-    is_partial = (numbers > 0) & (numbers < len(needed) + len(cells.budget) * (MONTHS + 1))
-    return cells, [Rule(is_partial | is_formula(cells.figures["total_cost"], False), PARTIAL)]
+    essentials = [cells.figures[name] for name in ESSENTIAL_FIGURES]
+    numbers, whole = count(*essentials, *cells.months.values()), len(essentials) + len(cells.months) * _WHOLE_PERIODS
+    is_partial = ((numbers > 0) & (numbers < whole)) | is_formula(cells.figures["total_cost"], False)
+    history = _history(sheet, records.history)
+    _answers(sheet, records.answers)
+    return cells, history, [Rule(is_partial, PARTIAL)]
+
+
+def _history(sheet: Sheet, rows: Sequence[HistoryRow]) -> dict[str, Formula]:
+    sheet.row = _NOW_ROW - 2
+    sheet.heading("History", _HOW_TO_RECORD, new_page=True)
+    sheet.row += 1
+    table, columns = sheet.table(len(rows) + _SPARE_HISTORY, units=False), {}
+    for name, (label, unit) in HISTORY_COLUMNS.items():
+        entries = [*(row.get(name) for row in rows), *[None] * _SPARE_HISTORY]
+        cells = table.column(label, entries, _brief(unit), "input label" if unit is Unit.TEXT else "input")
+        # From the header, so that a row which is inserted first is inside it.
+        columns[name] = Formula([table.headers[-1], *cells.terms])
+    sheet.book.define("history", Formula([table.headers[0], cells.terms[-1]]))
+    sheet.printed_rows = table.first_row + max(len(rows), 24)
+    return {name: span(cells) for name, cells in columns.items()}
+
+
+def _answers(sheet: Sheet, answers: Mapping[str, str]) -> None:
+    sheet.heading("Answers about bills", _ANSWERS_NOTE)
+    table = sheet.table(len(answers) + _SPARE_ANSWERS, units=False)
+    for title, texts in (("Key", answers.keys()), ("Answer", answers.values())):
+        cells = table.column(title, [*texts, *[None] * _SPARE_ANSWERS], Unit.TEXT, "input prose")
+        for row, text in enumerate(texts, table.first_row):
+            sheet.make_room(row, text, len(table.headers), 1, "input prose")
+    sheet.book.define("bill_answers", Formula([table.headers[0], cells.terms[-1]]))
+
+
+def _down(row: Formula) -> list[Term]:
+    """The cells of a row of periods, one by one."""
+    values = enumerate(each_period(row)[:_WHOLE_PERIODS], FIRST_PERIOD_COLUMN)
+    return [Term(row.text.replace(COLUMN, LETTERS[column]), value) for column, value in values]
 
 
 def write(model: Model) -> Findings:
-    sheet, (starts, live_approval, _) = model.book["Approval"], model.months
+    sheet, solution, standing, months = model.book["Approval"], model.solution, model.close.standing, model.months
+    with model.workings.section("To approve", place=Place.CASES):
+        figures = figures_to_approve(solution.project, months, solution.result, solution.sizing.design, standing)
+        rows: dict[str, Any] = {
+            name: step(APPROVED_MONTHS[name].label, row, APPROVED_MONTHS[name].unit)
+            for name, row in months_to_approve(solution.project, months, standing).items()
+        }
     sheet.gate = model.inputs_ok
-    model.book.define("to_approve", _block(sheet, _LIVE, "value", live_approval, starts)[1])
+    _, corners = _block(sheet, _LIVE, "value", figures, {name: _down(row) for name, row in rows.items()})
+    model.book.define("to_approve", corners)
     state = where(
-        model.approval.exists,
-        "This plan is approved, so its design is no longer re-sized.",
-        "This plan is not approved yet.",
+        model.is_approved, "This plan is approved, so its model is no longer sized.", "This plan is not approved yet."
     )
     sheet.put(STATUS_ROW + 1, 1, sheet.gated(state), "lead", width=len(sheet.widths))
+
+    sheet.gate, now = model.is_approved, model.close.review.now
+    cells = (
+        sheet.put(
+            _NOW_ROW, column, sheet.gated(now[name]), "total label" if unit is Unit.TEXT else "total", _brief(unit)
+        )
+        for column, (name, (_, unit)) in enumerate(HISTORY_COLUMNS.items(), 1)
+    )
+    model.book.define("to_record", Formula(cells))
     return Findings()

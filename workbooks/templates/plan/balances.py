@@ -17,7 +17,7 @@ from chinchilla_xl.workbooks.templates.plan.model import Findings, Model
 def write(model: Model) -> Findings:
     months, a = model.months, model.a
     with model.workings.section("Figures for the checks"):
-        found = _of_contracts(model) + [_while_open(model, each) for each in _of_work(model)]
+        found = _of_contracts(model) + [_until_approved(model, each) for each in _of_work(model)]
         idle = least(0, whole_row(months.figures["idle_hours"]))
     worths = (each.costs["npv"] for each in model.solution.comparison.approaches)
     same = Balance(
@@ -27,12 +27,12 @@ def write(model: Model) -> Findings:
         HALF_CENT,
     )
     spare = Balance("No month uses more committed hours than it has", idle, 0.0, 1e-3)
-    return Findings(balances=[*found, spare, _while_open(model, same)])
+    return Findings(balances=[*found, spare, _until_approved(model, same)])
 
 
-def _while_open(model: Model, balance: Balance) -> Balance:
-    """Closed months follow the journal, so that the inputs no longer give the totals."""
-    found, expected = (where(model.has_actuals, 0.0, figure) for figure in (balance.found, balance.expected))
+def _until_approved(model: Model, balance: Balance) -> Balance:
+    """Once approved, the totals follow the journal and the approved pace of fixed costs, and not only the inputs."""
+    found, expected = (where(model.is_approved, 0.0, figure) for figure in (balance.found, balance.expected))
     return balance._replace(found=found, expected=expected)
 
 
@@ -45,7 +45,7 @@ def _of_contracts(model: Model) -> list[Balance]:
     used = total_of(months, "used_hours") + total_of(months, "idle_hours")
     cash = model.results["total_cost"] - amortised + paid
     return [
-        _while_open(model, each)
+        _until_approved(model, each)
         for each in (
             Balance("Committed hours, used and idle, are those of the contracts' terms", used, sum(hours)),
             Balance("The contracts cost what their terms say", added_up(months.contracts.cost), cost),

@@ -1,40 +1,169 @@
-"""The Variance sheet: budget, actual and variance, by month and use."""
+"""The Variance sheet: budget against actual by line, the bridge to the forecast, and then each closed month."""
 
 from __future__ import annotations
 
-from openpyxl.utils import get_column_letter
+from collections.abc import Mapping
+from typing import Any
 
-from chinchilla_xl.core.finance.actuals import variances
-from chinchilla_xl.core.finance.approval import MONTHS
-from chinchilla_xl.core.tracing.cases import to_cents
-from chinchilla_xl.core.tracing.display import join
-from chinchilla_xl.core.tracing.formula import where
+from chinchilla_xl.core.close.approval import BUDGET_LINES
+from chinchilla_xl.core.close.bridge import BRIDGE
+from chinchilla_xl.core.close.forecast import HEADLINES, Use
+from chinchilla_xl.core.close.history import NO_CHANGE
+from chinchilla_xl.core.finance.lines import LINE_LABELS, LINES
+from chinchilla_xl.core.tracing.cases import stack, to_cents
+from chinchilla_xl.core.tracing.display import join, month_text
+from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
+from chinchilla_xl.core.tracing.periods import FIRST_COLUMN, LAST_WHOLE_COLUMN, PART_COLUMN, PERIODS, whole_row
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import if_error
-from chinchilla_xl.workbooks.templates.plan.approval import BUDGET_COLUMNS
+from chinchilla_xl.core.tracing.worksheet import span, total
+from chinchilla_xl.workbooks.layout.charts import Axis, bars
+from chinchilla_xl.workbooks.layout.grid import LETTERS
+from chinchilla_xl.workbooks.layout.sheet import FIRST_PERIOD_COLUMN, FIRST_VALUE_COLUMN, Sheet
+from chinchilla_xl.workbooks.layout.styles import AMBER, AS_UNITS, FADED, WARNING
+from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.plan.model import Findings, Model
 
-_PURPOSE = "The reported months against the approved budget. A positive variance is an overspend, or more revenue."
+_PURPOSE = "Closed months against the approved budget. A positive variance is more cost, or more revenue."
+_PRINTED_MONTHS, _WIDTH = 12, 9.9
+_TOTAL = "Total cost"
+# For each group of columns, their titles and the fields of Use.
+_COLUMNS = {
+    "month": {"Budget": "budget_in_month", "Actual": "actual_in_month", "Variance": "variance_in_month"},
+    "To date": {
+        "Budget": "budget_to_date",
+        "Actual": "actual_to_date",
+        "Variance": "variance_to_date",
+        "Of actual, accrued": "accrued_to_date",
+    },
+    "The whole life": {"Approved": "approved", "Forecast": "forecast", "Variance": "forecast_variance"},
+}
 
 
 def write(model: Model) -> Findings:
-    months = model.reported
-    sheet = model.sheet(
-        "Variance", "Month by month", _PURPOSE, [10, *[8.6] * 3 * (len(BUDGET_COLUMNS) + 1)], landscape=True
+    widths = [28, *[_WIDTH] * (FIRST_PERIOD_COLUMN - 2 + _PRINTED_MONTHS)]
+    sheet = model.book.sheet("Variance", "Variance", _PURPOSE, widths, landscape=True)
+    sheet.widen([_WIDTH] * (PERIODS - _PRINTED_MONTHS))
+    sheet.gate, sheet.frozen = model.inputs_ok, f"B{sheet.row}"
+    is_small = model.flag("variance_in_units", "Variances are shown in full", model.results["total_cost"] < 1e6)
+    scale = join(model.a.currency, where(is_small, "", ", in thousands"), ". Each cell holds the whole amount.")
+    sheet.paragraph(
+        where(model.is_approved, scale, "Approve the plan, and enter its months on the Actuals sheet."), "aside"
     )
-    sheet.one_page = False
-    waiting = "No month is reported yet. Enter them on the Actuals sheet."
-    sheet.paragraph(where(model.has_actuals, join(model.a.currency, model.scale_in_words), waiting))
-    found, titles = variances(months, model.approval), sheet.row
+    sheet.gate, first = model.is_approved, sheet.row
+
+    amounts = [_by_line(model, sheet)]
+    ends, place = _bridge(model, sheet)
+    _headlines(model, sheet)
+    amounts += [place, _by_month(model, sheet)]
+    for place in amounts:
+        sheet.restyle(place, is_small.text, AS_UNITS)
+    sheet.fade_unless(first, model.is_approved)
+    return Findings(balances=_balances(model, ends))
+
+
+def _by_line(model: Model, sheet: Sheet) -> str:
+    """Returns the range of its amounts."""
+    found = model.close.review.forecast
+    closed = otherwise(found.figures["closed_date"], 0.0)
+    titles = {"month": where(closed > 0, month_text(closed), "No month is closed")}
+    band, column = sheet.row, 2
     sheet.row += 1
-    table = sheet.table(MONTHS, months.start < model.history.past.end, units=False)
-    sheet.frozen = f"B{table.first_row}"
-    first = table.column("Month", months.start, Unit.MONTH, "label")
-    sheet.gate, table.gate = None, first != ""
-    for place, (name, figures) in enumerate(found.items()):
-        sheet.put(titles, 2 + 3 * place, BUDGET_COLUMNS.get(name, "All cash"), "tile label", width=3)
-        for title, cells in zip(("Budget", "Actual", "Variance"), figures, strict=True):
-            table.column(title, if_error(to_cents(cells) / model.scale, "none"), Unit.MONEY, "small")
-    sheet.fade(first)
-    sheet.hide_dust(f"B{table.first_row}:{get_column_letter(len(sheet.widths))}{sheet.row}")
-    return Findings()
+    table = sheet.table(len(LINES), units=False)
+    table.column("", list(LINE_LABELS.values()), Unit.TEXT)
+    revenue: Use = found.uses["revenue"]
+    sheet.put(sheet.row, 1, _TOTAL, "total label")
+    sheet.put(sheet.row + 1, 1, BUDGET_LINES["revenue"], "label")
+    for group, fields in _COLUMNS.items():
+        sheet.put(band, column, sheet.gated(titles.get(group, group)), "tile label", width=len(fields))
+        for title, field in fields.items():
+            figures = to_cents(stack(*(getattr(found.uses[line], field) for line in LINES)))
+            cells = table.column(title, figures, Unit.THOUSANDS)
+            sheet.put(sheet.row, column, sheet.gated(total(span(cells))), "total", Unit.THOUSANDS)
+            sheet.put(sheet.row + 1, column, sheet.gated(to_cents(getattr(revenue, field))), "value", Unit.THOUSANDS)
+            column += 1
+    sheet.row += 2
+    return f"B{table.first_row}:{LETTERS[column]}{sheet.row}"
+
+
+def _bridge(model: Model, sheet: Sheet) -> tuple[Formula, str]:
+    """Returns where its steps lead, and the range of its amounts."""
+    review = model.close.review
+    found, change = review.forecast, review.change
+    sheet.heading("What has moved the forecast")
+    table = sheet.table(len(BRIDGE) + 1, units=False)
+    names = table.column("", ["It was", *BRIDGE.values()], Unit.TEXT)
+    steps = to_cents(stack(found.figures["approved_cost"], *found.bridge.values()))
+    since = table.column("Since the approval", steps, Unit.THOUSANDS)
+    before = found.figures["forecast_cost"] - change.moves["total_cost"]
+    lately = otherwise(to_cents(stack(before, *change.causes.values())), "")
+    table.column("Since the last close", where(change.has_causes, lately, ""), Unit.THOUSANDS)
+    forecasts = {
+        "Since the approval": total(span(since)),
+        "Since the last close": where(change.has_causes, found.figures["forecast_cost"], ""),
+    }
+    ends = table.foot("It is now", forecasts)["Since the approval"]
+    bottom, sheet.row = sheet.row, table.header_row
+    axis = Axis(model.cost_axis.title, "#,##0;(#,##0);0")
+    chart = bars("Change since the approval", names[1:], {"Change": since[1:]}, axis, sideways=True, colours=(AMBER,))
+    sheet.chart(chart, len(BRIDGE) + len(HEADLINES) + 3, 5)
+    sheet.row = bottom
+    return ends, f"B{table.first_row}:C{bottom}"
+
+
+def _headlines(model: Model, sheet: Sheet) -> None:
+    figures = model.close.review.forecast.figures
+    sheet.heading("In whole amounts")
+    for name, (label, unit) in HEADLINES.items():
+        sheet.put(sheet.row, 1, label, "label")
+        figure = otherwise(to_cents(figures[name]), "") if unit is Unit.MONEY else figures[name]
+        model.book.define(name, Formula([sheet.put(sheet.row, 2, sheet.gated(figure), "value", unit, width=2)]))
+        sheet.row += 1
+
+
+def _by_month(model: Model, sheet: Sheet) -> str:
+    """Returns the range of its amounts."""
+    months, first = model.close.standing.months, sheet.row + 2
+    is_closed, actual = months.is_closed == 1, months.closed.figures
+
+    def block(title: str, rows: Mapping[str, Any], new_page: bool = False) -> None:
+        sheet.heading(title, new_page=new_page)
+        sheet.over_periods("", where(is_closed, months.calendar.month, ""), Unit.MONTH, "header")
+        for column, text in enumerate(("", "", "To date"), 1):
+            sheet.put(sheet.row - 1, column, text, "header")
+        costs = {LINE_LABELS[line]: rows[line] for line in LINES}
+        others = {BUDGET_LINES["revenue"]: rows["revenue"]} if "revenue" in rows else {}
+        for label, row in (costs | {_TOTAL: sum(costs.values())} | others).items():
+            role = "total" if label == _TOTAL else "value"
+            cells = sheet.over_periods(label, where(is_closed, to_cents(row), ""), Unit.THOUSANDS, role)
+            sheet.put(sheet.row - 1, 2, "", role)
+            sheet.put(sheet.row - 1, FIRST_VALUE_COLUMN, sheet.gated(total(whole_row(cells))), role, Unit.THOUSANDS)
+
+    block("Variance, by month", {line: actual[line] - months.budget[line] for line in BUDGET_LINES}, new_page=True)
+    is_doubted = sum(doubt.months for doubt in model.close.review.doubts) > 0
+    sheet.over_periods("A problem, on the Checks sheet", where(is_doubted, "Yes", ""), Unit.NONE)
+    sheet.restyle(_across(sheet.row - 1, sheet.row - 1), '{}="Yes"', WARNING)
+    block("Actual, with accruals", actual)
+    block("Accrued at budget", {line: row * months.accrues for line, row in months.unentered.items()}, new_page=True)
+    block("Budget", months.budget)
+    sheet.restyle(_across(first - 1, sheet.row), f'{FIRST_COLUMN}${first - 1}=""', FADED)
+    return f"C{first}:{LAST_WHOLE_COLUMN}{sheet.row}"
+
+
+def _across(first_row: int, last_row: int) -> str:
+    return f"{FIRST_COLUMN}{first_row}:{PART_COLUMN}{last_row}"
+
+
+def _balances(model: Model, ends: Formula) -> list[Balance]:
+    found = model.close.review.forecast
+    figures = found.figures
+    claims = {
+        "The bridge leads from the approved cost to the forecast": (ends, figures["forecast_cost"]),
+        "Closed months hold the journal's costs and the accruals": (
+            sum(found.uses[line].actual_to_date for line in LINES),
+            figures["spent_to_date"] + figures["accrued_to_date"],
+        ),
+    }
+    return [
+        Balance(claim, *(where(model.is_approved, side, 0.0) for side in sides), NO_CHANGE)
+        for claim, sides in claims.items()
+    ]
