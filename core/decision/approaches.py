@@ -82,7 +82,7 @@ def compared(
     """`known` is the plan's own approach, if that has been costed from the start already."""
     given = {
         TRAIN: is_trained,
-        ADAPT: np.isfinite(a.open_params),
+        ADAPT: np.isfinite(a.open_params) & (a.served_tokens + a.tuning_tokens > 0),
         API: np.isfinite(a.api_price_in) & (a.served_tokens > 0),
     }
     approaches = []

@@ -100,6 +100,11 @@ def _approach(a: Assumptions) -> Iterator[Rule]:
         "open_params",
     )
     yield Rule(
+        (a.approach == ADAPT) & (a.served_tokens + a.tuning_tokens == 0),
+        "An open model needs demand to serve, or tuning_tokens.",
+        "tuning_tokens",
+    )
+    yield Rule(
         (a.approach == API) & (np.isnan(a.api_price_in) | (a.served_tokens == 0)),
         "Paying an API needs api_price_in, api_price_out and the demand, such as api_bill.",
         "api_price_in",

@@ -46,6 +46,7 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     theirs, ours = (Figure(doing(each, solution), Unit.TEXT) for each in (other, own))
     is_next = (other > 0) & negated(is_beaten)
     against = [
+        alert("No approach within the limits", best == 0, "This plan breaks the budget or the deadline."),
         alert(
             "A better approach",
             is_beaten & (gain > 0),
@@ -70,7 +71,7 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
         ),
     ]
     lead = "At present value that is {} better than {}." + _NOT_COMPARED
-    return against, [alert("The best approach", is_next & (gain <= 0), lead, _money(-gain), theirs)], is_beaten
+    return against, [alert("The best approach", is_next & (gain <= 0), lead, _money(-gain), theirs)], best != own
 
 
 def _request(solution: Solution, is_asked: Any) -> list[Alert]:
@@ -80,6 +81,7 @@ def _request(solution: Solution, is_asked: Any) -> list[Alert]:
     size, tokens = Figure(result.params, Unit.PARAMS), Figure(result.tokens, Unit.TOKENS)
     launch, has_period = Figure(result.launch_date, Unit.DATE), np.isfinite(a.budget_end)
     builds, hosts = result.tokens > 0, (a.approach != API) & (result.tokens == 0)
+    buys, served = a.approach == API, Figure(a.served_tokens, Unit.TOKENS)
     return [
         alert("The ask", negated(has_period), "{} {}", *opening),
         alert("The ask, for a period", has_period, "{} {} through {},", *opening, Figure(a.budget_end, Unit.DATE)),
@@ -95,7 +97,8 @@ def _request(solution: Solution, is_asked: Any) -> list[Alert]:
             for number, verb, what in ((TRAIN, "train", "a model"), (ADAPT, "adapt", "an open model"))
         ),
         alert("To host", hosts, "to host a model of {} parameters from {}.", size, launch),
-        alert("To buy", a.approach == API, "to buy {} tokens from an API.", Figure(a.served_tokens, Unit.TOKENS)),
+        alert("To buy", buys & negated(has_period), "to buy {} tokens from an API.", served),
+        alert("To buy, for a period", buys & has_period, "to pay for an API."),
     ]
 
 
@@ -103,7 +106,7 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
     """The parts that are raised, with a space between them, are the advice."""
     a, result = solution.a, solution.result
     loses = (result.revenue > 0) & (result.npv < 0)
-    against, support, is_beaten = _against_others(solution)
+    against, support, is_opposed = _against_others(solution)
     return [
         alert(
             "No serving",
@@ -117,7 +120,7 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
             _money(-result.npv),
         ),
         *against,
-        *_request(solution, negated(loses | is_beaten | is_approved)),
+        *_request(solution, negated(loses | is_opposed | is_approved)),
         alert(
             "Earns money", (result.revenue > 0) & negated(loses), "It earns {} at present value.", _money(result.npv)
         ),

@@ -13,6 +13,7 @@ from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.finance.likely_mistakes import likely_mistakes
 from chinchilla_xl.core.inputs.assumptions import API, Assumptions
+from chinchilla_xl.core.inputs.defaults import whole_nodes
 from chinchilla_xl.core.model.laws import Law
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import Data, Design, extrapolation, marginal_worth
@@ -61,6 +62,9 @@ def _limits(solution: Solution) -> list[Alert]:
     a, result, project = solution.a, solution.result, solution.project
     slack = otherwise(a.budget, 0.0) * ROUNDING
     over, left = otherwise(result.budget_cash - a.budget, 0.0), otherwise(a.cap - result.budget_cash, 0.0)
+    days = step("Days to train by the deadline", otherwise(a.deadline - a.start_date - a.launch_days, 0.0), Unit.DAYS)
+    has_begun = project.progress.today > 0 if project.progress else False
+    in_time = whole_nodes(a.gpus * project.drivers.training_end / largest(days, 1), a.gpus_per_node)
     return [
         alert(
             "Over budget",
@@ -75,6 +79,12 @@ def _limits(solution: Solution) -> list[Alert]:
             "The plan launches on {}, which misses its deadline.",
             Figure(result.launch_date, Unit.DATE),
             is_breach=True,
+        ),
+        alert(
+            "GPUs for the deadline",
+            project.is_late & (days > 0) & negated(has_begun),
+            "Meeting the deadline takes {} GPUs.",
+            Figure(in_time, Unit.GPUS),
         ),
         alert(
             "Contingency in use",

@@ -29,7 +29,11 @@ def read_contracts(
         if str(name) in found:
             raise InputError(f"Two contracts are named {quoted(name)}.")
         with about(f"The contract {quoted(name)}"):
-            found[str(name)] = read_options(fields, definitions=CONTRACT_FIELDS)
+            terms = read_options(fields, definitions=CONTRACT_FIELDS)
+            if terms and not terms.keys() & {"gpus", "price", "end"}:
+                raise InputError("It needs gpus, price and end.", name="contracts")
+        if terms:
+            found[str(name)] = terms
     if len(found) > MOST_CONTRACTS:
         raise InputError(f"A plan holds {MOST_CONTRACTS} contracts, and this has {len(found)}: combine two.")
     return found
