@@ -4,6 +4,8 @@ from chinchilla_xl.core import InputError, plan
 from support import FLAT, WORKED_EXAMPLE, close
 
 QUIET = {"budget": 2e4, "price": 2.5, "experiments": 1, "input_tokens": 3e12, "gpus": 8, "service_months": 3}
+# Offline work needs no whole replica, which at these prices would take all the money.
+OFFLINE = {"speed": 0}
 
 
 def test_a_sound_plan_has_no_alerts():
@@ -14,7 +16,7 @@ def test_a_sound_plan_has_no_alerts():
     ("changes", "words"),
     [
         ({"price": None}, "catalogue's, dated 2026-05-20"),
-        ({"price": 98.32}, "whole node"),
+        (OFFLINE | {"price": 98.32}, "whole node"),
         ({"price": 0.2}, "far below"),
         ({"serve_gpu": "A100"}, "serving price is the catalogue's"),
         ({"gpu": 1979}, "sparse"),
@@ -23,21 +25,20 @@ def test_a_sound_plan_has_no_alerts():
         ({"mfu": 0.6}, "60%"),
         ({"budget": 2e7}, "an extrapolation"),
         ({"budget": 20, "input_tokens": 0}, "thousands or millions"),
-        ({"gpu": "MI300X", "price": 48}, "training price is 18.5 times"),
-        ({"gpu": "H20", "price": 30}, "whole node"),
+        (OFFLINE | {"gpu": "MI300X", "price": 48}, "training price is 18.5 times"),
+        (OFFLINE | {"gpu": "H20", "price": 30}, "whole node"),
         ({"gpu": 989, "price": 24}, "whole node"),
-        ({"currency": "JPY", "budget": 3e6, "price": 3600}, "whole node"),
+        (OFFLINE | {"currency": "JPY", "budget": 3e6, "price": 3600}, "whole node"),
         ({"currency": "JPY", "budget": 3e6, "price": 3}, "far below"),
-        ({"serve_gpu": "H200", "serve_price": 32}, "serving price is 8.00 times"),
+        (OFFLINE | {"serve_gpu": "H200", "serve_price": 32}, "serving price is 8.00 times"),
         ({"serve_gpu": 3958, "serve_price": 3}, "serving chip's TFLOP/s look like a datasheet's sparse peak"),
         ({"gpu": 4500}, "sparse"),
         ({"gpu": "A100", "precision": "fp8"}, "no FP8"),
         ({"gpu": "TPU-v5p"}, "unmeasured"),
         ({"sparsity": 40}, "this sparse"),
-        ({"speed": 5000}, "tops out"),
+        ({"speed": 5000, "budget": 2e5}, "tops out"),
         ({"input_tokens": 1e9}, "less than one 1-GPU replica"),
         ({"budget": 2e7}, "memory cannot hold"),
-        ({"input_tokens": 0}, "No serving"),
         ({"experiments": 0}, "No experiments"),
         ({"unique_tokens": 1e10}, "passes over its data"),
         ({"unique_tokens": 1e8}, "almost nothing"),
@@ -54,7 +55,9 @@ def test_a_missed_deadline_gives_the_gpus_that_meet_it():
     dated = WORKED_EXAMPLE | {"start_date": "2027-01-01", "deadline": "2027-04-01"}
     dated |= {"approved_params": 8.155505605e10, "approved_tokens": 4.676069683e12}
     # 3,570,358 hours in 90 days is 1,653 GPUs.
-    assert "1,656 GPUs" in plan(**dated, gpus=1024).alerts[0]
+    late = plan(**dated, gpus=1024)
+    assert late.problems == ["The plan launches on 26 May 2027, which misses its deadline."]
+    assert "Meeting the deadline takes 1,656 GPUs." in late.alerts
     assert plan(**dated, gpus=1656).finish_date.isoformat() == "2027-03-31"
     assert "deadline" not in " ".join(plan(**dated, gpus=1656).alerts)
 
@@ -87,7 +90,7 @@ def test_the_proposal_is_costed_beside_the_optimum():
         ({"pirce": 2}, "nearest is price"),
         ({"budget": "€20M"}, "price is needed"),
         ({"budget": "€20M", "price": "$2.95"}, "two currencies"),
-        ({"committed_price": "€2", "budget": "$20M"}, "two currencies"),
+        ({"contract_price": "€2", "budget": "$20M"}, "two currencies"),
         ({"currency": "dollar bills"}, "not a code"),
         ({"serve_gpu": "MI250X", "input_tokens": 1e12}, "serve_price is needed"),
         ({"budget": 1, "output_tokens": 1e20}, "too small"),

@@ -52,6 +52,10 @@ def close(expected, rel=1e-9):
     return pytest.approx(expected, rel=rel, abs=0)
 
 
+def picked(row, names):
+    return {name: row[name] for name in names}
+
+
 def missing(what):
     """Skip, but never in CI."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")

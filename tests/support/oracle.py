@@ -29,13 +29,47 @@ DEFAULTS = {
     "utilisation": 0.6,
     "law": "refit",
     "discount_rate": 0.1,
-    "contract_gpus": 0,
-    "contract_price": 0,
-    "contract_upfront": 0,
+    "post_training": 0,
+    "launch_days": 0,
+    "idle_reused": 0,
+    "cached_share": 0,
+    "tuned_fleet": "no",
+    "user_price": 0,
+    "approach": "train",
+    "open_sparsity": 1,
+    "tuning_tokens": 0,
+    "api_service_costs": 0,
+    "contracts": {},
+    "by_month": (),
     "list_price_in": 0,
     "list_price_out": 0,
     "start_date": "2027-02-01",
-} | dict.fromkeys(("unique_tokens", "prefill_mfu", "decode_mfu", "deadline", "budget_end", "contract_end", "users"))
+}
+DEFAULTS |= dict.fromkeys(("unique_tokens", "prefill_mfu", "decode_mfu", "deadline", "budget_end", "users"))
+DEFAULTS |= dict.fromkeys(("api_bill", "api_price_in", "api_price_out"))
+
+
+def _signed(x, given):
+    first = {name.removeprefix("contract_"): value for name, value in given.items() if name.startswith("contract_")}
+    for terms in filter(None, (first, *x.contracts.values())):
+        terms = {"gpu": x.gpu, "start": x.start_date, "upfront": 0} | terms
+        opens, paid = days_to(x, terms["start"]), days_to(x, terms.get("paid", terms["start"]))
+        closes = days_to(x, terms["end"]) + 1
+        yield SimpleNamespace(**terms | {"chip": CHIPS[terms["gpu"]], "opens": opens, "closes": closes, "paid": paid})
+
+
+def _demand(x):
+    months = sum((1 + x.growth) ** month for month in range(x.service_months))
+    api_in = x.api_price_in and x.api_price_in * (1 - 0.9 * x.cached_share)
+    if x.users or x.api_bill:
+        if x.users:
+            first_month = x.users * x.daily_requests * MONTH
+        else:
+            first_month = 1e6 * x.api_bill / (x.input_length * api_in + x.output_length * x.api_price_out)
+        x.input_tokens, x.output_tokens = (first_month * months * each for each in (x.input_length, x.output_length))
+    x.whole_bill = x.api_price_in and (x.input_tokens * api_in + x.output_tokens * x.api_price_out) / 1e6
+    x.whole_revenue = (x.input_tokens * x.list_price_in + x.output_tokens * x.list_price_out) / 1e6
+    x.whole_revenue += (x.users or 0) * x.user_price * months
 
 
 def inputs(given):
@@ -44,16 +78,17 @@ def inputs(given):
     x.server = CHIPS[fill("serve_gpu", x.gpu)]
     fill("price", x.chip.price)
     fill("serve_price", x.price if x.server is x.chip else x.server.price)
+    fill("demand_start", x.api_bill and x.start_date)
+    if x.approach == "adapt":
+        x.sparsity, x.fixed_costs = x.open_sparsity, fill("adapt_fixed_costs", x.fixed_costs)
+    if x.approach == "api":
+        x.fixed_costs = x.launch_days = 0
     gain = 1.25 if x.precision == "fp8" and x.chip.fp8_tflops > 0 else 1
     fill("mfu", x.chip.mfu * gain / x.sparsity**0.17)
     fill("weight_bits", 8 if x.server.fp8_tflops > 0 else 16)
-    if x.users:
-        requests = sum(
-            x.users * x.daily_requests * MONTH * (1 + x.growth) ** month for month in range(x.service_months)
-        )
-        x.input_tokens, x.output_tokens = requests * x.input_length, requests * x.output_length
-    if x.contract_gpus:
-        fill("gpus", x.contract_gpus)
+    _demand(x)
+    x.signed = list(_signed(x, given))
+    fill("gpus", sum(each.gpus for each in x.signed if each.chip is x.chip and each.opens <= 0 < each.closes))
     return x
 
 
@@ -88,9 +123,10 @@ def token_seconds(x, N):
     cache = 3.6 * (N * S * b / (chip.memory_gb * 1e9)) ** (1 / 3) * kv * (x.input_length + x.output_length / 2) / W
     haste = 0.0014 * (x.speed * N * b * S**0.75 / W) ** (5 / 3)
     attention = 0.075 * N ** (2 / 3) * x.input_length / (0.48 * F)
+    spread = math.sqrt(S) if x.tuned_fleet == "yes" else 1
     return (
-        2 * N / (F * x.prefill_mfu) if x.prefill_mfu else factor * (matmul + attention),
-        2 * N / (F * x.decode_mfu) if x.decode_mfu else factor * (matmul + cache + haste),
+        (1 - x.cached_share) * (2 * N / (F * x.prefill_mfu) if x.prefill_mfu else factor * (matmul + attention)),
+        2 * N / (F * x.decode_mfu) if x.decode_mfu else factor * (matmul + (cache + haste) / spread),
     )
 
 
@@ -99,9 +135,26 @@ def serve_hours(x, params):
     return (x.input_tokens * reading + x.output_tokens * writing) / (3600 * x.utilisation)
 
 
+def replica(x, N):
+    """The GPUs that are paid for, however little demand there is."""
+    if not (N and x.speed and x.input_tokens + x.output_tokens):
+        return 0
+    b, memory = x.weight_bits / 8, x.server.memory_gb * 1e9
+    latency, kv = 0.003 * (N / 1e10) ** (1 / 3), 70_000 * (N / 1e10) ** (1 / 3) * max(b, 1)
+    read = N * b * x.sparsity**0.75 / (x.server.bandwidth_tb_s * 1e12)
+    gpus = 1
+    while gpus * memory * 0.9 < N * x.sparsity * b + kv * (x.input_length + x.output_length):
+        gpus *= 2
+    while gpus < 8 and 1 / (latency + read / gpus) < x.speed:
+        gpus *= 2
+    return gpus
+
+
 def on_demand(x, params, tokens):
     serving = serve_hours(x, params)
-    return run_hours(x, params, tokens) * (1 + x.experiments) * x.price + (serving and serving * x.serve_price)
+    return run_hours(x, params, tokens) * (1 + x.experiments + x.post_training) * x.price + (
+        serving and serving * x.serve_price
+    )
 
 
 def best(x, spend):
@@ -118,44 +171,108 @@ def best(x, spend):
     return size(found.x), math.exp(found.x)
 
 
-def simulate(x, params, tokens, api_bill=0, slices=8):
-    """Each amount for each day, by cutting the days into slices and filling the contract in each."""
-    run = run_hours(x, params, tokens) / x.gpus / 24 if params else 0
-    experiments, launch = run * x.experiments, run * (1 + x.experiments)
-    closing, term = launch + x.service_months * MONTH, days_to(x, x.contract_end) + 1 if x.contract_gpus else 0
-    count = math.ceil(max(closing, term))
-    edges = np.unique([*np.arange(count * slices + 1) / slices, experiments, launch, closing])
+def _typed(x, months, name, default):
+    figures = np.full(len(months), float(default))
+    for row in x.by_month:
+        figures[months == np.datetime64(row["month"], "M")] = row.get(name, default)
+    return figures
+
+
+def simulate(x, params=None, tokens=None, *, by_month=False, until=None, pace=None, slices=8):
+    """Each amount for each day, by cutting the days into slices and filling the contracts in each.
+
+    `by_month` levels demand and contracts over each month first, as the product does. `until` stops after that many
+    days. `pace` is the days over which fixed costs were planned.
+    """
+    if x.approach != "train":
+        params, tokens = (x.open_params, x.tuning_tokens) if x.approach == "adapt" else (0, 0)
+    run = run_hours(x, params, tokens) / x.gpus / 24 if tokens else 0
+    phases = run * np.cumsum([0, x.experiments, 1, x.post_training])
+    launch = phases[-1] + x.launch_days
+    opening = days_to(x, x.demand_start) if x.demand_start else launch
+    closing = opening + x.service_months * MONTH
+    ends = [launch, closing, *(max(each.closes, each.paid + 1) for each in x.signed)]
+    last = max(ends + [days_to(x, row["month"]) for row in x.by_month])
+    # To the end of a period, so that the last one has its true length.
+    count = math.ceil(last) + (32 if last < 59 * MONTH else 367 if last < 119 * MONTH else 1830)
+    edges = np.unique([*np.arange(count * slices + 1) / slices, *phases, launch, opening, closing])
     middle, width = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
-    in_service = (middle > launch) & (middle < closing)
-    demand = np.where(in_service, (1 + x.growth) ** (np.where(in_service, middle - launch, 0) / MONTH), 0) * width
-    demand /= demand.sum()
-    hours = {
-        "experiments": (middle < experiments) * x.gpus * 24 * width,
-        "train": ((middle > experiments) & (middle < launch)) * x.gpus * 24 * width,
-        "serve": demand * (serve_hours(x, params) if params else 0),
+    months = (np.datetime64(x.start_date) + middle.astype(int)).astype("datetime64[M]")
+    number, is_counted = (months - months[0]).astype(int), middle < (until or math.inf)
+    # After five years the product's periods are years, and then longer.
+    period = np.select([number < 60, number < 120], [number, number // 12 * 12], np.minimum(number // 60 * 60, 300))
+
+    def during(first, last):
+        return (middle > first) & (middle < last) & is_counted
+
+    def levelled(amounts, within=is_counted):
+        if not by_month:
+            return amounts
+        totals, days = np.bincount(period, amounts * within), np.bincount(period, width * within)
+        return (totals / np.maximum(days, 1e-300))[period] * width * within
+
+    def pool(chip):
+        """Its committed hours, and their mean cost."""
+        hours, cost = (levelled(sum((each[part] for each in held.get(chip.name, ())), 0 * width)) for part in (0, 1))
+        return hours, cost / np.maximum(hours, 1e-300)
+
+    held, owed, payments, committed = {}, 0 * width, 0 * width, 0 * width
+    for each in x.signed:
+        hours = during(each.opens, each.closes) * each.gpus * 24 * width
+        cost = hours * (each.price + each.upfront / (each.gpus * 24 * (each.closes - each.opens)))
+        held.setdefault(each.chip.name, []).append((hours, cost))
+        owed, committed = owed + cost, committed + hours
+        payments += hours * each.price + during(each.paid, each.paid + 1) * width * each.upfront
+
+    has_demand = (middle > opening) & (middle < closing)
+    demand = has_demand * (1 + x.growth) ** (has_demand * (middle - opening) / MONTH) * width
+    demand *= _typed(x, months, "demand_factor", 1) / demand.sum()
+    in_service = during(max(launch, opening), closing) & (x.approach != "api")
+    on_api = during(opening, closing) & ~in_service & bool(x.api_price_in)
+    serving = levelled(demand * in_service * (serve_hours(x, params) if params else 0), in_service)
+    uses = {
+        f"{name}_cost": (during(*phases[place : place + 2]) * x.gpus * 24 * width, x.chip, x.price)
+        for place, name in enumerate(("experiments", "train", "post_training"))
     }
-    room = (middle < term) * x.contract_gpus * 24 * width
-    hourly = x.contract_price + (term and x.contract_upfront / room.sum())
-    amounts, idle, bought = {}, room, 0
-    for use, needed in hours.items():
-        used = np.minimum(needed, room) * (use != "serve" or x.server is x.chip)
-        extra = (needed - used) * (x.price if use != "serve" else np.nan_to_num(x.serve_price))
-        amounts[f"{use}_cost"], idle, bought = used * hourly + extra, idle - used, bought + extra
-    first = np.arange(len(width)) == 0
-    amounts["serve_cost"] = amounts["serve_cost"] + demand * api_bill
-    other = (
-        x.fixed_costs * ((middle < launch) * width / launch if launch else first)
-        + in_service * width / MONTH * x.service_costs
-    )
-    amounts["idle_cost"] = idle * hourly
-    amounts["total_cost"] = sum(amounts.values()) + other
-    amounts["cash"] = bought + demand * api_bill + room * x.contract_price + first * x.contract_upfront + other
-    amounts["revenue"] = demand * (x.input_tokens * x.list_price_in + x.output_tokens * x.list_price_out) / 1e6
-    amounts["idle_hours"] = idle
-    amounts["npv"] = (amounts["revenue"] - amounts["cash"]) / (1 + x.discount_rate) ** (middle / 365)
+    uses["serve_cost"] = np.maximum(serving, in_service * replica(x, params) * 24 * width), x.server, x.serve_price
+
+    amounts, bought, used_hours, used_cost = {}, 0, 0, 0
+    for name, (needed, chip, price) in uses.items():
+        room, hourly = pool(chip)
+        used = np.minimum(needed, room)
+        extra = (needed - used) * np.nan_to_num(price) * _typed(x, months, "price_factor", 1)
+        amounts[name], bought = used * hourly + extra, bought + extra
+        used_hours, used_cost = used_hours + used, used_cost + used * hourly
+    amounts["idle_cost"] = (owed - used_cost) * (1 - x.idle_reused)
+    unbuilt = {
+        "api_cost": demand * on_api * (x.whole_bill or 0),
+        "fixed_cost": x.fixed_costs * during(0, launch or 1) * width / (pace or launch or 1),
+        "service_cost": (in_service * x.service_costs + on_api * x.api_service_costs) * width / MONTH,
+        "other_cost": _typed(x, months, "other_costs", 0) * is_counted * width / np.bincount(number, width)[number],
+    }
+    amounts |= unbuilt
+    amounts["total_cost"] = sum(amounts.values())
+    amounts["cash"] = bought + payments + sum(unbuilt.values()) - (owed - used_cost) * x.idle_reused
+    amounts["revenue"] = demand * (in_service | on_api) * x.whole_revenue
+    amounts["idle_hours"], amounts["used_hours"] = committed - used_hours, used_hours
+    if by_month:
+        middle_of = (np.bincount(period, width * middle) / np.maximum(np.bincount(period, width), 1e-300))[period]
+    discount = (1 + x.discount_rate) ** -((middle_of if by_month else middle) / 365)
+    amounts["present_value"] = amounts["cash"] * discount
+    amounts["npv"] = (amounts["revenue"] - amounts["cash"]) * discount
     return SimpleNamespace(
         launch=launch, **{name: np.bincount(middle.astype(int), each) for name, each in amounts.items()}
     )
+
+
+def totals(given, design=(), **settings):
+    """Each amount of `simulate` over the whole life, month by month, with the launch and the budget's cash."""
+    x = inputs(given)
+    days = simulate(x, *design, by_month=True, **settings)
+    found = {name: np.sum(each) for name, each in vars(days).items()}
+    if x.budget_end:
+        days = simulate(x, *design, by_month=True, until=days_to(x, x.budget_end) + 1, **settings)
+    return found | {"budget_cash": days.cash.sum()}
 
 
 def budget_cash(x, days):
