@@ -13,6 +13,7 @@ from chinchilla_xl.core.costs.hardware import Chip
 from chinchilla_xl.core.decision.comparison import EVERY_TOTAL, Costing, ranked, with_limits
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.finance.drivers import Project, basis_of, scheduled
+from chinchilla_xl.core.finance.monthly import HOURS
 from chinchilla_xl.core.finance.totals import months_of, total_of
 from chinchilla_xl.core.inputs.assumptions import GPU, PLAN_INPUTS, PRICES, Assumptions
 from chinchilla_xl.core.inputs.defaults import catalogue_price
@@ -116,25 +117,23 @@ def _under(quote: Quote, plan: Project) -> Project:
     return scheduled(plan.design, basis_of(offered, plan.basis.timeline, (*a.contracts, contract)))
 
 
-def quoted_plan(plan: Project, quote: Quote, names: Iterable[str] = EVERY_TOTAL) -> Costing:
+def quoted_plan(plan: Project, quote: Quote, names: Iterable[str] = (*EVERY_TOTAL, *HOURS)) -> Costing:
     """In the plan's currency. `unranked` is why it cannot be ranked, and its money is NaN if that is for a price."""
     project = _under(quote, plan)
     a, own, months = project.basis.a, project.basis.contracts[-1], months_of(project)
-    bought = where(
-        a.serve_gpu.name == a.gpu.name,
-        total_of(months, "bought_hours"),
-        added_up(months.bought_to_build, label="On-demand hours of building", unit=Unit.HOURS),
-    )
+    on_its_chip = where(a.serve_gpu.name == a.gpu.name, months.figures["bought_hours"], months.bought_to_build)
+    bought = added_up(on_its_chip, label="On-demand hours on its chip", unit=Unit.HOURS)
     is_priced = step("Its hours all have a price", np.isfinite(a.price) | (bought < 1), Unit.NONE)
     costs = with_limits(project, {name: total_of(months, name) for name in (*names, "budget_cash")})
-    unknown = {name: where(is_priced, costs[name], math.nan) for name in (*names, "budget_cash", "over_budget")}
-    committed = added_up(months.contracts.hours, label="Committed hours", unit=Unit.HOURS)
+    unknown = {name: where(is_priced, costs[name], math.nan) for name in costs.keys() & {*EVERY_TOTAL, "over_budget"}}
+    if "used_hours" in costs:
+        committed = costs["used_hours"] + costs["idle_hours"]
+        costs["used_share"] = costs["used_hours"] / committed if committed else math.nan
     return {
         "gpu": a.gpu.name,
         "gpus": a.gpus,
         "hourly_cost": own.hourly_cost,
         "on_demand_price": a.price,
-        "used_share": where(committed > 0, total_of(months, "used_hours") / committed, math.nan),
         **costs,
         **unknown,
         "unranked": step(

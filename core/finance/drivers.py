@@ -21,7 +21,7 @@ from chinchilla_xl.core.inputs.defaults import MILLION, months_of_demand
 from chinchilla_xl.core.inputs.tables import Contract
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
-from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE, days_in
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE, days_in, months_in
 from chinchilla_xl.core.tracing.formula import Value, always, otherwise, where
 from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -147,15 +147,23 @@ class Project(NamedTuple):
 
 def _token_bill(a: Assumptions, price_in: Value, price_out: Value) -> Value:
     """All the demand, at these prices for a million tokens. Nothing, if there are none."""
-    return otherwise((a.input_tokens * price_in + a.output_tokens * price_out) / MILLION, 0.0)
+    bill: Value = where(
+        np.isfinite(price_out), (a.input_tokens * price_in + a.output_tokens * price_out) / MILLION, 0.0
+    )
+    return bill
 
 
 def _demand(a: Assumptions) -> Demand:
     days = step("Days of demand", days_in(a.service_months), Unit.DAYS)
     # Under this growth, a month's share of demand would be mostly rounding error.
-    rise = where(np.abs(a.growth) < 1e-8, 0.0, np.log(1 + a.growth) / days_in(1.0))
+    rise = where(np.abs(a.growth) < 1e-8, 0.0, months_in(np.log(1 + a.growth)))
     demand = Demand(days, step("Daily rise in demand", rise, Unit.SCIENTIFIC), 0.0, 0.0, 0.0)
-    seats = otherwise(a.users * a.user_price, 0.0) * months_of_demand(a.growth, a.service_months)
+    seats: Value = 0.0
+    if not always(a.user_price, 0):
+        months = step("All demand, in first months", months_of_demand(a.growth, a.service_months), Unit.MONTHS)
+        seats = step(
+            "Revenue from users", where(np.isfinite(a.users), a.users * a.user_price * months, 0.0), Unit.MONEY
+        )
     api_bill = _token_bill(a, input_price(a.api_price_in, a.cached_share), a.api_price_out)
     return demand._replace(
         paced_days=step("All demand, in days at its first pace", demand.paced(0.0, days), Unit.DAYS),

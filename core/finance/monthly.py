@@ -14,7 +14,7 @@ from chinchilla_xl.core.finance.contracts import PAYMENTS, Supply, Terms, supply
 from chinchilla_xl.core.finance.drivers import Closed, Drivers
 from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.tracing.cases import largest, smallest
-from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, days_in
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, months_in
 from chinchilla_xl.core.tracing.formula import Value, always
 from chinchilla_xl.core.tracing.steps import detail, section, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -68,11 +68,11 @@ def _days(d: Drivers, opens: Any, end: Any) -> Days:
     )
 
 
-def _share_of_demand(label: str, d: Drivers, opens: Any, first: Value, days: Any, factor: Any) -> Any:
+def _share_of_demand(d: Drivers, opens: Any, first: Value, days: Any, factor: Any) -> Any:
     if isinstance(days, float) and not days:
         return 0.0
     after = 0.0 if always(d.demand.rise, 0) else largest(opens, first) - d.demand_from
-    return step(label, d.demand.paced(after, days) * (factor / d.demand.paced_days), Unit.FINE_SHARE)
+    return d.demand.paced(after, days) * (factor / d.demand.paced_days)
 
 
 def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Closed | None = None) -> Months:
@@ -91,8 +91,10 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
     with section("Days and demand"):
         days = _days(d, opens, calendar.end)
         factor = calendar.demand_factor
-        on_api = _share_of_demand("Share of demand on the API", d, opens, d.demand_from, days.on_api, factor)
-        served = _share_of_demand("Share of demand that we serve", d, opens, d.hosted_from, days.in_service, factor)
+        on_api = _share_of_demand(d, opens, d.demand_from, days.on_api, factor)
+        on_api = detail("Share of demand on the API", on_api, Unit.FINE_SHARE)
+        served = _share_of_demand(d, opens, d.hosted_from, days.in_service, factor)
+        served = step("Share of demand that we serve", served, Unit.FINE_SHARE)
 
     with section("GPU-hours"):
         building = detail("Days of building", days.experiments + days.run + days.post_training, Unit.DAYS)
@@ -104,7 +106,7 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
             daily_covered = smallest(cluster_hours, contracts.training.hours / calendar.days)
             daily_covered = detail("Committed hours in a day of building", daily_covered, Unit.DAILY_HOURS)
             serve_covered = smallest(serve_hours, contracts.serving.hours * days.in_service / calendar.days)
-            serve_covered = step("Committed hours that serve", serve_covered, Unit.HOURS)
+            serve_covered = detail("Committed hours that serve", serve_covered, Unit.HOURS)
         used = _times(building, daily_covered) + serve_covered
         hours = {
             "used_hours": used,
@@ -128,14 +130,14 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
             "api_cost": _times(on_api, d.demand.api_bill),
             "idle_cost": unused * (1 - d.idle_reused),
             "fixed_cost": _times(days.fixed, d.fixed_pace),
-            "service_cost": support / days_in(1.0),
+            "service_cost": months_in(support),
             "other_cost": _times(calendar.end - opens, calendar.other_costs),
         }
         figures |= {name: line(name, each.label, costs[name]) for name, each in LINES.items()}
         figures["total_cost"] = detail("Total cost", sum(figures[name] for name in LINES), Unit.MONEY)
 
     with section("Cash and revenue"):
-        cash = figures["total_cost"] + (part_cost - contracts.amortised + contracts.prepaid)
+        cash = figures["total_cost"] + part_cost - contracts.amortised + contracts.prepaid
         figures["cash"] = step("Cash spent", cash, Unit.MONEY)
         figures["revenue"] = line("revenue", "Revenue", _times(served + on_api, d.demand.revenue))
         served = line("served", "Share of demand served, in all", served, Unit.FINE_SHARE)

@@ -22,7 +22,7 @@ from chinchilla_xl.core.tracing.cases import smallest
 from chinchilla_xl.core.tracing.dates import LAST_DATE, SECONDS_AN_HOUR
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.periods import added_up, peak, running_total
-from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 _ADDED_UP = (*LINES, "total_cost", "revenue", "idle_hours", "used_hours", "budget_cash", "present_value", "npv")
@@ -105,6 +105,8 @@ def outcome(project: Project, quality: Quality, summary: dict[str, Any] | None =
     a, design, d = project.basis.a, project.design, project.drivers
     found = dict(summary or over_months(project, _summary))
     day, is_trained = found.pop("payback_day"), (a.approach == TRAIN) & (design.tokens > 0)
+    with section("Predicted loss", place=Place.DESIGN):
+        loss = step("Predicted loss", where(is_trained, quality.loss(design), math.nan), Unit.LOSS)
     return Outcome(
         **found,
         **margins(found),
@@ -113,7 +115,7 @@ def outcome(project: Project, quality: Quality, summary: dict[str, Any] | None =
         tokens=design.tokens,
         total_params=design.params * a.sparsity,
         ratio=where(a.approach == TRAIN, design.tokens / design.params, math.nan),
-        loss=step("Predicted loss", where(is_trained, quality.loss(design), math.nan), Unit.LOSS),
+        loss=loss,
         flops=training_flops(*design),
         gpu_hours=project.run_hours,
         days=run_days(project.run_hours, d.gpus),

@@ -14,8 +14,8 @@ from chinchilla_xl.core.finance.drivers import Project
 from chinchilla_xl.core.finance.lines import BUILDING, LINE_LABELS
 from chinchilla_xl.core.finance.monthly import HOURS, Months, monthly
 from chinchilla_xl.core.tracing.cases import case, each_field, largest, smallest
-from chinchilla_xl.core.tracing.formula import Value, always, where
-from chinchilla_xl.core.tracing.periods import added_up, months_long
+from chinchilla_xl.core.tracing.formula import Formula, Value, always, where
+from chinchilla_xl.core.tracing.periods import added_up, is_row, months_long
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -41,6 +41,9 @@ def total_of(months: Months, name: str) -> Value:
         total = added_up(figures["revenue"], calendar.discount, "Revenue") - total_of(months, "present_value")
     elif name in ("budget_cash", "present_value"):
         total = added_up(figures["cash"], calendar.in_budget if name == "budget_cash" else calendar.discount)
+    elif name == "total_cost" and isinstance(figures[name], Formula) and not is_row(figures[name]):
+        # A what-if has a row of cash already, and this spares it another.
+        total = total_of(months, "cash") + added_up(months.contracts.amortised - months.contracts.prepaid)
     else:
         row = sum(figures[line] for line in BUILDING) if name == "build_cost" else figures[name]
         total = added_up(row, label=label, unit=Unit.HOURS if name in HOURS else Unit.MONEY)

@@ -93,7 +93,7 @@ class Assumptions(Record):
     approach: Value = _input(
         "Approach",
         Unit.CHOICE,
-        "train our own model, adapt or host an open one, or pay an api.",
+        "train (our own model), adapt (or only host an open one) or api (pay for one).",
         default=TRAIN,
         choices=APPROACHES,
     )
@@ -518,8 +518,8 @@ class Assumptions(Record):
         "Training efficiency", 0.5, 1.67, "The default holds eight in ten published runs."
     )
     demand_low_factor, demand_high_factor = _risk("Demand", 0.5, 3.0)
-    decode_mfu_low_factor, decode_mfu_high_factor = _risk("Generating efficiency", *_MEASURED_SERVING)
-    prefill_mfu_low_factor, prefill_mfu_high_factor = _risk("Prompt efficiency", *_MEASURED_SERVING)
+    decode_mfu_low_factor, decode_mfu_high_factor = _risk("Serving efficiency (answers)", *_MEASURED_SERVING)
+    prefill_mfu_low_factor, prefill_mfu_high_factor = _risk("Serving efficiency (prompts)", *_MEASURED_SERVING)
     utilisation_low_factor, utilisation_high_factor = _risk("Fleet utilisation", 0.5, 1.3)
     experiments_low_factor, experiments_high_factor = _risk("Experiments", 0.5, 2.0)
     fixed_costs_low_factor, fixed_costs_high_factor = _risk("Fixed costs", 0.9, 1.25)

@@ -17,7 +17,7 @@ from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 NO_APPROACH = "none"
-_NOT_COMPARED = " Quality is not compared."
+_NOT_COMPARED = "Quality is not compared."
 
 
 def recommended(solution: Solution) -> Any:
@@ -42,7 +42,8 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     other = step(
         "The approach to compare with", where(is_beaten, best, where(richest == own, first_of(ranks, 2), richest))
     )
-    gain = step("Its worth over the plan's", choose(largest(other, TRAIN), *worths) - choose(own, *worths), Unit.MONEY)
+    worth = step("Its worth", choose(largest(other, TRAIN), *worths), Unit.MONEY)
+    gain = step("Its worth over the plan's", worth - choose(own, *worths), Unit.MONEY)
     theirs, ours = (Figure(doing(each, solution), Unit.TEXT) for each in (other, own))
     is_next = (other > 0) & negated(is_beaten)
     against = [
@@ -50,7 +51,7 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
         alert(
             "A better approach",
             is_beaten & (gain > 0),
-            "We advise {}: at present value it is {} better than {}." + _NOT_COMPARED,
+            "We advise {}: at present value it is {} better than {}.",
             theirs,
             _money(gain),
             ours,
@@ -58,19 +59,26 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
         alert(
             "An approach within the limits",
             is_beaten & (gain <= 0),
-            "We advise {}, because {} breaks the budget or the deadline." + _NOT_COMPARED,
+            "We advise {}, because {} breaks the budget or the deadline.",
             theirs,
             ours,
         ),
         alert(
+            "It loses money too",
+            is_beaten & (solution.result.revenue > 0) & (worth < 0),
+            "Even that loses {}.",
+            _money(-worth),
+        ),
+        alert(
             "A better approach, outside the limits",
             is_next & (gain > 0),
-            "At present value, {} is {} better, but it breaks the budget or the deadline." + _NOT_COMPARED,
+            "At present value, {} is {} better, but it breaks the budget or the deadline.",
             theirs,
             _money(gain),
         ),
+        alert("Quality", is_beaten | (is_next & (gain > 0)), _NOT_COMPARED),
     ]
-    lead = "At present value that is {} better than {}." + _NOT_COMPARED
+    lead = "At present value that is {} better than {}. " + _NOT_COMPARED
     return against, [alert("The best approach", is_next & (gain <= 0), lead, _money(-gain), theirs)], best != own
 
 

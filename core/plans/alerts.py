@@ -165,11 +165,13 @@ def _catalogue_prices(a: Assumptions, is_trained: Any) -> list[Alert]:
 def _model(solution: Solution) -> list[Alert]:
     a, result, (law, data) = solution.a, solution.result, solution.quality
     passes, days, is_trained = epochs(result.tokens, data), solution.project.drivers.training_end, solution.is_trained
-    is_stale = False if always(passes, 1) else (passes > 1) & (marginal_worth(result.params, law, data) < LITTLE_WORTH)
+    is_stale = False
+    if not always(passes, 1):
+        is_stale = where(is_trained & (passes > 1), marginal_worth(result.params, law, data) < LITTLE_WORTH, False)
     return [
         alert(
             "Data exhausted",
-            is_trained & is_stale,
+            is_stale,
             "More money buys almost nothing: the data is exhausted. Spend less, or find more data.",
         ),
         alert(

@@ -12,7 +12,7 @@ from chinchilla_xl.core.finance.calendar import Timeline, timeline_of
 from chinchilla_xl.core.finance.drivers import Project, basis_of, scheduled
 from chinchilla_xl.core.finance.outcome import Capacity, Outcome, capacity, outcome
 from chinchilla_xl.core.finance.rates import Quality, quality
-from chinchilla_xl.core.inputs.assumptions import TRAIN, Assumptions
+from chinchilla_xl.core.inputs.assumptions import API, TRAIN, Assumptions
 from chinchilla_xl.core.model.efficient import Bill, imbalance_of
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.model.uncertainty import CONFIDENCE, Covariance, interval, size_deviation
@@ -61,8 +61,10 @@ def solve(
 ) -> Solution:
     """The inputs have passed `input_rules`. `restate` gives the plan as its closed months leave it."""
     timeline, trains = timeline or timeline_of(a), a.approach == TRAIN
+    with section("The scaling law, for this sparsity and data", place=Place.DESIGN):
+        judge = quality(a.law, a.unique_tokens, a.sparsity)
     with section("What training a model would cost", place=Place.SOLVER):
-        basis, judge = basis_of(pursued(a, TRAIN), timeline), quality(a.law, a.unique_tokens, a.sparsity)
+        basis = basis_of(pursued(a, TRAIN), timeline)
         bill, owed = basis.rates.bill(), committed(basis)
     check(budget_rules(basis, owed, trains))
     sizing = size(basis, owed, bill, judge)
@@ -78,7 +80,7 @@ def solve(
         project = restate(planned) if restate else planned
     with section("Totals", place=Place.MODEL):
         result = outcome(project, judge)
-    with section("Serving capacity", place=Place.DESIGN):
+    with section("Serving capacity", view.approach != API, Place.DESIGN):
         serving = capacity(design.params, view, project.basis.rates)
     known = (planned, vars(result)) if project is planned else None
     comparison = compared(a, timeline, sizing.design, sizing.is_found, known)

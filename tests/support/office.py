@@ -1,16 +1,22 @@
 """LibreOffice as an independent calculator, and reading what it gives."""
 
+import io
 import json
 import re
 import subprocess
 import tempfile
+import zipfile
 from datetime import datetime
 from pathlib import Path
 
 from openpyxl import load_workbook
 
+from chinchilla_xl.workbooks.parts import Package
 from chinchilla_xl.workbooks.templates.plan import result_name
 from support import missing, program
+
+MACHINERY = ("Cases", "Solver")
+SHEET_DATA = re.compile(rb"<sheetData>.*</sheetData>", re.DOTALL)
 
 
 def convert(paths, extension, folder):
@@ -26,9 +32,26 @@ def named_cell(workbook, name):
     return workbook[sheet][address.replace("$", "")]
 
 
+def without_machinery(path):
+    """openpyxl would spend most of its time on Cases and Solver. Returns the file with only their named cells' rows,
+    and all their cells as XML."""
+    with zipfile.ZipFile(path) as source:
+        package, aside = Package({part: source.read(part) for part in source.namelist()}), {}
+    for sheet, part in package.sheets().items():
+        if sheet in MACHINERY:
+            aside[sheet] = cells = SHEET_DATA.search(package[part])[0]
+            named = re.findall(rf"{sheet}!\$[A-Z]+\$(\d+)", " ".join(package.names().values()))
+            rows = (re.search(rf'<row r="{row}".*?</row>'.encode(), cells) for row in sorted({3, *map(int, named)}))
+            package[part] = package[part].replace(
+                cells, b"<sheetData>%b</sheetData>" % b"".join(row[0] for row in rows)
+            )
+    return io.BytesIO(package.zipped()), aside
+
+
 class Values:
     def __init__(self, path):
-        self.workbook = load_workbook(path, data_only=True)
+        light, self._machinery = without_machinery(path)
+        self.workbook = load_workbook(light, data_only=True)
 
     def __getitem__(self, name):
         return named_cell(self.workbook, name).value
@@ -51,7 +74,10 @@ class Values:
         }
 
     def errors(self):
-        return {at: value for at, value in self.cells().items() if str(value).startswith(("#", "Err:"))}
+        found = {at: value for at, value in self.cells().items() if str(value).startswith(("#", "Err:"))}
+        for sheet, cells in self._machinery.items():
+            found |= {f"{sheet}!{at.decode()}": "#" for at in re.findall(rb'<c r="(\w+)"[^>]* t="e"', cells)}
+        return found
 
     def text(self, sheet):
         return "\n".join(map(str, self.cells(sheet).values()))
@@ -68,7 +94,10 @@ class Values:
 
 def edited(path, changes, target):
     """A copy with these cells changed and no stored values. A change may be a function of the workbook."""
-    workbook = load_workbook(path)
+    light, aside = without_machinery(path)
+    if any(name.startswith(MACHINERY) for name in changes) or any(b' t="s"' in cells for cells in aside.values()):
+        light, aside = path, {}
+    workbook = load_workbook(light)
     for name, value in changes.items():
         if callable(value):
             value(workbook)
@@ -76,6 +105,14 @@ def edited(path, changes, target):
             is_date = isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value)
             named_cell(workbook, name).value = datetime.fromisoformat(value) if is_date else value
     workbook.save(target)
+    if aside:
+        with zipfile.ZipFile(target) as source:
+            package = Package({part: source.read(part) for part in source.namelist()})
+        for sheet, part in package.sheets().items():
+            if sheet in aside:
+                bare = re.sub(rb'<v>[^<]*</v>| s="\d+"| t="(?:str|n|b|e)"', b"", aside[sheet])
+                package[part] = package[part].replace(SHEET_DATA.search(package[part])[0], bare)
+        Path(target).write_bytes(package.zipped())
     return target
 
 
@@ -94,8 +131,8 @@ def table_cell(workbook, table, name, case):
 
 
 def differences(stored, recalculated, sheets=()):
-    """Workings is left out by default: once a search has converged, rounding error decides its remaining steps."""
-    sheets = sheets or [name for name in stored.workbook.sheetnames if name != "Workings"]
+    """The machinery is left out by default: once a search has converged, rounding error decides its remaining steps."""
+    sheets = sheets or [name for name in stored.workbook.sheetnames if name not in ("Workings", *MACHINERY)]
     left, right = stored.cells(*sheets), recalculated.cells(*sheets)
     found = {}
     for at in left.keys() | right.keys():

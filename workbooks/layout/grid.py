@@ -72,7 +72,6 @@ class Grid:
     def group(self, rows: range, is_open: bool) -> None:
         """They fold away under the row above."""
         self._outline |= dict.fromkeys(rows, ' outlineLevel="1"' if is_open else ' hidden="1" outlineLevel="1"')
-        self._outline[rows.start - 1] = "" if is_open else ' collapsed="1"'
 
     def text(self) -> str:
         """All the cells' XML, in no order."""

@@ -95,9 +95,9 @@ class Places:
         return cells
 
     def detail(self, label: str, formula: Formula, unit: Unit) -> Formula:
-        """The Model sheet gives it a row of its own, under its own label. A what-if uses that row, if it is the same."""
+        """The Model sheet gives it a row. A what-if uses that row if it is the same, and otherwise writes it out."""
         if self.place in _ON_MODEL and is_over_periods(formula):
-            return self._row(label, formula, unit) if is_row(formula) else self.step(label, formula, unit)
+            return self.step(label, formula, unit)
         earlier = self._earlier(_key(formula))
         return formula if earlier is None else earlier
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.errors import Alert, Rule
@@ -108,11 +108,14 @@ class CheckSheet:
         self._errors = table.column("Check", if_error(where(agrees, 0, 1), 1), Unit.CHECK, "label")
         sheet.warn(self._errors, "{}=1")
 
-    def list_alerts(self, alerts: Sequence[Alert]) -> Alerts:
-        """Breaches come first."""
+    def list_alerts(self, alerts: Sequence[Alert], details: Collection[str] = ()) -> Alerts:
+        """Breaches come first. Those whose topic is among `details` come last, and stay off the Summary."""
         sheet, alerts = (
             self.sheet,
-            sorted((each for each in alerts if isinstance(each.raised, Formula)), key=lambda each: not each.is_breach),
+            sorted(
+                (each for each in alerts if isinstance(each.raised, Formula)),
+                key=lambda each: (not each.is_breach, each.topic in details),
+            ),
         )
         sheet.heading("Alerts")
         table = sheet.table(len(alerts), units=False)
@@ -130,7 +133,10 @@ class CheckSheet:
         spaced = (where(texts[place] == "", "", join(texts[place], " ")) for place in range(len(alerts)))
         sheet.heading("All alerts together")
         sheet.paragraph(join(*spaced), "aside", lines=5, name="alerts")
-        return Alerts(sheet.line("Alerts raised", total(span(raised)), Unit.COUNT, "alert_count"), order, texts)
+        count = sheet.line("Alerts raised", total(span(raised)), Unit.COUNT, "alert_count")
+        if last := sum(each.topic in details for each in alerts):
+            count = sheet.line("Of those, for the Summary", total(span(raised[:-last])), Unit.COUNT)
+        return Alerts(count, order, texts)
 
     def _worded(self, alert: Alert, is_raised: Formula) -> Any:
         """A figure gets a cell of its own, because putting it in words repeats it."""

@@ -152,7 +152,9 @@ class Entries:
 
     def read(self, cells: Formula, spec: Input) -> Any:
         """Empty text for a blank."""
-        typed = self.workings.line(f"{spec.label}, as typed", if_error(where(cells == "", "", cells), UNREAD))
+        typed = self.workings.line(
+            f"{spec.label}, as typed", if_error(where(cells == "", "", cells), UNREAD), spec.unit
+        )
         value = self.workings.line(
             spec.label, where(typed == "", "", understood(typed, spec, self.reference)), spec.unit
         )

@@ -80,7 +80,7 @@ def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue()) -> Book:  # no
     statements = financials.write(model)
     findings = [sheet.write(model) for sheet in _SHEETS]
     checks.check_balances([*statements.balances, *(balance for found in findings for balance in found.balances)])
-    alerts = checks.list_alerts([alert for found in findings for alert in found.alerts])
+    alerts = checks.list_alerts([alert for found in findings for alert in found.alerts], design.DETAILS)
     summary.write(model, statements, [note for found in findings for note in found.notes], alerts)
     checks.show_on_every_sheet()
     reference.add_constants()

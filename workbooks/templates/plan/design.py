@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.costs.training import SHORT_CONTEXT, hourly_flops
+from chinchilla_xl.core.costs.serving import SERVING_HIGH, SERVING_LOW
+from chinchilla_xl.core.costs.training import HOURS_HIGH, HOURS_LOW, SHORT_CONTEXT, hourly_flops
 from chinchilla_xl.core.finance.outcome import Outcome
 from chinchilla_xl.core.inputs.assumptions import API
 from chinchilla_xl.core.model.efficient import imbalance_of
@@ -16,8 +17,8 @@ from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.plans.sizing import APPROVAL
 from chinchilla_xl.core.plans.solve import proposal, size_interval
 from chinchilla_xl.core.tracing.cases import stack, to_cents
-from chinchilla_xl.core.tracing.display import Text, fill, join, more_or_less, percent, short
-from chinchilla_xl.core.tracing.formula import Formula, Value, otherwise, where
+from chinchilla_xl.core.tracing.display import Text, fill, fixed, join, more_or_less, percent, short
+from chinchilla_xl.core.tracing.formula import Constant, Formula, Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import Place, step
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, count, if_error, live, span
@@ -34,14 +35,16 @@ _SERVING = (
     *("launch_fleet", "final_fleet", "serve_cost_low", "serve_cost_high"),
 )
 _BY_THE_LAW = ("limited_by", "ratio", "loss", "flops", "epochs", "extrapolation")
-_PAGE_ROWS = 88
+# These alerts are for an ML lead, and not for the Summary.
+DETAILS = ("Extrapolation", "Unknown fitted range")
+_PAGE_ROWS = 92
 
 
 def new_sheet(book: Book) -> Sheet:
     purpose = (
         "The model, and what it takes to build and to serve. The steps from the inputs are below, and are not printed."
     )
-    sheet = book.sheet("Plan", "The plan", purpose, [44, 17, *[13] * 6, 16], landscape=True)
+    sheet = book.sheet("Plan", "The plan", purpose, [44, 17, *[14] * 6, 18], landscape=True)
     sheet.row += _PAGE_ROWS
     return sheet
 
@@ -58,11 +61,11 @@ def write(model: Model) -> Findings:
     with workings.section("Figures for the alerts"):
         alerts = plan_alerts(solution, proposed.budget_cash)
 
-    sheet = model.page(model.book["Plan"])
+    sure, sheet = _sure(model), model.page(model.book["Plan"])
     sheet.one_page = False
     with sheet.back_at(STATUS_ROW + 1, STATUS_ROW + _PAGE_ROWS):
         sheet.paragraph(
-            where(has_model, _sure(model), "This plan pays an API, so it has no model of its own."), "lead", lines=2
+            where(has_model, sure, "This plan pays an API, so it has no model of its own."), "lead", lines=2
         )
         first, sheet.gate = sheet.row, has_model
         _design(model, sheet, proposed, is_proposed)
@@ -81,7 +84,7 @@ def write(model: Model) -> Findings:
     )
     notes = [
         Note("With demand", is_trained & (a.served_tokens == 0), demands),
-        Note("How sure", has_model, _sure(model)),
+        Note("How sure", has_model, sure),
         Note("Proposal", is_proposed, _proposal(model, proposed)),
     ]
     return Findings(notes, [converged, flops, options.balance(model, others, is_trained)], alerts)
@@ -135,23 +138,14 @@ def _interval(model: Model, is_trained: Formula) -> tuple[Value, Value, Balance]
 
 def _sure(model: Model) -> Text:
     """One plain line on how far the estimates may be out."""
-    results, result = model.results, model.solution.result
 
-    def likely(what: str, low: Any, high: Any) -> Any:
-        ends = (model.money(model.cell(f"{what}, likely", otherwise(end, ""))) for end in (low, high))
-        return where(np.isfinite(low), fill(f"{what} could cost {{}} to {{}}. ", *ends), "")
+    def likely(what: str, result: str, *ends: Constant) -> Any:
+        words = fill(f"{what} could take {{}} to {{}} times its estimated hours. ", *(fixed(live(end), 1) for end in ends))
+        return where(np.isfinite(model.results[result]), words, "")
 
-    hours = (result.train_cost * results[f"gpu_hours_{side}"] / result.gpu_hours for side in ("low", "high"))
-    ranges = model.cell(
-        "The likely ranges",
-        join(likely("The final run", *hours), likely("Serving", results["serve_cost_low"], results["serve_cost_high"])),
-        Unit.NONE,
-    )
-    return where(
-        ranges == "",
-        "The efficiencies are given, not estimated.",
-        join(ranges, "Eight in ten published results fell in such a range of their estimate."),
-    )
+    run = likely("Training", "gpu_hours_low", HOURS_LOW, HOURS_HIGH)
+    ranges = model.cell("The likely ranges", join(run, likely("Serving", "serve_cost_low", SERVING_LOW, SERVING_HIGH)), Unit.NONE)
+    return where(ranges == "", "The efficiencies are given, not estimated.", join(ranges, "Eight in ten published results did."))
 
 
 def _proposal(model: Model, proposed: Outcome) -> Text:

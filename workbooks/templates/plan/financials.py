@@ -24,7 +24,7 @@ from chinchilla_xl.core.tracing.periods import added_between
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import span, substitute, total
 from chinchilla_xl.workbooks.layout.sheet import Sheet
-from chinchilla_xl.workbooks.layout.styles import AS_MILLIONS, AS_UNITS, QUIET
+from chinchilla_xl.workbooks.layout.styles import AS_MILLIONS, AS_UNITS, QUIET, SUBTOTAL
 from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.plan.model import Model
 
@@ -119,6 +119,7 @@ def write(model: Model) -> Statements:
         for unit, look in ((1, AS_UNITS), (1e6, AS_MILLIONS)):
             sheet.restyle(rows, f"{scale.text}={unit:.0f}", look)
     sheet.restyle(f"A{first}:A{sheet.row}", f"AND(ISNUMBER($G{first}),$G{first}=0)", QUIET)
+    sheet.restyle(f"G{first}:G{sheet.row - 1}", f"ISNUMBER(G{first})", SUBTOTAL)
     return Statements(page.labels, page.starts, page.rows, _balances(page))
 
 

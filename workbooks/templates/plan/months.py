@@ -12,7 +12,6 @@ import numpy as np
 
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.finance.calendar import PART, Timeline, timeline_of
-from chinchilla_xl.core.finance.contracts import supply
 from chinchilla_xl.core.finance.drivers import signed
 from chinchilla_xl.core.inputs.assumptions import BY_MONTH_COLUMNS, Assumptions
 from chinchilla_xl.core.inputs.tables import ByMonth
@@ -88,7 +87,7 @@ def typed_rows(sheet: Sheet, reference: Reference, given: Assumptions, start_dat
 
 
 def calendar_rows(workings: Places, a: Assumptions) -> Timeline:
-    """With the contracts' rows, which no design changes."""
+    """With the contracts' terms, which no design changes."""
     with workings.section("The calendar", place=Place.MODEL):
         sheet, numbers = workings.sheet, np.append(FIRST_MONTHS, PART)
         sheet.put(sheet.row, 1, "Period, by its first month", "label")
@@ -100,8 +99,8 @@ def calendar_rows(workings: Places, a: Assumptions) -> Timeline:
         calendar = timeline.laid_out(number)
     for each in (workings.sheets[place] for place in (Place.MODEL, Place.CASES, Place.SOLVER)):
         _header(each, number, calendar.month, workings.gate)
-    with workings.section("Contracts", place=Place.MODEL):
-        supply(signed(a, a.contracts), calendar)
+    with workings.section("The contracts' terms", place=Place.MODEL):
+        signed(a, a.contracts)
     return timeline._replace(calendar=calendar)
 
 

@@ -17,6 +17,7 @@ from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
 from chinchilla_xl.core.tracing.steps import Place, kept
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import least, live, span
+from chinchilla_xl.workbooks.layout.charts import Axis, bars
 from chinchilla_xl.workbooks.layout.sheet import Sheet, Table
 from chinchilla_xl.workbooks.layout.styles import SUBTOTAL
 from chinchilla_xl.workbooks.templates.common.checks import Balance
@@ -84,10 +85,10 @@ def _laws(sheet: Sheet, found: OtherLaws) -> None:
     table.column("Cost of matching it", otherwise(found.extra_cost, "Out of reach"), Unit.MONEY)
 
 
-def _costs(table: Table, costs: Costing) -> None:
-    for name in _TOTALS:
-        table.column(TOTALS[name], costs[name], Unit.MONEY)
+def _costs(table: Table, costs: Costing) -> dict[str, Formula]:
+    amounts = {name: table.column(TOTALS[name], costs[name], Unit.MONEY) for name in _TOTALS}
     table.column("Launch", costs["launch_date"], Unit.DATE)
+    return amounts
 
 
 def _other_budgets(model: Model, sheet: Sheet, others: Budgets) -> None:
@@ -125,10 +126,13 @@ def _sizes(model: Model, sheet: Sheet, others: Others) -> None:
     table.column("Size", sizes.params, Unit.PARAMS)
     table.gate = reached
     table.column("Training tokens", sizes.tokens, Unit.TOKENS)
-    _costs(table, sizes.costs)
+    amounts = _costs(table, sizes.costs)
     table.column("Break-even demand", otherwise(sizes.break_even_tokens, NOT_APPLICABLE), Unit.TOKENS)
     table.column("Budget and deadline", limits_in_words(sizes.costs))
     sheet.restyle(f"A{table.first_row + _CHOSEN}:I{table.first_row + _CHOSEN}", '{}<>""', SUBTOTAL)
+    labels = model.cell("Size, in words", where(sheet.gate, short(sizes.params), ""), Unit.NONE)
+    series = {TOTALS[name]: amounts[name] for name in ("build_cost", "serve_cost")}
+    sheet.chart(bars("Compute cost of equal loss", labels, series, model.cost_axis, Axis("Model size, parameters")), 14)
 
 
 def balance(model: Model, others: Others, is_trained: Formula) -> Balance:

@@ -21,7 +21,7 @@ from chinchilla_xl.core.tracing.worksheet import local_range
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.charts import SIGNED_MONEY, bars
 from chinchilla_xl.workbooks.layout.sheet import STATUS_ROW
-from chinchilla_xl.workbooks.layout.styles import AMBER, TEAL
+from chinchilla_xl.workbooks.layout.styles import NAVY, SKY
 from chinchilla_xl.workbooks.templates.common.reference import Reference
 from chinchilla_xl.workbooks.templates.common.shortlist import Shortlist
 from chinchilla_xl.workbooks.templates.common.typed import allowed, validate
@@ -39,7 +39,7 @@ def factor_table(
     book: Book, cover: Mapping[str, Any], reference: Reference, given: Assumptions
 ) -> tuple[dict[str, Any], list[Rule]]:
     """Below the page. Returns each factor in use, and what makes one unusable."""
-    sheet = board_sheet(book, cover, "Risk", [24, 8, 8, 15, 15, 15, 13])
+    sheet = board_sheet(book, cover, "Risk", [27, 8, 8, 15, 15, 15, 13])
     sheet.printed_rows, sheet.row = _PRINTED_ROWS, _PRINTED_ROWS + 1
     sheet.heading(
         "The ends of each risk", "As multiples of the plan. An empty cell means its default. This table is not printed."
@@ -115,7 +115,7 @@ def write(model: Model) -> Findings:
         sheet.fade(Formula([names.terms[0], last.terms[-1]]), f'$A{table.first_row}=""')
         axis = model.cost_axis._replace(number_format=SIGNED_MONEY)
         sheet.chart(
-            bars("Change in the plan's value", names[:_CHARTED], series, axis, sideways=True, colours=(TEAL, AMBER)), 16
+            bars("Change in the plan's value", names[:_CHARTED], series, axis, sideways=True, colours=(NAVY, SKY)), 16
         )
     return Findings()
 

@@ -42,7 +42,7 @@ _TOTALS = ("build_cost", "serve_cost", "idle_cost", "total_cost", "npv")
 def new_sheet(book: Book) -> Sheet:
     purpose = "The GPUs that are signed for, and which quote for more is best."
     return book.sheet(
-        "Sourcing", "Contracts and quotes", purpose, [30, 16, *[15.5] * (MOST_QUOTES + 1)], landscape=True
+        "Sourcing", "Contracts and quotes", purpose, [37, 16, *[15.5] * (MOST_QUOTES + 1)], landscape=True
     )
 
 

@@ -97,7 +97,7 @@ def _worth(model: Model) -> Tile:
 
 def _launch(model: Model) -> Tile:
     a, result = model.a, model.solution.result
-    chips = fill(", on {} {}", fixed(a.gpus), where(np.isfinite(a.gpu.name), "GPUs", a.gpu.name))
+    chips = fill(" on {} {}", fixed(a.gpus), where(np.isfinite(a.gpu.name), "GPUs", a.gpu.name))
     size = fill("{}{} parameters", short(result.params), where(a.sparsity > 1, " active", ""))
     built = join(size, where(result.tokens > 0, join(", trained", chips), ""), ".")
     bought = fill("{} tokens over {} months, from an API.", short(a.served_tokens), fixed(a.service_months))
