@@ -34,7 +34,7 @@ CAP_INPUTS = named(
     law=PLAN_INPUTS["law"],
 )
 # A project is costed over its whole life, at one price for each hour.
-_LEFT_OUT = ("budget_end", "list_price_in", "list_price_out", "currency", "law")
+_LEFT_OUT = ("budget_end", "list_price_in", "list_price_out", "user_price", "approach", "api_bill", "currency", "law")
 _OF_PLAN = {
     name: spec
     for name, spec in grouped(ESSENTIALS, DEMAND, MODEL, SERVING_SETUP).items()

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from chinchilla_xl.core.errors import Alert, alert
+from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.inputs.defaults import after_contingency
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.plans.solve import Check
+from chinchilla_xl.core.portfolios.across import flagged, in_all, one_by_one, whole
 from chinchilla_xl.core.portfolios.allocation import Allocation, allocate, typed_rule
-from chinchilla_xl.core.portfolios.calendar import Calendar, calendar
+from chinchilla_xl.core.portfolios.calendar import Times, calendar_from, times
+from chinchilla_xl.core.portfolios.designs import Bought, bought
 from chinchilla_xl.core.portfolios.inputs import AMOUNT
-from chinchilla_xl.core.portfolios.requests import Bought, Requests, asks, bought, over_ask_rule, requests_of
+from chinchilla_xl.core.portfolios.requests import Requests, asks, over_ask_rule, requests_of
+from chinchilla_xl.core.portfolios.spending import Funded, funded, uses
 from chinchilla_xl.core.tracing.cases import HALF_CENT
-from chinchilla_xl.core.tracing.columns import Flagged, column, column_total
+from chinchilla_xl.core.tracing.columns import Flagged, column_least
 from chinchilla_xl.core.tracing.display import Text, fill, join, money, short
 from chinchilla_xl.core.tracing.formula import Constant, Value, negated, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
@@ -36,7 +41,8 @@ class Split(NamedTuple):
     bought: Bought
     # What a fixed design costs beyond its approval, or 0.
     shortfall: Any
-    calendar: Calendar
+    funded: Funded
+    calendar: Times
     alerts: list[Alert]
 
 
@@ -46,12 +52,12 @@ def is_over(gpus: Any, cluster: Value) -> Any:
 
 def _naming(each: Alert, names: Any) -> Alert:
     """An alert about some rows, in the words of the first."""
-    rows = Flagged(each.topic, each.raised)
+    rows = flagged(each.topic, each.raised)
     lead = " Likewise, with other figures: " if each.figures else " Likewise: "
     others = where(rows.count > 1, join(lead, rows.listed(names, _MOST_NAMED, first=2), "."), "")
     figures = (
         Figure(rows.pick(names), Unit.TEXT),
-        *(Figure(rows.pick(value), unit) for value, unit in each.figures),
+        *(Figure(rows.pick(one_by_one(value)), unit) for value, unit in each.figures),
         Figure(others, Unit.TEXT),
     )
     return Alert(each.topic, rows.count > 0, f"{{}}: {each.template}{{}}", figures, each.is_breach)
@@ -70,17 +76,26 @@ def split(
     )
     check([typed_rule(available, requests.typed_approval)])
     each = allocate(available, asked, requests.priority, requests.typed_approval, in_use)
-    found, cluster = bought(requests, each), common["cluster"]
+    with section("Each request's start", in_use):
+        starts = step("Start", requests.a.start_date, Unit.DATE)
+    origin = step("The first start", column_least(whole(starts)), Unit.DATE)
+    found, cluster = bought(requests, each, origin), common["cluster"]
     with section("What the cuts do", in_use):
         gap = where(found.has_model & requests.is_fixed, found.solution.result.total_cost - each.approved, 0.0)
         shortfall = step("Short of the design's cost", where(gap > HALF_CENT, gap, 0.0), Unit.MONEY)
         spare = step("Approved, and not needed", where(-gap > each.approved * _LITTLE_SPARE, -gap, 0.0), Unit.MONEY)
         gpus = step(
             "Its cluster",
-            where(found.has_model & (found.solution.project.training_end > 0), found.solution.project.gpus, 0.0),
+            where(
+                found.has_model & (found.solution.project.drivers.training_end > 0),
+                found.solution.project.drivers.gpus,
+                0.0,
+            ),
             Unit.GPUS,
         )
-    times = calendar(requests, each.approved, found, common["fiscal_year_start"])
+    paid_for, calendar = funded(requests, each.approved, found), calendar_from(origin, math.nan)
+    company = Assumptions({"start_date": origin, "fiscal_year_start": common["fiscal_year_start"]})
+    in_time = times(uses(requests, paid_for.drivers, calendar, origin), calendar, company)
     buys_nothing = (requests.kind != AMOUNT) & (each.approved > 0) & negated(found.has_model)
     misfit = "Its fixed design no longer fits: it costs {} more than is approved."
     too_large = "It trains on {} GPUs, which is more than the company has."
@@ -98,21 +113,26 @@ def split(
         *found.alerts,
     ]
     with section("Who each alert is about"):
-        months = Flagged("Months that are over", is_over(times.months.figure, cluster))
-        over = Figure(months.listed(times.months.label, _MOST_MONTHS_NAMED), Unit.TEXT)
+        months = Flagged("Months that are over", is_over(in_time.months.figure, cluster))
+        over = Figure(months.listed(in_time.months.label, _MOST_MONTHS_NAMED), Unit.TEXT)
         words = "The projects need more than the company's {} GPUs in {}."
         alerts = [
             alert("Too few GPUs", months.count > 0, words, Figure(cluster, Unit.GPUS), over, is_breach=True),
-            *(_naming(row._replace(raised=where(in_use, row.raised, False)), names) for row in of_rows),
+            *(_naming(row._replace(raised=where(in_use, row.raised, False)), one_by_one(names)) for row in of_rows),
         ]
         totals = Allocation(
-            *(
-                step(f"In all: {name}", column_total(column(cells)), Unit.MONEY)
-                for name, cells in each._asdict().items()
-            )
+            *(step(f"In all: {name}", in_all(cells), Unit.MONEY) for name, cells in each._asdict().items())
         )
     return Split(
-        requests, available, each, totals, found, shortfall, times, sorted(alerts, key=lambda each: not each.is_breach)
+        requests,
+        available,
+        each,
+        totals,
+        found,
+        shortfall,
+        paid_for,
+        in_time,
+        sorted(alerts, key=lambda each: not each.is_breach),
     )
 
 

@@ -20,6 +20,7 @@ from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.plans.brief import COVER
 from chinchilla_xl.core.plans.results import results
 from chinchilla_xl.core.plans.rows import Row, plain_row, rows_of
+from chinchilla_xl.core.plans.solve import Solution, solve
 from chinchilla_xl.core.portfolios.calendar import Periods
 from chinchilla_xl.core.portfolios.inputs import AMOUNT, CAP_INPUTS, COMMON_INPUTS, MOST_REQUESTS, REQUEST_INPUTS
 from chinchilla_xl.core.portfolios.split import Split, effect, is_over, split
@@ -48,13 +49,14 @@ class Portfolio:
     @np.errstate(all="ignore")
     def projects(self) -> list[Row]:
         found, sign = self.split, currency_sign(self.currency)
-        bought, solution, a = found.bought, found.bought.solution, found.requests.a
+        bought, a = found.bought, found.requests.a
+        solution = _in_full(bought.solution)
         figures = {
             name: np.where(bought.has_model, figure, math.nan)
             for name, figure in results(solution).items()
-            if name != "limited_by"
+            if name not in ("limited_by", "recommended")
         }
-        figures["gpus"] = np.where(bought.has_model, solution.project.gpus, math.nan)
+        figures["gpus"] = np.where(bought.has_model, solution.project.drivers.gpus, math.nan)
         asked = Design(*(np.where(found.requests.kind != AMOUNT, part, math.nan) for part in bought.asked))
 
         def in_words(place: int) -> str:
@@ -95,7 +97,7 @@ class Portfolio:
                     "available": found.available,
                     **found.totals._asdict(),
                     "unallocated": max(found.available - found.totals.approved, 0.0),
-                    "total_cost": times.planned_cash.sum(),
+                    "total_cost": times.cash,
                     "later_cash": to_cents(times.later_cash),
                 }
             ),
@@ -104,6 +106,13 @@ class Portfolio:
             "months": self._periods(months, gpus=months.figure, is_over=is_over(months.figure, self.common["cluster"])),
             "alerts": self.alerts,
         }
+
+
+def _in_full(solution: Solution) -> Solution:
+    """With the results that only the months give, such as a present value."""
+    design, timeline = solution.sizing.design, solution.project.basis.timeline.in_full()
+    fixed = solution.inputs.varied(approved_params=design.params, approved_tokens=design.tokens)
+    return solve(fixed, lambda rules: None, None, timeline)
 
 
 def _read(given: Mapping[str, object], definitions: Mapping[str, Any]) -> dict[str, Reading]:

@@ -100,6 +100,15 @@ def test_gpus_and_cash_in_time():
     assert found["alerts"][0] == "The projects need more than the company's 1,200 GPUs in Mar 2027."
 
 
+def test_serving_gpus_are_in_the_calendar():
+    """A model that is hardly used still has its replica."""
+    thin = {"name": "Chat", "kind": "serve", "params": 70e9, "output_tokens": 1e6, "service_months": 12, "price": 2}
+    found = portfolio([thin], budget=1e6, **START).as_dict()
+    replica = found["projects"][0]["replica_gpus"]
+    assert replica >= 1 and [row["gpus"] for row in found["months"]] == close([replica] * 12)
+    assert found["total_cost"] == close(replica * 8760 * 2)
+
+
 def test_the_shared_asks(command):
     status, printed, _ = command("portfolio", shared("inputs/faults/asks.csv"), "--budget", "45M", "--json")
     rows = json.loads(printed)["projects"]

@@ -10,26 +10,24 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.errors import Rule
-from chinchilla_xl.core.finance.approval import MONTHS
 from chinchilla_xl.core.inputs.assumptions import GROUPS
 from chinchilla_xl.core.plans.brief import COVER
+from chinchilla_xl.core.portfolios.across import one_by_one
 from chinchilla_xl.core.portfolios.inputs import CAP_INPUTS, COMMON_INPUTS, DEFAULT_INPUTS
 from chinchilla_xl.core.portfolios.split import split
 from chinchilla_xl.core.portfolios.whole import Portfolio
 from chinchilla_xl.core.tracing.dates import serial
 from chinchilla_xl.core.tracing.formula import where
-from chinchilla_xl.core.tracing.units import Unit as Unit
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.sheet import Sheet as Sheet
 from chinchilla_xl.workbooks.saved.mark import mark
 from chinchilla_xl.workbooks.templates.common.checks import CheckSheet
 from chinchilla_xl.workbooks.templates.common.inputs import InputSheet
 from chinchilla_xl.workbooks.templates.common.reference import CONSTANTS_RULE, Catalogue, Reference, chip_rule
 from chinchilla_xl.workbooks.templates.common.typed import as_typed
-from chinchilla_xl.workbooks.templates.common.workings import workings_sheet
 from chinchilla_xl.workbooks.templates.portfolio import projects, results, summary, timeline
+from chinchilla_xl.workbooks.templates.portfolio.workings import RequestWorkings
 
-SHEET_NAMES = ("Summary", "Results", "Timeline", "Projects", "Inputs", "Reference", "Workings", "Checks")
+SHEET_NAMES = ("Summary", "Results", "Timeline", "Projects", "Inputs", "Reference", "Workings", "Solver", "Checks")
 _COVER_DEFAULTS = {"title": "Compute portfolio", "owner": "", "plan_version": ""}
 
 
@@ -55,7 +53,7 @@ def _common(inputs: InputSheet, given: Mapping[str, Any]) -> tuple[dict[str, Any
 def portfolio_workbook(made: Portfolio, catalogue: Catalogue = Catalogue()) -> Book:  # noqa: B008
     book = Book(made.common.get("title", _COVER_DEFAULTS["title"]))
     mark(book, "portfolio")
-    reference, workings = Reference(book), workings_sheet(book, max(projects.slots(made.requests), MONTHS + 1))
+    reference, workings = Reference(book), RequestWorkings(book, projects.slots(made.requests))
     reference.add_catalogue(catalogue.holding(made.common["law"]))
     inputs, checks = InputSheet(book, reference, workings), CheckSheet(book, workings)
     common, cover = _common(inputs, made.common)
@@ -71,7 +69,7 @@ def portfolio_workbook(made: Portfolio, catalogue: Catalogue = Catalogue()) -> B
 
     with workings.section(""):
         found = split(rows.own, common, rows.names, rows.in_use, checks.require, check_rows)
-    page = results.Page(book, workings, checks.close_inputs(), common, cover, rows.names, found)
+    page = results.Page(book, workings, checks.close_inputs(), common, cover, one_by_one(rows.names), found)
     shown = results.write(page)
     chart, balances = timeline.write(page)
     checks.check_balances([*shown.balances, *balances])

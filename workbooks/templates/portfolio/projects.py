@@ -10,15 +10,14 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
-import numpy as np
 from openpyxl.utils import get_column_letter
 
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.inputs.definition import Input, named
+from chinchilla_xl.core.portfolios.across import flagged, in_all, one_by_one, whole
 from chinchilla_xl.core.portfolios.inputs import MOST_REQUESTS, REQUEST_INPUTS
 from chinchilla_xl.core.portfolios.whole import NAME, NOTE
 from chinchilla_xl.core.tracing.cases import HALF_CENT
-from chinchilla_xl.core.tracing.columns import Flagged
 from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Formula, Term, literal, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
@@ -32,12 +31,11 @@ from chinchilla_xl.core.tracing.worksheet import (
     index,
     span,
     text_function,
-    total,
 )
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.templates.common.reference import Reference, chip_rule
 from chinchilla_xl.workbooks.templates.common.typed import Entries, as_typed, validate
+from chinchilla_xl.workbooks.templates.portfolio.workings import RequestWorkings
 
 TABLE, TOTAL_ENDING = "project_table", " total"
 COLUMNS = named(name=Input("Project", Unit.TEXT, "")) | REQUEST_INPUTS | named(note=Input("Note", Unit.TEXT, ""))
@@ -105,7 +103,7 @@ def looks_like_total(name: Any, ending: Any, formula: Any, ask: Any, all_asks: A
     return (ending == TOTAL_ENDING) | (name == "subtotal") | (adds_up & (is_derived | (name == "")))
 
 
-def _header_rules(workings: Sheet, ranges: Mapping[str, Formula]) -> list[Rule]:
+def _header_rules(workings: RequestWorkings, ranges: Mapping[str, Formula]) -> list[Rule]:
     """Formulas take a column by its place, whatever its header says, and cannot take one that was added."""
     retitled: Any = ""
     for name, cells in ranges.items():
@@ -131,10 +129,12 @@ def slots(requests: Sequence[Any]) -> int:
     return len(requests) + _SPARE_ROWS
 
 
-def write(book: Book, workings: Sheet, reference: Reference, requests: Sequence[Mapping[str, Any]]) -> Projects:
+def write(
+    book: Book, workings: RequestWorkings, reference: Reference, requests: Sequence[Mapping[str, Any]]
+) -> Projects:
     ranges, room = _entry_table(book, requests, reference), slots(requests)
     workings.heading("The requests, as typed")
-    places = workings.line("Place in the table, after its header", list(np.arange(1.0, room + 1)), Unit.COUNT)
+    places = workings.numbered("Place in the table, after its header", room)
     cells = {name: index(cells, places + 1) for name, cells in ranges.items()}
     used = workings.line("Cells that are filled in", filled(*cells.values()), Unit.COUNT)
     typed_names = cells.pop(NAME)
@@ -152,9 +152,7 @@ def write(book: Book, workings: Sheet, reference: Reference, requests: Sequence[
     asks = own["budget"]
     ending = workings.line("The end of its name", _right(join(" ", names), len(TOTAL_ENDING)))
     formula = workings.line("The formula of its ask", formula_text(cells["budget"]))
-    is_total = looks_like_total(
-        typed_names, ending, formula, otherwise(asks, 0.0), total(span(asks)), count(span(asks))
-    )
+    is_total = looks_like_total(typed_names, ending, formula, otherwise(asks, 0.0), in_all(asks), count(whole(asks)))
     entries.require([Rule(in_use & is_total, "It looks like a total of other rows: delete it.")])
     too_many = (
         f"The Projects sheet has a row past the {room} that this workbook calculates."
@@ -162,8 +160,8 @@ def write(book: Book, workings: Sheet, reference: Reference, requests: Sequence[
     )
     rules = [
         *_header_rules(workings, ranges),
-        Rule(filled(*ranges.values()) - len(ranges) != total(span(used)), too_many),
-        Rule(total(span(used)) == filled(ranges[NAME]) - 1, "Fill in at least one request on the Projects sheet."),
+        Rule(filled(*ranges.values()) - len(ranges) != in_all(used), too_many),
+        Rule(in_all(used) == filled(ranges[NAME]) - 1, "Fill in at least one request on the Projects sheet."),
     ]
     return Projects(names, in_use, own, entries, rules)
 
@@ -172,6 +170,6 @@ def first_problem(projects: Projects) -> Rule:
     """Of those that have been required so far."""
     problems = projects.entries.problem
     with projects.entries.workings.section(""):
-        rows = Flagged("The row has a problem", problems != "")
-    figures = (Figure(rows.pick(cells), Unit.TEXT) for cells in (projects.names, problems))
+        rows = flagged("The row has a problem", problems != "")
+    figures = (Figure(rows.pick(one_by_one(cells)), Unit.TEXT) for cells in (projects.names, problems))
     return Rule(rows.count > 0, "On the Projects sheet, {}: {}", figures=tuple(figures))

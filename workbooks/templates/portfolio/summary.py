@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from chinchilla_xl.core.tracing.cases import HALF_CENT, to_cents
-from chinchilla_xl.core.tracing.columns import Flagged
+from chinchilla_xl.core.portfolios.across import flagged, one_by_one, whole
+from chinchilla_xl.core.tracing.cases import HALF_CENT, each_field, to_cents
 from chinchilla_xl.core.tracing.display import fill, fixed, join, money, percent
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
 from chinchilla_xl.core.tracing.units import Unit
@@ -25,8 +25,8 @@ def write(page: Page, shown: Shown, cash_chart: Any, alerts: Alerts) -> None:
     sheet.gate, sheet.one_page = page.inputs_ok, True
     (asked, approved, cut), cap = found.totals, page.common["budget"]
     with page.workings.section("The Summary"):
-        is_cut = Flagged("It is cut", otherwise(found.each.cut, 0.0) > HALF_CENT)
-        requests = page.workings.line("Requests", count(span(found.each.asked)), Unit.COUNT)
+        is_cut = flagged("It is cut", otherwise(found.each.cut, 0.0) > HALF_CENT)
+        requests = page.workings.line("Requests", count(whole(found.each.asked)), Unit.COUNT)
     who = fill(
         " {} {} cut, by {} in all.",
         is_cut.listed(page.names, 4),
@@ -68,10 +68,11 @@ def write(page: Page, shown: Shown, cash_chart: Any, alerts: Alerts) -> None:
 
 
 def _requests(page: Page, sheet: Sheet, shown: Shown, requests: Any) -> None:
-    each, rows = page.split.each, min(_MOST_ROWS, len(page.names.terms))
+    each, in_use = each_field(one_by_one, page.split.each), one_by_one(page.split.requests.in_use)
+    rows = min(_MOST_ROWS, len(page.names.terms))
     # Among equal cuts, the larger ask comes first.
-    order = where(page.split.requests.in_use, -to_cents(each.cut) - each.asked / page.split.totals.asked / 1000, 0)
-    listed = Shortlist(page.workings, "The requests, by their cut", [page.split.requests.in_use], rows, order)
+    order = where(in_use, -to_cents(each.cut) - each.asked / page.split.totals.asked / 1000, 0)
+    listed = Shortlist(page.workings, "The requests, by their cut", [in_use], rows, order)
     sheet.heading("The requests, with the deepest cuts first")
     table = sheet.table(rows)
     names = table.column("Project", listed.picked(page.names), Unit.TEXT, width=2)
@@ -79,11 +80,11 @@ def _requests(page: Page, sheet: Sheet, shown: Shown, requests: Any) -> None:
         table.column(title, listed.picked(cells), Unit.MONEY)
         for title, cells in zip(("Asked", "Approved", "Cut"), each, strict=True)
     ]
-    table.column("What the approval buys", listed.picked(shown.buys), Unit.TEXT, "note", width=3)
+    table.column("What the approval buys", listed.picked(one_by_one(shown.buys)), Unit.TEXT, "note", width=3)
     sheet.fade(names, f'$A{table.first_row}=""', len(sheet.widths))
     others = [
-        where(requests > rows, to_cents(whole - total(span(part))), "")
-        for whole, part in zip(page.split.totals, amounts, strict=True)
+        where(requests > rows, to_cents(amount - total(span(part))), "")
+        for amount, part in zip(page.split.totals, amounts, strict=True)
     ]
     label = sheet.put(
         sheet.row,
@@ -97,7 +98,7 @@ def _requests(page: Page, sheet: Sheet, shown: Shown, requests: Any) -> None:
     top = table.first_row - 1
     sheet.put(top, 1, sheet.gated(join("All requests, ", page.book.currency)), "total label")
     sheet.put(top, 6, None, "total")
-    for column, (whole, rest) in enumerate(zip(page.split.totals, others, strict=True), 3):
-        sheet.put(top, column, sheet.gated(whole), "total", Unit.MONEY)
+    for column, (amount, rest) in enumerate(zip(page.split.totals, others, strict=True), 3):
+        sheet.put(top, column, sheet.gated(amount), "total", Unit.MONEY)
         sheet.put(sheet.row, column, sheet.gated(rest), "value", Unit.MONEY)
     sheet.row += 1

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.finance.approval import MONTHS
+from chinchilla_xl.core.portfolios.across import in_all
 from chinchilla_xl.core.portfolios.calendar import QUARTERS
 from chinchilla_xl.core.portfolios.split import is_over
 from chinchilla_xl.core.tracing.cases import to_cents
 from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
+from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import so_far, span, total
 from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars
@@ -41,7 +42,7 @@ def write(page: Page) -> tuple[Any, list[Balance]]:
     cash = table.column("Cash", times.quarters.figure, Unit.MONEY)
     table.column("So far", total(so_far(cash)), Unit.MONEY)
     sheet.fade(labels, f'$A{table.first_row}=""', 3)
-    planned = total(span(times.planned_cash))
+    planned = in_all(page.split.funded.charge)
     with rest:
         parts = {
             "In the quarters below": total(span(cash)),
@@ -77,5 +78,6 @@ def write(page: Page) -> tuple[Any, list[Balance]]:
         count = _charted(times.months.is_live)
         sheet.chart(bars("GPUs needed", labels[:count], {"GPUs": needed[:count]}, Axis("GPUs", "#,##0")), 13)
     return cash_chart, [
-        Balance("The quarters' cash adds up to the approvals", approved, page.split.totals.approved, 0.02)
+        Balance("The quarters' cash adds up to the approvals", approved, page.split.totals.approved, 0.02),
+        Balance("The months have every request's GPU-hours", times.hours, in_all(page.split.funded.hours), 0.01),
     ]
