@@ -21,7 +21,7 @@ from chinchilla_xl.core.plans.sizing import APPROVAL, DEADLINE
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import DAYS_A_YEAR
-from chinchilla_xl.core.tracing.formula import Constant, Value, always, negated, otherwise
+from chinchilla_xl.core.tracing.formula import Constant, Value, always, negated, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
