@@ -1,6 +1,7 @@
 """Edit workbooks in a live LibreOffice, as a person would. It runs in a Python that has `uno`.
 
 It reads jobs as JSON: a source, a target, a sheet, and steps. Rows count from 1.
+With no sheet, each step is some cells to type in and then restore, and the target gets what the sheets showed, as JSON.
 """
 
 import json
@@ -69,6 +70,32 @@ class Editor:
         cells[1].DataArray = cells[0].DataArray
 
 
+def cell_named(book, name):
+    sheet, _, address = name.partition("!")
+    if address:
+        return book.Sheets.getByName(sheet).getCellRangeByName(address)
+    return book.NamedRanges.getByName(name).ReferredCells.getCellByPosition(0, 0)
+
+
+def shown(book, changes):
+    """Each sheet's values, and its cells that are errors."""
+    cells = {name: cell_named(book, name) for name in changes}
+    before = {name: cell.Formula for name, cell in cells.items()}
+    for name, value in changes.items():
+        is_text = isinstance(value, str) and not value.startswith("=")
+        setattr(cells[name], "String" if is_text else "Formula", "" if value is None else str(value))
+    book.calculateAll()
+    found = {}
+    for sheet in book.Sheets:
+        used = sheet.createCursor()
+        used.gotoEndOfUsedArea(True)
+        errors = sheet.queryFormulaCells(uno.getConstantByName("com.sun.star.sheet.FormulaResult.ERROR"))
+        found[sheet.Name] = (() if sheet.Name in ("Cases", "Solver") else used.DataArray, errors.RangeAddressesAsString)
+    for name, cell in cells.items():
+        cell.Formula = before[name]
+    return found
+
+
 def connected(pipe):
     local = uno.getComponentContext()
     resolver = local.ServiceManager.createInstanceWithContext("com.sun.star.bridge.UnoUrlResolver", local)
@@ -89,6 +116,11 @@ with tempfile.TemporaryDirectory() as profile:
         try:
             for source, target, sheet, steps in json.load(sys.stdin):
                 book = desktop.loadComponentFromURL(Path(source).as_uri(), "_blank", 0, settings(Hidden=True))
+                if not sheet:
+                    book.enableAutomaticCalculation(False)
+                    Path(target).write_text(json.dumps([shown(book, changes) for changes in steps]))
+                    book.close(True)
+                    continue
                 editor = Editor(book, sheet)
                 for action, *arguments in steps:
                     getattr(editor, action)(*arguments)

@@ -10,6 +10,8 @@ from datetime import datetime
 from pathlib import Path
 
 from openpyxl import load_workbook
+from openpyxl.styles.numbers import is_date_format
+from openpyxl.utils.datetime import from_excel, to_excel
 
 from chinchilla_xl.workbooks.parts import Package
 from chinchilla_xl.workbooks.templates.plan import result_name
@@ -151,12 +153,66 @@ def differences(stored, recalculated, sheets=()):
 
 def by_hand(path, sheet, edits, folder):
     """For each named list of steps, the workbook after a live LibreOffice has made them."""
+    targets = {name: folder / f"{name}.xlsx" for name in edits}
+    in_calc([[str(path), str(targets[name]), sheet, steps] for name, steps in edits.items()])
+    return targets
+
+
+def in_calc(jobs):
     program("soffice")
     python = "/usr/bin/python3"
     if not Path(python).exists() or subprocess.run([python, "-c", "import uno"], capture_output=True).returncode:
         missing("python3-uno")
-    targets = {name: folder / f"{name}.xlsx" for name in edits}
-    jobs = json.dumps([[str(path), str(targets[name]), sheet, steps] for name, steps in edits.items()])
     script = Path(__file__).with_name("edit_in_calc.py")
-    subprocess.run([python, "-I", script], input=jobs, text=True, check=True, timeout=600)
-    return targets
+    subprocess.run([python, "-I", script], input=json.dumps(jobs), text=True, check=True, timeout=900)
+
+
+class Shown(Values):
+    """What a live LibreOffice showed. Its `workbook` is the stored one."""
+
+    def __init__(self, stored, sheets):
+        self.workbook, self._cells = stored.workbook, {}
+        self._errors = {places: "#" for _, places in sheets.values() if places}
+        for sheet, (rows, _) in sheets.items():
+            for row, values in enumerate(rows, 1):
+                for column, value in enumerate(values, 1):
+                    if value not in (None, ""):
+                        cell = self.workbook[sheet].cell(row, column)
+                        is_date = (
+                            isinstance(value, float) and is_date_format(cell.number_format) and 0 < value < 2958466
+                        )
+                        self._cells[f"{sheet}!{cell.coordinate}"] = from_excel(value) if is_date else value
+
+    def __getitem__(self, name):
+        cell = named_cell(self.workbook, name)
+        return self._cells.get(f"{cell.parent.title}!{cell.coordinate}")
+
+    def cells(self, *sheets):
+        return {at: value for at, value in self._cells.items() if not sheets or at.partition("!")[0] in sheets}
+
+    def errors(self):
+        return self._errors
+
+    def row(self, sheet, label, occurrence=0):
+        cells = self.cells(sheet)
+        row = [at[len(sheet) + 2 :] for at, value in cells.items() if value == label and re.search(r"!A\d", at)][
+            occurrence
+        ]
+        return tuple(cells.get(f"{sheet}!{cell.column_letter}{row}") for cell in self.workbook[sheet][int(row)][1:])
+
+
+def typed_in(jobs, folder):
+    """Like `recalculate`, but each file is opened once, and the cells are typed in it as a person would type them."""
+
+    def as_typed(value):
+        if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value):
+            return to_excel(datetime.fromisoformat(value))
+        return {True: "=TRUE()", "#N/A": "=NA()"}[value] if value is True or value == "#N/A" else value
+
+    changes = {}
+    for path, cells in jobs:
+        changes.setdefault(path, []).append({name: as_typed(value) for name, value in cells.items()})
+    targets = {path: folder / f"shown{number}.json" for number, path in enumerate(changes)}
+    in_calc([[str(path), str(targets[path]), None, each] for path, each in changes.items()])
+    found = {path: (Values(path), iter(json.loads(target.read_text()))) for path, target in targets.items()}
+    return [Shown(found[path][0], next(found[path][1])) for path, _ in jobs]

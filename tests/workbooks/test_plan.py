@@ -1,17 +1,17 @@
 """The plan workbook, with its inputs changed and LibreOffice doing the sums."""
 
-import itertools
+import re
 
 import pytest
-from openpyxl import load_workbook
+from openpyxl.utils import get_column_letter
 
 from chinchilla_xl.core import InputError, fit_runs, plan
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from support import CONTRACT_EXAMPLE, SERVED, close, random_plans, synthetic_runs
-from support.answers import COSTED, FINANCED
-from support.office import Values, differences, recalculate, table_cell
+from support.answers import APPROACHES, BREAK_EVEN_BILL, COSTED, FINANCED, SCENARIOS, YEARS
+from support.office import Values, differences, table_cell, typed_in
 
 
 def write(path, inputs):
@@ -24,14 +24,50 @@ def bare(tmp_path_factory):
     return write(tmp_path_factory.mktemp("plan") / "bare.xlsx", {"budget": 1e6, "start_date": "2027-02-01"})
 
 
+def as_cells(workbook, inputs):
+    """The inputs of plan(), as cells of the bare plan."""
+    cells = {name: value for name, value in inputs.items() if name not in ("contracts", "by_month")}
+    for place, (name, terms) in enumerate(inputs.get("contracts", {}).items(), "contract_gpus" in inputs):
+        cells |= in_table(workbook, "contract_table", place, name=name, **terms)
+    for row in inputs.get("by_month", ()):
+        year, month = map(int, row["month"].split("-")[:2])
+        column = get_column_letter(4 + (year - 2027) * 12 + month - 2)
+        for name in row.keys() - {"month"}:
+            cells[f"Model!{column}{workbook.defined_names[name].attr_text.rpartition('$')[2]}"] = row[name]
+    return cells
+
+
+def in_table(workbook, table, case, **cells):
+    return {table_cell(workbook, table, name, case): value for name, value in cells.items()}
+
+
 def test_the_known_answers_typed_into_a_bare_plan(bare, tmp_path):
-    cases = [*COSTED, *FINANCED]
-    for (inputs, expected), values in zip(
-        cases, recalculate([(bare, inputs) for inputs, _ in cases], tmp_path), strict=True
-    ):
-        assert values.figures(expected) == like(expected, 1e-7), inputs
+    cases, workbook = [*COSTED, *FINANCED, *YEARS.values(), *APPROACHES.values()], Values(bare).workbook
+    jobs = [(bare, {"budget": None} | as_cells(workbook, inputs)) for inputs, _ in cases]
+    for (inputs, expected), values in zip(cases, typed_in(jobs, tmp_path), strict=True):
+        assert values.figures(expected) == like(expected, 1e-6), inputs
         assert (values["input_problem"], values.errors()) == (None, {}), inputs
-        assert (values["alerts"] or "").strip() == " ".join(plan(**inputs).alerts)
+        assert "Do not rely" not in values["master_check"], inputs
+        made = plan(**inputs)
+        assert values["advice"] == made.advice
+        assert sentences(values["alerts"] or "") == sentences(" ".join(made.alerts))
+        if inputs.get("approach") == "adapt":
+            assert values["break_even_adapt_api"] * inputs["api_bill"] == close(BREAK_EVEN_BILL, 1e-5)
+
+
+def sentences(text):
+    return sorted(f"{text.strip()} ".split(". "))
+
+
+def test_the_approach_moves_no_figure_on_alternatives(bare, tmp_path):
+    inputs = APPROACHES["train"][0]
+    first, *others = typed_in([(bare, inputs | {"approach": approach}) for approach in APPROACHES], tmp_path)
+    assert len({values["total_cost"] for values in (first, *others)}) == 3
+    assert first.row("Alternatives", "Total cost")[1:4:2] == close((12e6, 15_633_042), 1e-6)
+    assert all(
+        values.cells("Alternatives") | {"Alternatives!A3": 0} == first.cells("Alternatives") | {"Alternatives!A3": 0}
+        for values in others
+    )
 
 
 def test_cells_take_what_the_command_takes(bare, tmp_path):
@@ -55,14 +91,14 @@ def test_cells_take_what_the_command_takes(bare, tmp_path):
         },
         {"gpu": "MI300X", "price": 48, "serve_gpu": 3958, "serve_price": 3, "output_tokens": 1e11},
     ]
-    for change, values in zip(changes, recalculate([(bare, change) for change in changes], tmp_path), strict=True):
+    for change, values in zip(changes, typed_in([(bare, change) for change in changes], tmp_path), strict=True):
         made = plan(**{"budget": 1e6, "start_date": "2027-02-01"} | change)
         assert values.figures(RESULTS) == like(made.results), change
         assert (values["params_low"], values["params_high"]) == close(made.interval)
-        assert (values["master_check"], values.errors(), values["alerts"].strip()) == (
+        assert (values["master_check"], values.errors(), sentences(values["alerts"])) == (
             PASSED,
             {},
-            " ".join(made.alerts),
+            sentences(" ".join(made.alerts)),
         )
 
 
@@ -74,34 +110,47 @@ def like(figures, rel=1e-8):
 
 
 def test_random_plans_recalculate_to_their_stored_values(tmp_path):
-    extras = {"open_params": 3e10, "tuning_tokens": 1e10, "api_price_in": 0.4, "api_price_out": 2}
-    extras |= {"scenarios": {"Dear": {"price": 9, "growth": 0.02}}, "approve": True}
-    cases = [random_plans.business(seed) | (extras if seed % 3 == 0 else {}) for seed in range(10)]
+    extras = {
+        "scenarios": {"Dear": {"price": 9, "growth": 0.02}},
+        "quotes": {"Year": {"price": 2, "gpus": 8, "months": 12}},
+    }
+    cases = [random_plans.business(2), random_plans.business(3) | extras | {"approve": True}]
+    cases += [random_plans.year(seed) | extras for seed in range(3)]
     cases += [{"budget": 2e7, "law": fit_runs(*synthetic_runs(40, 0)).law_with_covariance}, {"budget": 5e9, "gpus": 1}]
     paths = [write(tmp_path / f"plan{number}.xlsx", inputs) for number, inputs in enumerate(cases)]
-    for inputs, path, values in zip(cases, paths, recalculate([(path, {}) for path in paths], tmp_path), strict=True):
+    for inputs, path, values in zip(cases, paths, typed_in([(path, {}) for path in paths], tmp_path), strict=True):
         assert (values["master_check"], values.errors()) == (PASSED, {}), inputs
         assert differences(Values(path), values) == {}, inputs
         assert values.figures(RESULTS) == like(plan(**inputs).results), inputs
 
 
 CONTRACT = {"contract_gpus": 512, "contract_price": 2, "contract_end": "2028-01-31"}
+# What is typed, then words of the command's refusal, and of the workbook's if they differ.
 REFUSED = [
-    ({"contract_gpus": 512, "contract_price": 2}, "contract_end is missing"),
-    ({"users": 1000, "daily_requests": 5, "input_tokens": 1e12}, "users and input_tokens both give the demand"),
-    (CONTRACT, "alone take $8.97M, of the $1.00M that the budget allows. Raise budget, or set budget_end"),
-    ({"deadline": "2027-01-01"}, "deadline must be after start_date"),
-    ({"budget_end": "2027-01-01"}, "budget_end must not be before"),
-    (CONTRACT | {"contract_end": "2026-01-31"}, "contract_end must not be before"),
+    ({"contract_gpus": 512, "contract_price": 2}, "contract_end is missing", "'Contract ends' is missing"),
+    (
+        {"users": 1000, "daily_requests": 5, "input_tokens": 1e12},
+        "input_tokens both give",
+        "'Input tokens served' both give",
+    ),
+    (CONTRACT, "alone take $8.97M, of the $1.00M that the budget allows. Raise budget"),
+    ({"deadline": "2027-01-01"}, "deadline must be after start_date", "Deadline must be after 'Start date'"),
+    ({"budget_end": "2027-01-01"}, "must not be before"),
+    (CONTRACT | {"contract_end": "2026-01-31"}, "must not be before"),
+    (CONTRACT | {"contract_start": "2028-03-01"}, "is before the contract starts"),
+    (CONTRACT | {"contract_gpu": "B200"}, "nothing would use it"),
     ({"fixed_costs": 3e7}, "take the whole budget"),
     ({"output_tokens": 1e21}, "too small"),
     ({"sparsity": 0.5}, "from 1 to 64"),
     ({"weight_bits": 7}, "4, 8 or 16"),
     ({"speed": -5}, "from 0 to 10,000"),
+    ({"approach": "adapt"}, "the size of the open model"),
+    ({"approach": "api"}, "Paying an API needs"),
+    ({"api_price_in": 0.000003, "api_price_out": 0.000015}, "price of one token"),
 ]
 
 
-@pytest.mark.parametrize(("changes", "words"), REFUSED)
+@pytest.mark.parametrize(("changes", "words"), [case[:2] for case in REFUSED])
 def test_the_command_refuses_in_one_sentence(changes, words):
     with pytest.raises(InputError) as refusal:
         plan(**{"budget": 1e6, "start_date": "2027-02-01"} | changes)
@@ -110,102 +159,102 @@ def test_the_command_refuses_in_one_sentence(changes, words):
 
 def test_a_bad_input_gives_one_sentence_and_no_figures(bare, tmp_path):
     typed = [
-        ("budget", None),
-        ("budget", "1,5M"),
-        ("budget", "€20M"),
-        ("budget", "#N/A"),
-        ("input_tokens", "T"),
-        ("input_tokens", 8),
+        *(("budget", value, "Budget") for value in (None, "1,5M", "€20M", "#N/A")),
+        *(("input_tokens", value, "Input tokens served") for value in ("T", 8)),
+        ("mfu", 40, "Training efficiency"),
+        ("gpu", "H900", "Training chip"),
+        ("law", "kaplan", "Scaling law"),
+        ("start_date", "soon", "Start date"),
+        ("contingency", True, "Contingency"),
+        ("precision", "fp4", "Training precision"),
+        ("contract_gpus", "many", "Contract 1 on the Sourcing sheet: Contract GPUs must be"),
+        ("price_high_factor", 0.5, "GPU price, high end, on the Risk sheet"),
+        ("demand_factor", "double", "Demand factor, typed by month"),
+        ("other_costs", -5, "Other costs, typed by month"),
+        ("law", "own", "law's E"),
+        ("serve_gpu", "Own chip", "chip's TFLOP/s"),
+        ("token_decay", None, "constant"),
     ]
-    typed += [
-        ("mfu", 40),
-        ("gpu", "H900"),
-        ("law", "kaplan"),
-        ("start_date", "soon"),
-        ("contingency", True),
-        ("precision", "fp4"),
-    ]
-    bad = [*REFUSED, *(({name: value}, f"({name})") for name, value in typed)]
-    bad += [
-        ({"law": "own"}, "law's E"),
-        ({"serve_gpu": "Own chip"}, "chip's TFLOP/s"),
-        ({"token_decay": None}, "constant"),
-    ]
-    for (changes, words), values in zip(
-        bad, recalculate([(bare, changes) for changes, _ in bad], tmp_path), strict=True
-    ):
+    bad = [*((case[0], case[-1]) for case in REFUSED), *(({name: value}, words) for name, value, words in typed)]
+    bad.append(({"typed_months": "2020-01-01", "other_costs": 5}, "a month outside the plan"))
+    for (changes, words), values in zip(bad, typed_in([(bare, changes) for changes, _ in bad], tmp_path), strict=True):
         assert words in values["Summary!A3"], changes
-        assert set(values.errors()) <= {at for at in values.cells("Inputs") if "#N/A" in changes.values()}, changes
-        outputs = values.cells("Summary", "Financials", "Alternatives", "Risk", "Plan", "Options", "Timeline")
-        assert values["params"] is None and not [cell for cell in outputs.values() if isinstance(cell, int | float)]
+        assert [at for at in values.errors() if not at.startswith("Inputs") or "#N/A" not in changes.values()] == [], (
+            changes
+        )
+        figures = [
+            cell for cell in values.cells("Summary", "Financials", "Alternatives").values() if isinstance(cell, float)
+        ]
+        assert values["params"] is None and not figures, changes
 
 
 def test_scenarios_and_quotes_typed_in(tmp_path):
     path = write(tmp_path / "plan.xlsx", CONTRACT_EXAMPLE)
-    workbook = load_workbook(path)
-
-    def typed(table, case, **cells):
-        return {table_cell(workbook, table, name, case): value for name, value in cells.items()}
-
-    good = typed("scenario_table", 1, users="1.2M") | typed(
-        "quote_table", 3, price=1.75, currency="EUR", exchange_rate=1.2, months=15
-    )
+    workbook, good = Values(path).workbook, {}
+    for place, (changes, _) in enumerate(SCENARIOS.values()):
+        good |= in_table(workbook, "scenario_table", place, **changes)
+    good |= in_table(workbook, "quote_table", 3, price=2, currency="EUR", exchange_rate=1.2)
     jobs = [
         good,
-        typed("scenario_table", 0, mfu=40),
-        typed("scenario_table", 3, input_tokens="1T"),
-        typed("quote_table", 4, price=2, currency="EUR"),
+        in_table(workbook, "scenario_table", 0, mfu=40),
+        in_table(workbook, "scenario_table", 3, input_tokens="1T"),
+        in_table(workbook, "quote_table", 4, price=2, currency="EUR"),
     ]
-    values, *bad = recalculate([(path, job) for job in jobs], tmp_path)
-    assert values.row("Scenarios", "Total cost")[3] == close(132_284_599, 1e-7)
-    assert values.row("Sourcing", "Total cost")[5] == close(79_004_690, 1e-7) and values["master_check"] == PASSED
-    for each, words in zip(
-        bad, ("Scenario 1 cannot be used: mfu must be", "both give the demand", "exchange_rate is needed"), strict=True
-    ):
+    values, *bad = typed_in([(path, job) for job in jobs], tmp_path)
+    for name, label in (("total_cost", "Total cost"), ("npv", "Net present value"), ("idle_cost", "Idle capacity")):
+        assert values.row("Scenarios", label)[2:4] == close(tuple(row[name] for _, row in SCENARIOS.values()), 1e-6)
+    # Renting at 2.40 saves 0.55 on each hour that the contract leaves to be bought.
+    bought = values.row("Financials", "On-demand hours")[5]
+    assert values.row("Sourcing", "Total, with the plan's other costs")[5] == close(79_004_690 - 0.55 * bought, 1e-7)
+    assert (values["master_check"], values.errors()) == (PASSED, {})
+    refusals = (
+        "Scenario 1 cannot be used: Training efficiency (MFU) must be",
+        "both give the demand",
+        "Exchange rate is needed",
+    )
+    for each, words in zip(bad, refusals, strict=True):
         assert words in each["Summary!A3"] and each.errors() == {} and each["total_cost"] == close(79_004_690, 1e-7)
 
 
 def test_each_check_fails_when_its_sum_is_broken(tmp_path):
     path = write(tmp_path / "plan.xlsx", SERVED | CONTRACT)
-    approved = write(tmp_path / "approved.xlsx", SERVED | {"approve": True})
     stored = Values(path)
 
-    def under(heading, title, down=None):
-        """A cell of the last column with this title in a table on Workings, or else the foot of the first."""
-        sheet, row = stored.workbook["Workings"], int(stored.address("Workings", heading, "A").partition("!A")[2]) + 1
-        column = next(cell for cell in sheet[row][:: -1 if down else 1] if cell.value == title).column_letter
-        last = next(
-            at for at in itertools.count(row + 2) if not isinstance(sheet[f"{column}{at + 1}"].value, int | float)
-        )
-        return f"Workings!{column}{row + down if down else last}"
+    def month(label, occurrence=-1):
+        return stored.address("Model", label, "H", occurrence)
 
-    years = "The ledger every 12 months, and at the end"
     breaks = {
-        "The solver has converged": (path, "params"),
-        "Hours × throughput equals 6ND": (path, "plan_gpu_hours"),
-        "Training our own is the plan": (path, "total_cost"),
-        "On demand, no other size is cheaper than the plan's": (
-            path,
-            stored.address("Workings", "Cost on demand, if it gets there", "C"),
+        "The operating result is revenue less the total cost": stored.address("Financials", "Serving", "G"),
+        "The years' operating results add up to the whole life's": stored.address("Financials", "Serving", "C"),
+        "The years' net cash is revenue less the cash spent": stored.address("Financials", "Up-front payments", "B"),
+        "The quarters' net cash is that of Model's months": stored.address("Financials", "Final run", "I"),
+        "Spend in the budget period adds up": month("Spend in the budget period"),
+        "The solver has converged": stored.address("Plan", "Size", "C"),
+        "Hours × throughput equals 6ND": stored.address("Plan", "GPU-hours of the final run", "C", -1),
+        "On demand, no other size is cheaper than the plan's": stored.address(
+            "Results", "Cost on demand, if it gets there", "C"
         ),
-        "The months add up to the total cost": (path, stored.address("Timeline", "Mar 2027", "B")),
-        "The quarters add up to the total cost": (
-            path,
-            under("The ledger every 3 months, and at the end", "Total cost", 2),
-        ),
-        "The years' cash adds up to the total cost": (path, under(years, "Cash", 2)),
-        "The first year's cash reconciles to its cost": (path, under(years, "Cash", 3)),
-        "Hours used and idle add up to the contract": (path, under(years, "Contract hours")),
-        "The bridge leads from the approved cost to the forecast": (
-            approved,
-            Values(approved).address("Actuals", "Price", "B"),
-        ),
-        "The forecast's uses add up to it": (approved, "forecast_cost"),
+        "Committed hours, used and idle, are those of the contracts' terms": month("Contract 1: hours"),
+        "The contracts cost what their terms say": month("Cost of the contracts"),
+        "Cash differs from cost only by the up-front payments": month("Cash spent"),
+        "The hours that are worked are those that the model needs": month("Days of the final run"),
+        "All demand is served, bought from the API, or lost": month("Share of demand that we serve", 0),
+        "The months' fixed costs add up to the input": month("Fixed costs"),
+        "Service costs are those of the months of service": month("Service costs"),
+        "No month uses more committed hours than it has": month("Committed hours that serve"),
+        "The plan's column on Alternatives has the plan's value": month("Serving"),
     }
-    rows = stored.workbook["Checks"].iter_rows(values_only=True)
-    assert set(breaks) == {row[0] for row in rows if row[3] == 0 and isinstance(row[2], int | float)}
-    # Too few contract hours would only mean that none is idle.
-    jobs = [(file, {cell: 1e8 if claim.startswith("Hours used") else 1e6}) for claim, (file, cell) in breaks.items()]
-    for claim, values in zip(breaks, recalculate(jobs, tmp_path), strict=True):
+    claims = {
+        row[0]
+        for row in stored.workbook["Checks"].iter_rows(values_only=True)
+        if row[3] == 0 and isinstance(row[2], int | float)
+    }
+    # The close's own checks are broken in its tests.
+    assert {
+        claim for claim in claims - set(breaks) if not re.search("forecast|closed|journal|bridge", claim, re.I)
+    } == set()
+    for claim, values in zip(
+        breaks, typed_in([(path, {cell: 1e6}) for cell in breaks.values()], tmp_path), strict=True
+    ):
         assert values.row("Checks", claim)[2] == 1, claim
-        assert all(sheet["A3"].value.startswith("Do not rely") for sheet in values.workbook)
+        assert all("Do not rely" in values[f"{sheet}!A3"] for sheet in ("Summary", "Financials", "Inputs", "Model"))

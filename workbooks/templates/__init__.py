@@ -8,15 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     from chinchilla_xl.workbooks.layout.book import Book
 
-# It has no price, efficiency or actual that could survive unnoticed in a user's own plan.
-WORKED_EXAMPLE: dict[str, Any] = {
-    "budget": "20M",
-    "contingency": "10%",
-    "fixed_costs": "2M",
-    "experiments": 1,
-    "input_tokens": "8T",
-    "output_tokens": "2T",
-}
 EXAMPLE_REQUESTS: list[dict[str, Any]] = [
     {"name": "Flagship", "budget": "18M", "priority": 1, "experiments": 1, "input_tokens": "8T", "output_tokens": "2T"},
     {"name": "Code model", "budget": "8M", "priority": 2, "input_tokens": "6T", "output_tokens": "1T"},
@@ -42,7 +33,8 @@ def _plan() -> Book:
     from chinchilla_xl.core.plans.one import plan
     from chinchilla_xl.workbooks.templates.plan import plan_workbook
 
-    return plan_workbook(plan(**WORKED_EXAMPLE))
+    # Any other example figure could survive unnoticed in a user's own plan.
+    return plan_workbook(plan(budget="20M"))
 
 
 def _portfolio() -> Book:
@@ -71,7 +63,7 @@ def _batch() -> Book:
 
 
 TEMPLATES = {
-    "plan": Template("One model: the board pack, quotes, approval and re-forecast", _plan),
+    "plan": Template("One monthly model: the board pack, quotes, approval and the close", _plan),
     "portfolio": Template("One cap, split across many requests", _portfolio),
     "explorer": Template("The scaling law in tables and charts", _explorer),
     "functions": Template("Every function as a LAMBDA, with examples (Excel 365 or 2024)", _functions),

@@ -93,7 +93,8 @@ def allowed(spec: Input) -> str:
         Unit.CURRENCY: "a three-letter code",
     }
     kind = "a date " if spec.unit is Unit.DATE else "" if spec.is_whole or spec.may_be_zero else "a number "
-    return named.get(spec.unit) or kind + spec.bounds
+    hint = ", for a million tokens, not the price of one token" if spec.unit is Unit.TOKEN_PRICE else ""
+    return named.get(spec.unit) or kind + spec.bounds + hint
 
 
 def help_of(spec: Input) -> str:

@@ -16,7 +16,7 @@ from chinchilla_xl.core.decision.approaches import (
 from chinchilla_xl.core.decision.break_even import BreakEven, break_evens
 from chinchilla_xl.core.decision.comparison import Costing, costing, side_by_side
 from chinchilla_xl.core.finance.totals import TOTALS
-from chinchilla_xl.core.inputs.assumptions import ADAPT, TRAIN
+from chinchilla_xl.core.inputs.assumptions import ADAPT, APPROACHES, TRAIN
 from chinchilla_xl.core.inputs.defaults import MILLION
 from chinchilla_xl.core.inputs.definition import YES
 from chinchilla_xl.core.plans.advice import doing
@@ -90,6 +90,8 @@ def _verdict(model: Model) -> Text:
 
 def _break_even(model: Model, pair: tuple[float, float], found: BreakEven) -> Any:
     a, solution = model.solution.inputs, model.solution
+    name = "break_even_{}_{}".format(*(APPROACHES[int(number) - 1] for number in pair))
+    model.workings.line("Break-even, as a multiple of the planned demand", found.multiple, Unit.TIMES, name)
     tokens, bill = (
         model.cell(f"Break-even {kind}", otherwise(found.multiple * planned, ""), unit)
         for kind, planned, unit in (("demand", a.served_tokens, Unit.TOKENS), ("bill", a.api_bill, Unit.MONEY))
