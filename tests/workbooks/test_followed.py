@@ -10,7 +10,7 @@ from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.table import Table
 
 from chinchilla_xl.core import plan, portfolio
-from chinchilla_xl.core.tracing.formula import Formula
+from chinchilla_xl.core.tracing.formula import CONSTANTS, Formula
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.record import stored_record
@@ -80,6 +80,21 @@ def test_the_inputs_of_format_2_come_along(command):
     budget = named_cell(load_workbook("new.xlsx"), "budget")
     assert budget.comment.text == "From the board minutes"
     assert "Agreed with the CFO" in [cell.value for cell in budget.parent[budget.row]]
+
+
+@pytest.mark.parametrize(("saved", "now"), [(2.3, 1.5), (1.9, 1.9)])
+def test_an_upgrade_corrects_only_the_chip_that_was_left_alone(command, tmp_path, saved, now):
+    path = FIXTURES / "portfolio-format-2.xlsx"
+    file, place = ExcelFile(path), Values(path).address("Reference", "MI355X", "G")
+    file.put("Reference", f'<c r="{place.partition("!")[2]}"><v>{saved}</v></c>')
+    assert command("portfolio", file.save(tmp_path / "old.xlsx"), "-o", "new.xlsx")[0] == 0
+    assert Values("new.xlsx")[place] == now
+
+
+def test_a_constant_that_a_release_has_changed_is_no_edit(command, split, monkeypatch):
+    monkeypatch.setitem(CONSTANTS, "token_decay", 99.0)
+    status, _, said = command("portfolio", split)
+    assert status == 0, said
 
 
 def test_a_sum_over_format_1s_actuals_stays_live(command, tmp_path):

@@ -11,6 +11,7 @@ from typing import Any
 from openpyxl.writer.excel import ExcelWriter
 
 from chinchilla_xl.core.files import whole_file
+from chinchilla_xl.core.tracing.formula import CONSTANTS
 from chinchilla_xl.workbooks.layout.document import Document
 from chinchilla_xl.workbooks.layout.record import Record, record_of, store_record
 from chinchilla_xl.workbooks.layout.saved_xml import add_spill_metadata
@@ -65,7 +66,7 @@ class Book(Document):
     def record(self, package: Package) -> Record:
         headers = [role for role in ROLES if "header" in role and role != "header unit"]
         inputs = [role for role in ROLES if role.startswith("input")]
-        return record_of(package, self.styles_of(headers), self.styles_of(inputs))
+        return record_of(package, self.styles_of(headers), self.styles_of(inputs), CONSTANTS)
 
     def save(self, path: Path) -> None:
         package = self.package()

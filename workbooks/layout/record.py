@@ -8,7 +8,7 @@ from __future__ import annotations
 import base64
 import lzma
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import orjson
@@ -36,6 +36,8 @@ class Record(NamedTuple):
     # The numbers of the styles that column headers have, and that cells to type in have.
     header_styles: list[int]
     input_styles: list[int]
+    # As that release had them, so that a constant which we have since changed is not taken for the user's edit.
+    constants: dict[str, float]
 
 
 def plotted(package: Package, chart: str) -> list[str]:
@@ -44,7 +46,9 @@ def plotted(package: Package, chart: str) -> list[str]:
     ]
 
 
-def record_of(package: Package, header_styles: Collection[int], input_styles: Collection[int]) -> Record:
+def record_of(
+    package: Package, header_styles: Collection[int], input_styles: Collection[int], constants: Mapping[str, float]
+) -> Record:
     """Of a workbook just as we wrote it."""
     typed = re.compile(rf'(<c r="\w+" s="(?:{"|".join(map(str, input_styles))})")[^>/]*>.*?</c>'.encode(), re.DOTALL)
     sheets, charts = {}, {}
@@ -53,7 +57,9 @@ def record_of(package: Package, header_styles: Collection[int], input_styles: Co
         sheets[name] = typed.sub(rb"\1/>", xml).decode()
         drawn = (chart for drawing in package.related(part, "drawing") for chart in package.related(drawing, "chart"))
         charts[name] = [plotted(package, chart) for chart in drawn]
-    return Record(sheets, charts, package.names(), sorted(header_styles), sorted(input_styles))
+    names = package.names()
+    used = {name: float(value) for name, value in constants.items() if name in names}
+    return Record(sheets, charts, names, sorted(header_styles), sorted(input_styles), used)
 
 
 def packed(record: Record, effort: int = 0) -> bytes:

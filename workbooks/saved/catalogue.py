@@ -82,16 +82,18 @@ def laws_of(values: Values, next_heading: str) -> dict[str, Law]:
     return laws
 
 
-def note_edited_constants(values: Values, constants: Mapping[str, float]) -> None:
+def note_edited_constants(values: Values) -> None:
+    """One that is as we wrote it becomes this release's without a word."""
     saved = values.saved
-    for name, usual in constants.items():
-        value = values.of(saved.claim(saved.cell(name))) if saved.locate(name) else usual
-        if not (isinstance(value, int | float) and math.isclose(value, usual, rel_tol=1e-9)):
+    for name, written in saved.survey.record.constants.items():
+        value = values.of(saved.claim(saved.cell(name))) if saved.locate(name) else written
+        ours = written, CONSTANTS.get(name, written)
+        if not (isinstance(value, int | float) and any(math.isclose(value, each, rel_tol=1e-9) for each in ours)):
             saved.losses.append(f"The constant {name} was {value}, and goes back to this release's.")
 
 
 def read_catalogue(values: Values) -> Catalogue:
-    note_edited_constants(values, CONSTANTS)
+    note_edited_constants(values)
     return Catalogue(chips_of(chip_records(values)), laws_of(values, "Doubts"))
 
 

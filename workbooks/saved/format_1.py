@@ -23,9 +23,10 @@ from chinchilla_xl.core.inputs.reading import Reading
 from chinchilla_xl.core.plans.brief import Brief, Named, read_brief
 from chinchilla_xl.core.plans.one import plan_for
 from chinchilla_xl.core.plans.results import RESULTS
+from chinchilla_xl.core.plans.sizing import APPROVAL, DEADLINE
 from chinchilla_xl.core.tracing.dates import first_of_month
 from chinchilla_xl.core.tracing.display import month_text, short
-from chinchilla_xl.core.tracing.formula import CONSTANTS, Formula
+from chinchilla_xl.core.tracing.formula import Formula
 from chinchilla_xl.workbooks.saved.catalogue import chip_records, chips_of, laws_of, note_edited_constants
 from chinchilla_xl.workbooks.saved.inputs import read_inputs
 from chinchilla_xl.workbooks.saved.migration import Format, NewBook, OldRange, shipped
@@ -78,7 +79,6 @@ _SHARE = "share"
 _PROJECT_TITLES = TITLES | {"Budget": "budget", "Or share, after contingency": _SHARE}
 # What it came with, where that has changed.
 _A100_MFU = 0.37
-_CONSTANTS = {"case_reach": 1 / 3, "small_budget": 1e3, "small_demand": 1e6}
 _MONTH_HEADER = "Last day of the month"
 _EXAMPLE_NOTE, _EXAMPLE_HOURS = "Example: clear this row", 1785179.2170583
 
@@ -98,18 +98,9 @@ def _moved_on_actuals(old: OldRange, new: NewBook) -> str | None:
     return new.column("actuals_table", labels[name]) if name else None
 
 
-PLAN = Format(
-    shipped("plan-1"),
-    varying=("Workings", "Checks"),
-    renamed={name: result_name(name) for name in RESULTS if name not in PLAN_INPUTS},
-    moved=_moved_on_actuals,
-)
-PORTFOLIO = Format(shipped("portfolio-1"), varying=("Workings", "Checks"), renamed={"total_cost": "total_approved"})
-
-
 def read_catalogue(values: Values) -> Catalogue:
     """A figure that it lacked, or has as it came and is now known better, is this release's."""
-    note_edited_constants(values, CONSTANTS | _CONSTANTS)
+    note_edited_constants(values)
     records = []
     for record in chip_records(values):
         if record["name"] in CHIPS:
@@ -256,3 +247,22 @@ def _approval(saved: Saved, brief: Brief, baseline: Mapping[str, float]) -> Appr
         budget["other_cost"] = np.where(np.arange(len(budget["other_cost"])), 0.0, baseline["other_spend"])
     total = baseline["spend"] + baseline["other_spend"]
     return Approval({**approval.figures, "total_cost": total, "budget_cash": total}, budget)
+
+
+PLAN = Format(
+    shipped("plan-1"),
+    varying=("Workings", "Checks"),
+    renamed={name: result_name(name) for name in RESULTS if name not in PLAN_INPUTS},
+    moved=_moved_on_actuals,
+    catalogue=read_catalogue,
+    read=plan_brief,
+    causes={DEADLINE: "the deadline, which now limits the design", APPROVAL: "the baseline and the actuals"},
+)
+PORTFOLIO = Format(
+    shipped("portfolio-1"),
+    varying=("Workings", "Checks"),
+    renamed={"total_cost": "total_approved"},
+    catalogue=read_catalogue,
+    read=portfolio_requests,
+    causes={"": "the cap, which now binds, or rows that format 1 miscounted"},
+)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from chinchilla_xl.workbooks.layout.record import Record, unpacked
 from chinchilla_xl.workbooks.saved.figures import Layout
@@ -51,6 +51,11 @@ class Format(NamedTuple):
     # What an old range now is: a reference or an expression, under our own names for the sheets.
     # None leaves it to be followed by keys, names and labels, and "#REF!" says that it is gone.
     moved: Callable[[OldRange, NewBook], str | None] = lambda old, new: None
+    # Its own readers, where today's cannot serve: of the chips and laws, and of the plan's or the portfolio's inputs.
+    catalogue: Callable[..., Any] | None = None
+    read: Callable[..., Any] | None = None
+    # Why an upgrade moves the figures: by what limits a plan's design, and under "" for any other case.
+    causes: Mapping[str, str] = {}
 
 
 def shipped(name: str) -> Callable[[], Record]:

@@ -48,9 +48,9 @@ class Saved:
             self.names = self.package.names()
             # The part of each sheet, by the title on its tab.
             self.parts = self.package.sheets()
-            self.format = self._checked(kind)
-            self.is_upgrade = self.format < FORMATS[kind]
-            self.form = formats[self.format]
+            number = self._checked(kind)
+            self.is_upgrade = number < FORMATS[kind]
+            self.form = formats[number]
             record = stored_record(self.package)
         specimen = record or self._specimen(kind)
         with as_workbook(path):
@@ -126,6 +126,12 @@ class Saved:
         if isinstance(found.value, float) and found.style in self._date_styles and found.value < LAST_DATE + 1:
             return from_excel(found.value, self.workbook.epoch)
         return found.value
+
+    def stored_result(self, name: str) -> Any:
+        """What it showed for the result that has this defined name today. None if it had no such result."""
+        then = next((old for old, new in self.form.renamed.items() if new == name), name)
+        rows = self.rows(then)
+        return self.stored(rows[0][0]) if rows else None
 
     def _page_of(self, cell: Cell) -> Page | None:
         return next((page for page in self.pages.values() if page.title == cell.parent.title), None)

@@ -47,14 +47,14 @@ class SavedPlan:
         self.saved = Saved(path, "plan", FORMATS)
         self.values = Values(self.saved)
         with about(str(path)):
-            self.catalogue = (format_1.read_catalogue if self.saved.format == 1 else read_catalogue)(self.values)
+            self.catalogue = (self.saved.form.catalogue or read_catalogue)(self.values)
 
     def brief(self, options: Mapping[str, Any], scenarios: Named, quotes: Named) -> Brief:
         """What is given here overrides what was saved."""
         saved, catalogue = self.saved, self.catalogue
         quotes = {name: with_catalogue(fields, catalogue) for name, fields in quotes.items()}
-        if saved.format == 1:
-            brief = format_1.plan_brief(self.values, catalogue, options, scenarios, quotes or None)
+        if saved.form.read:
+            brief: Brief = saved.form.read(self.values, catalogue, options, scenarios, quotes or None)
         else:
             approval = self._approval()
             inputs = read_inputs(
@@ -168,8 +168,7 @@ class SavedPlan:
 
     def headline(self, name: str) -> Any:
         """A result as it was saved. NaN if it was not."""
-        rows = self.saved.rows(name if self.saved.format == 1 else result_name(name))
-        value = _number(self.saved.stored(rows[0][0])) if rows else math.nan
+        value = _number(self.saved.stored_result(result_name(name)))
         return value if isinstance(value, int | float) else math.nan
 
     def rebuilt(self, plan: Plan) -> Rebuilt:

@@ -30,34 +30,29 @@ class SavedPortfolio:
         # Formulas for entries, by their keys.
         self._formulas: dict[str, str] = {}
         with about(str(path)):
-            self.catalogue = (format_1.read_catalogue if self.saved.format == 1 else read_catalogue)(self.values)
+            self.catalogue = (self.saved.form.catalogue or read_catalogue)(self.values)
 
     def read(self, options: Mapping[str, Any]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         """The requests, and the inputs for all of them. The options override the latter."""
         saved = self.saved
-        if saved.format > 1:
+        if saved.form.read:
+            requests, common, self._formulas = saved.form.read(self.values, self.catalogue, options)
+        else:
             saved.require([TABLE])
             common = read_inputs(self.values, [*COMMON_INPUTS, *COVER], self.catalogue, options)
             header, *rows = saved.rows(TABLE)
             requests = read_requests(self.values, self.catalogue, header, rows, TITLES)
-        else:
-            requests, common, self._formulas = format_1.portfolio_requests(self.values, self.catalogue, options)
         note_stale_formulas(self.values, options)
         saved.note_edits()
         return requests, common
 
     def moved(self, made: Portfolio) -> str:
         """In a sentence, if the total that is approved has moved since it was saved."""
-        rows = self.saved.rows("total_approved" if self.saved.format > 1 else "total_cost")
-        before, now = rows and self.saved.stored(rows[0][0]), made.split.totals.approved
+        before, now = self.saved.stored_result("total_approved"), made.split.totals.approved
         if not isinstance(before, int | float) or abs(before - now) < 0.5:
             return ""
         was, is_now = (money(amount, currency_sign(made.currency)) for amount in (before, now))
-        why = (
-            "the options, or rows that the workbook did not count"
-            if self.saved.format > 1
-            else "the cap, which now binds, or rows that format 1 miscounted"
-        )
+        why = self.saved.form.causes.get("", "the options, or rows that the workbook did not count")
         why = "what did not come along, or " * bool(self.saved.losses) + why
         return f"The total approved went from {was} to {is_now}, because of {why}."
 
