@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from copy import copy
 from typing import Any, NamedTuple
 
 from openpyxl import Workbook
@@ -17,6 +16,7 @@ from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, span
 from chinchilla_xl.workbooks.layout.saved_xml import storable
 from chinchilla_xl.workbooks.layout.styles import ROLES
+from chinchilla_xl.workbooks.openpyxl_private import styled_like
 
 
 class Entry(NamedTuple):
@@ -67,7 +67,7 @@ class Document:
                 self._roles[role] = Cell(self._scratch, 1, 1)
                 for part, setting in ROLES[role].items():
                     setattr(self._roles[role], part, setting)
-            cell = Cell(self._scratch, 1, 1, style_array=copy(self._roles[role]._style))
+            cell = styled_like(self._roles[role])
             cell.number_format = unit.typed_format if role.startswith("input") else unit.number_format
             self._styles[role, unit] = cell.style_id
         return self._styles[role, unit]

@@ -19,6 +19,7 @@ from xml.etree.ElementTree import Element, fromstring
 from openpyxl.utils import coordinate_to_tuple
 
 from chinchilla_xl.core.inputs.reading import Unreadable
+from chinchilla_xl.workbooks.openpyxl_private import part_of
 from chinchilla_xl.workbooks.package import load_read_only, mended, open_package, read_file, without_empty_cells
 from chinchilla_xl.workbooks.tables.formats import Merged, Shown, as_shown, look, with_look
 from chinchilla_xl.workbooks.tables.sources import HEAD, MOST_COLUMNS, MOST_ROWS, Rows, Source, check_length
@@ -90,15 +91,15 @@ def xlsx(path: Path) -> list[Source]:
 
     def rows(sheet: Any) -> Rows:
         # A read-only sheet does not give its merged cells, but it knows its part.
-        return _with_merges(cells_of(sheet), merges.get(sheet._worksheet_path, {}))
+        return _with_merges(cells_of(sheet), merges.get(part_of(sheet), {}))
 
     return [
         Source(
             sheet.title,
             partial(rows, sheet),
             sheet.sheet_state != "visible",
-            hidden_rows=hidden.get(sheet._worksheet_path, ()),
-            tables=_excel_tables(package, sheet._worksheet_path),
+            hidden_rows=hidden.get(part_of(sheet), ()),
+            tables=_excel_tables(package, part_of(sheet)),
         )
         for sheet in values.worksheets
     ]
