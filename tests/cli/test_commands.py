@@ -19,7 +19,7 @@ def test_the_main_job(command):
         "plan", "--budget", "20M", "--input-tokens", "8T", "--output-tokens", "2T", "-o", "plan.xlsx"
     )
     assert status == 0 and all(
-        figure in out for figure in ("101B", "7.17T", "$13.3M", "$6.69M", "likely $3.68M to $13.4M", "2026-05-20")
+        figure in out for figure in ("101B", "7.17T", "$13.3M", "$6.69M", "likely $3.34M to $20.1M", "2026-05-20")
     )
     assert Values("plan.xlsx")["params"] == close(1.00854886e11, 1e-8)
 

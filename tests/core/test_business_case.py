@@ -269,12 +269,12 @@ def test_scenarios_keep_the_design():
 def test_risks():
     made = plan(**CONTRACT_EXAMPLE)
     decode = 2 * DESIGN[0] / (1979e12 * oracle.token_seconds(oracle.inputs(CONTRACT_EXAMPLE), DESIGN[0])[1])
-    ends = {"price": (2.95 * 0.7, 2.95 * 1.4), "mfu": (0.27 * 1.5, 0.27 * 0.57), "users": (200_000, 1_200_000)}
-    ends |= {"decode_mfu": (decode * 1.8, decode * 0.5), "experiments": (0.25, 1), "fixed_costs": (2.7e6, 3.75e6)}
+    ends = {"price": (2.95 * 0.7, 2.95 * 1.4), "mfu": (0.27 * 1.67, 0.27 * 0.5), "users": (200_000, 1_200_000)}
+    ends |= {"decode_mfu": (decode * 2, decode * 0.33), "experiments": (0.25, 1), "fixed_costs": (2.7e6, 3.75e6)}
     rows = {row["name"]: row for row in made.risks}
     assert [(rows[name]["best_factor"], rows[name]["worst_factor"]) for name in ("price", "mfu")] == [
         (0.7, 1.4),
-        (1.5, 0.57),
+        (1.67, 0.5),
     ]
     assert sum(row["research_cost"] for row in made.quarters) == close(1.5 * 16_583_884 + 3e6, 1e-6)
     for name, values in ends.items():
@@ -331,8 +331,8 @@ def test_what_an_ml_lead_asks():
         "final_fleet": np.ceil(at_launch * 1.05**24),
     }
     expected |= {
-        "gpu_hours_high": 1.75 * 42e22 / (989e12 * 3600 * 0.27),
-        "serve_cost_low": 0.55 * mean_fleet * 730 * 24 * 2.95,
+        "gpu_hours_high": 2 * 42e22 / (989e12 * 3600 * 0.27),
+        "serve_cost_low": 0.5 * mean_fleet * 730 * 24 * 2.95,
     }
     assert picked(found, expected) == close(expected, 1e-7)
     own = plan(**SERVED, mfu=0.3, prefill_mfu=0.4, decode_mfu=0.1).results

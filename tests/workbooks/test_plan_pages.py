@@ -52,9 +52,10 @@ def test_the_summary(board):
     days, summary = simulated(), board.text("Summary")
     paris = simulated(contract_price=1.85 * 1.08, contract_end="2028-01-31").total_cost.sum()
     present = -simulated(list_price_in=0, list_price_out=0).npv.sum()
+    decode = 2 * DESIGN[0] / (1979e12 * oracle.token_seconds(oracle.inputs(CONTRACT_EXAMPLE), DESIGN[0])[1])
     extra = {
-        name: simulated(**{name: value}).total_cost.sum() - 79_004_690
-        for name, value in (("users", 1.2e6), ("utilisation", 0.3))
+        name: millions(simulated(**{name: value}).total_cost.sum() - 79_004_690)
+        for name, value in (("users", 1.2e6), ("decode_mfu", decode * 0.33), ("utilisation", 0.3))
     }
     hours = oracle.run_hours(oracle.inputs(CONTRACT_EXAMPLE), *DESIGN) / 1e6
     api = 3.65537057e7 * 0.75 + 9.74765485e6 * 4.5 + 2048 * 455 * 24 * 2.1 + 5.4e6
@@ -67,13 +68,12 @@ def test_the_summary(board):
         "On $45.3M of revenue. A million tokens cost $0.27 in and $2.04 out.",
         f"The net present value is ({millions(-days.npv.sum())}).",
         "Amount\n$16.6M\n$8.29M\n$29.6M\n$19.1M\n$3.00M\n$2.40M\n$79.0M",
-        (
-            f"Demand\n139T tokens\n{millions(extra['users'])}\n–\n–\nFleet"
-            f" utilisation\n30.0%\n{millions(extra['utilisation'])}"
-        ),
+        f"Demand\n139T tokens\n{extra['users']}\n–\n–\nGenerating efficiency",
+        f"Generating efficiency\n{decode * 0.33:.1%}\n{extra['decode_mfu']}",
+        f"Fleet utilisation\n30.0%\n{extra['utilisation']}",
         f"Adapting an open model costs $14.0M less. Paying an API costs {millions(api - 79_004_690)} more.",
         f"'Paris' is cheapest, at {millions(paris)}: ${(79_004_690 - paris) / 1e6:.2f}M less",
-        f"take {hours * 0.65:.2f}M to {hours * 1.75:.1f}M GPU-hours. Serving is likely to cost $16.3M to $59.2M.",
+        f"take {hours * 0.6:.2f}M to {hours * 2:.1f}M GPU-hours. Serving is likely to cost $14.8M to $88.8M.",
         f"{days.idle_hours.sum() / 1e6:.2f}M idle GPU-hours, which cost $19.1M",
         "never pays back: revenue falls $33.7M short",
     ):
@@ -125,8 +125,8 @@ def test_the_other_pages(board):
     assert "Viral. Users: 1,200,000." in board.text("Scenarios")
     assert board.row("Sourcing", "Rank, of those on time")[2:5] == (2, 1, None)
     best, worst, _, saving, extra, _, delay = board.row("Risk", "Training efficiency")
-    slow, fast = (simulated(mfu=0.27 * factor) for factor in (0.57, 1.5))
-    assert (best, worst, delay) == (1.5, 0.57, int(slow.launch) - 241)
+    slow, fast = (simulated(mfu=0.27 * factor) for factor in (0.5, 1.67))
+    assert (best, worst, delay) == close((1.67, 0.5, slow.launch - 241), 1e-6)
     assert (saving, extra) == close((79_004_690 - fast.total_cost.sum(), slow.total_cost.sum() - 79_004_690), 1e-4)
     assert board.row("Options", "Smaller, trained longer")[7] == "Misses the deadline"
     assert board.row("Timeline", "Nov 2027")[4] == close(simulated().cash[273:303].sum(), 1e-6)

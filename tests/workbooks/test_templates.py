@@ -60,6 +60,7 @@ EXCEL_2016 = {
     "YEAR",
     "COUNTIFS",
     "SUMIFS",
+    "SUMPRODUCT",
     "EDATE",
     "TRIM",
     "UPPER",
