@@ -23,6 +23,10 @@ def relations_of(part):
     return posixpath.join(folder, "_rels", f"{name}.rels")
 
 
+def text(address, words):
+    return f'<c r="{address}" t="inlineStr"><is><t>{words}</t></is></c>'
+
+
 class ExcelFile(dict):
     """Its parts, by name."""
 
@@ -86,6 +90,12 @@ class ExcelFile(dict):
     def append(self, title, xml, before="</worksheet>"):
         with_namespaces = re.sub(r"^<\w+", rf'\g<0> xmlns:r="{RELATIONS}"', xml)
         self.replace(self.sheet(title), before, with_namespaces + before)
+
+    def rename(self, title, new):
+        """To one plain word. Excel changes every reference, and leaves custom XML alone."""
+        self.replace(WORKBOOK, f'name="{title}"', f'name="{new}"')
+        for part in [part for part in self if part.startswith("xl/")]:
+            self[part] = re.sub(rf"('?)\b{title}\1!".encode(), f"{new}!".encode(), self[part])
 
     def add_sheet(self, title, *cells):
         part = f"xl/worksheets/sheet{len(self)}0.xml"

@@ -20,7 +20,7 @@ from chinchilla_xl.workbooks.parts import Package
 from chinchilla_xl.workbooks.saved.carry import Rebuilt
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from support import SERVED, close
-from support.excel_file import MAIN, NAMESPACES, RELATIONS, SHEET_TYPES, WORKBOOK, ExcelFile, audit, relations_of
+from support.excel_file import MAIN, NAMESPACES, RELATIONS, SHEET_TYPES, WORKBOOK, ExcelFile, audit, relations_of, text
 from support.office import Values, convert, named_cell
 
 PICTURE = io.BytesIO()
@@ -51,10 +51,6 @@ def file(original):
 @pytest.fixture
 def rebuild(command, tmp_path):
     return lambda file, *words: command("plan", file.save(tmp_path / "old.xlsx"), "-o", "new.xlsx", "--json", *words)
-
-
-def text(address, words):
-    return f'<c r="{address}" t="inlineStr"><is><t>{words}</t></is></c>'
 
 
 def add_style(file, number_format):
@@ -303,6 +299,7 @@ def test_another_release_leaves_references_live(file, rebuild, original):
     file.add_sheet("Mine", f'<c r="A1"><f>{place}</f></c>')
     file.replace(WORKBOOK, f'"{VERSION}"', '"0.0.1"')
     assert rebuild(file)[0] == 0 and load_workbook("new.xlsx")["Mine"]["A1"].value == f"={place}"
+    assert audit("new.xlsx") == []
 
 
 @pytest.mark.parametrize("edit", [lambda old: "42", lambda old: f"{old}*1.1", lambda old: re.sub(r"\$\d+", "$9", old)])
@@ -313,7 +310,7 @@ def test_a_formula_typed_over_ours_is_listed_and_blamed(file, at, rebuild, origi
     status, _, said = rebuild(file)
     assert status == 1 and f"{sheet}!{place} was typed over with ={formula}" in said
     assert "because of what did not come along" in said and "this release's model" not in said
-    assert f"={formula}" in Values("new.xlsx").text("Carried notes")
+    assert f"={formula}" in Values("new.xlsx").text("Carried notes") and audit("new.xlsx") == []
 
 
 def test_macros_are_listed_and_left_out(file, rebuild):
@@ -355,3 +352,42 @@ def test_the_record_holds_nothing_that_was_typed(tmp_path):
     plan_workbook(plan(budget=23456789, owner="Ana Quirke")).save(tmp_path / "plan.xlsx")
     record = repr(stored_record(Package(ExcelFile(tmp_path / "plan.xlsx"))))
     assert "Budget" in record and "23456789" not in record and "Quirke" not in record
+
+
+def test_a_label_in_custom_xml_and_properties_stays_beside_our_record(file, rebuild):
+    """Excel numbers the custom XML parts afresh, and so a label may take the name that our record had."""
+    item, details, properties = "customXml/item1.xml", "customXml/itemProps1.xml", "docProps/custom.xml"
+    for part in [part for part in file if part.startswith("customXml/")]:
+        file[part.replace("1.xml", "2.xml")] = file.pop(part)
+    for part in file:
+        if part.endswith(".rels") or part == "[Content_Types].xml":
+            file[part] = re.sub(rb"(item|itemProps)1\.xml", rb"\g<1>2.xml", file[part])
+    office = "application/vnd.openxmlformats-officedocument"
+    schemas = "http://schemas.openxmlformats.org/officeDocument/2006"
+    file.relate(WORKBOOK, "customXml", item, '<label xmlns="urn:example:labels">Confidential</label>')
+    store = f'<ds:datastoreItem xmlns:ds="{schemas}/customXml" ds:itemID="{{11111111-2222-4333-8444-555555555555}}"/>'
+    file.relate(item, "customXmlProps", details, store, f"{office}.customXmlProperties+xml")
+    label = (
+        f'<Properties xmlns="{schemas}/custom-properties" xmlns:vt="{schemas}/docPropsVTypes">'
+        '<property fmtid="{D5CDD505-2E9C-101B-9397-08002B2CF9AE}" pid="2" name="MSIP_Label_1_Enabled">'
+        "<vt:lpwstr>true</vt:lpwstr></property></Properties>"
+    )
+    file.relate("", "custom-properties", properties, label, f"{office}.custom-properties+xml")
+    status, _, said = rebuild(file)
+    new = ExcelFile("new.xlsx")
+    assert status == 0 and stored_record(Package(new)), said
+    assert [part for part in (item, relations_of(item), details, properties) if new[part] != file[part]] == []
+    assert item in new.related(WORKBOOK).values() and audit("new.xlsx") == []
+
+
+def test_a_renamed_sheet_has_no_twin_and_takes_the_import(file, rebuild, original, tmp_path):
+    titles = {"Inputs": "Assumptions", "Actuals": "Spend"}
+    for old, new in titles.items():
+        file.rename(old, new)
+    (tmp_path / "bill.csv").write_text("date,amount\n2027-02-01,500\n")
+    status, _, said = rebuild(file, "--start-date", "2027-02-01", "--approve", "--actuals", "bill.csv", "--use", "run")
+    new = Values("new.xlsx")
+    assert status == 0 and 500 in new.cells("Spend").values(), said
+    assert new.workbook.sheetnames == [titles.get(title, title) for title in Values(original).workbook.sheetnames]
+    assert not [part for part, xml in ExcelFile("new.xlsx").items() if re.search(rb"\b(Inputs|Actuals)!", xml)]
+    assert audit("new.xlsx") == []

@@ -26,7 +26,7 @@ from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
 from support import ROOT, SERVED, close
-from support.excel_file import ExcelFile, audit
+from support.excel_file import ExcelFile, audit, text
 from support.office import Values, by_hand, convert, edited, named_cell, recalculate
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -41,6 +41,12 @@ def own_sheet(*formulas):
 
 def row_of(values, sheet, label):
     return int(values.address(sheet, label, "A").rpartition("!A")[2])
+
+
+def new_faults(old, new):
+    """LibreOffice's own XML has faults, which are not ours to mend."""
+    known = {(error["part_uri"], error["description"]) for error in audit(old)}
+    return [error for error in audit(new) if (error["part_uri"], error["description"]) not in known]
 
 
 @pytest.fixture
@@ -66,9 +72,7 @@ def test_format_2_upgrades_and_references_give_the_same_figures(command, tmp_pat
         counts = [sum(content.count(tag) for content in file.values()) for file in (upgraded, fresh)]
         # The portfolio has one more column to validate.
         assert counts[0] == counts[1] + ((kind, tag) == ("portfolio", b"<dataValidation ")), tag
-    # LibreOffice's own XML has faults, which are not ours to mend.
-    known = {(error["part_uri"], error["description"]) for error in audit(path)}
-    assert [error for error in audit("new.xlsx") if (error["part_uri"], error["description"]) not in known] == []
+    assert new_faults(path, "new.xlsx") == []
 
 
 def test_the_inputs_of_format_2_come_along(command):
@@ -108,6 +112,7 @@ def test_a_sum_over_format_1s_actuals_stays_live(command, tmp_path):
     (new,) = recalculate([("new.xlsx", {})], tmp_path)
     assert (new["Mine!A1"], new["Mine!B1"]) == (1.5e6 + 500, new["total_cost"])
     assert "Mine!B1 reads Total cost" in said and "went from 10800000 to" in said
+    assert new_faults(old, "new.xlsx") == []
 
 
 def test_a_migration_says_what_an_old_range_now_is(command, split, tmp_path, monkeypatch):
@@ -186,6 +191,19 @@ def test_the_portfolios_headers_and_a_users_column(command, split, tmp_path):
     )
     new = Values("new.xlsx")
     assert [new.row("Projects", name)[-1] for name in ("Project", *"ABC")] == ["Owner", "Ana", "Ben", "Cy"]
+
+
+def test_a_retyped_header_and_an_extra_column_as_excel_saves_them(command, split, tmp_path):
+    file = ExcelFile(split)
+    file.put("Projects", *(f'<c r="{column}5"/>' for column in "ABC"))
+    words = {"C4": "Rank", "Z4": "Owner", "Z6": "Ben", "Z7": "Cy"}
+    file.put("Projects", *(text(address, word) for address, word in words.items()))
+    status, printed, said = command("portfolio", file.save(tmp_path / "old.xlsx"), "--json", "-o", "new.xlsx")
+    assert status == 1 and "Projects!C4 was typed over with Rank" in said
+    assert [row["priority"] for row in json.loads(printed)["projects"]] == [1, 1]
+    new = Values("new.xlsx")
+    assert [new.row("Projects", name)[-1] for name in ("Project", *"BC")] == ["Owner", "Ben", "Cy"]
+    assert audit("new.xlsx") == []
 
 
 def test_a_table_and_a_comment_follow_the_rows_that_close_up(command, split, tmp_path):
