@@ -19,7 +19,7 @@ PICTURES = {
     "plan": ("atlas", "Summary"),
     "financials": ("atlas", "Financials"),
     "sourcing": ("atlas", "Sourcing"),
-    "actuals": ("april", "Actuals"),
+    "actuals": ("march", "Actuals"),
     "portfolio": ("split", "Summary"),
     "report": ("report", "Summary"),
     "law": ("law", "Summary"),
