@@ -27,6 +27,7 @@ from chinchilla_xl.workbooks.templates import TEMPLATES
 _SIGNS = {"plan": {"Inputs", "Plan", "Actuals"}, "portfolio": {"Inputs", "Projects", "Results"}}
 _REFERENCE = re.compile(r"(?:(?:'(?P<quoted>.+)'|(?P<plain>[^'!]+))!)?(?P<place>[A-Z]{1,3}\d+(?::[A-Z]{1,3}\d+)?)")
 _CELL = re.compile(rb'<c r="(\w+)"(?:[^>]*/>|.*?</c>)', re.DOTALL)
+_MERGES = re.compile(rb"<mergeCells\b.*?</mergeCells>", re.DOTALL)
 _MANY_CELLS, _MOST_CELLS, _MOST_LISTED = 3_000, 100_000, 10
 
 
@@ -93,10 +94,11 @@ class Saved:
 
     @cached_property
     def workbook(self) -> Any:
-        """With its formulas, but for our own on the largest sheets, which are slow to load and not needed."""
+        """With its formulas, but not ours on the largest sheets, nor merges: they are slow to load, and not needed."""
         pages = {page.part: page for page in self.pages.values() if page.title in self._large}
 
         def slim(part: str, xml: bytes) -> bytes:
+            xml = _MERGES.sub(b"", xml)
             if part not in pages:
                 return xml
             page = pages[part]
