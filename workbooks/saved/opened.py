@@ -27,6 +27,7 @@ from chinchilla_xl.workbooks.templates import TEMPLATES
 _SIGNS = {"plan": {"Inputs", "Plan", "Actuals"}, "portfolio": {"Inputs", "Projects", "Results"}}
 _REFERENCE = re.compile(r"(?:(?:'(?P<quoted>.+)'|(?P<plain>[^'!]+))!)?(?P<place>[A-Z]{1,3}\d+(?::[A-Z]{1,3}\d+)?)")
 _CELL = re.compile(rb'<c r="(\w+)"(?:[^>]*/>|.*?</c>)', re.DOTALL)
+_MERGES = re.compile(rb"<mergeCells\b.*?</mergeCells>", re.DOTALL)
 _MANY_CELLS, _MOST_CELLS, _MOST_LISTED = 3_000, 100_000, 10
 
 
@@ -48,9 +49,9 @@ class Saved:
             self.names = self.package.names()
             # The part of each sheet, by the title on its tab.
             self.parts = self.package.sheets()
-            self.format = self._checked(kind)
-            self.is_upgrade = self.format < FORMATS[kind]
-            self.form = formats[self.format]
+            number = self._checked(kind)
+            self.is_upgrade = number < FORMATS[kind]
+            self.form = formats[number]
             record = stored_record(self.package)
         specimen = record or self._specimen(kind)
         with as_workbook(path):
@@ -93,10 +94,11 @@ class Saved:
 
     @cached_property
     def workbook(self) -> Any:
-        """With its formulas, but for our own on the largest sheets, which are slow to load and not needed."""
+        """With its formulas, but not ours on the largest sheets, nor merges: they are slow to load, and not needed."""
         pages = {page.part: page for page in self.pages.values() if page.title in self._large}
 
         def slim(part: str, xml: bytes) -> bytes:
+            xml = _MERGES.sub(b"", xml)
             if part not in pages:
                 return xml
             page = pages[part]
@@ -126,6 +128,12 @@ class Saved:
         if isinstance(found.value, float) and found.style in self._date_styles and found.value < LAST_DATE + 1:
             return from_excel(found.value, self.workbook.epoch)
         return found.value
+
+    def stored_result(self, name: str) -> Any:
+        """What it showed for the result that has this defined name today. None if it had no such result."""
+        then = next((old for old, new in self.form.renamed.items() if new == name), name)
+        rows = self.rows(then)
+        return self.stored(rows[0][0]) if rows else None
 
     def _page_of(self, cell: Cell) -> Page | None:
         return next((page for page in self.pages.values() if page.title == cell.parent.title), None)
