@@ -35,14 +35,11 @@ from chinchilla_xl.core.inputs.assumptions import ALTERNATIVES, CONTRACT_FIELDS,
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.plans.brief import COVER, Brief, read_brief
 from chinchilla_xl.core.plans.one import Plan, first_approved, plan_for
-from chinchilla_xl.core.plans.sizing import APPROVAL, DEADLINE
 from chinchilla_xl.core.tracing.display import currency_sign
 
 if TYPE_CHECKING:
     from chinchilla_xl.workbooks.saved.plan import SavedPlan
 
-_UPGRADE_CAUSES = {DEADLINE: "the deadline, which now limits the design", APPROVAL: "the baseline and the actuals"}
-_CLOSE = "Closing a month"
 _SCENARIO = '"Slow start: users=200K, price=3.50"'
 _CONTRACT = '"Second tranche: gpus=256, price=1.90, start=2027-11-01, end=2028-10-31"'
 _QUOTE = '"Paris: price=1.85, currency=EUR, exchange_rate=1.08, months=12"'
@@ -96,9 +93,9 @@ def _as_saved(old: SavedPlan) -> list[tuple[str, dict[str, float]]]:
     stages = [("", {name: old.headline(name) for name in HEADLINES})]
     with suppress(InputError):
         made = plan_for(replace(old.brief({}, {}, {}), scenarios={}, quotes={}))
-        cause = "what did not come along" if old.saved.losses else "this release's model"
-        if old.saved.format == 1:
-            cause = _UPGRADE_CAUSES.get(made.limited_by, cause)
+        causes = old.saved.form.causes
+        usual = "what did not come along" if old.saved.losses else causes.get("", "this release's model")
+        cause = causes.get(made.limited_by, usual)
         stages.append((cause, _figures(made)))
     return stages
 

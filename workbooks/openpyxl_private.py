@@ -13,6 +13,11 @@ def part_of(sheet: Any) -> str:
     return str(sheet._worksheet_path)
 
 
+def fonts_of(workbook: Any) -> list[Any]:
+    """Every font that its cells use, without reading them."""
+    return list(workbook._fonts)
+
+
 def styled_like(cell: Any) -> Cell:
     """A new cell, made without the slow look-up of each part of its style."""
     return Cell(cell.parent, cell.row, cell.column, style_array=copy(cell._style))

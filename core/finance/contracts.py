@@ -11,7 +11,7 @@ from chinchilla_xl.core.inputs.definition import YES
 from chinchilla_xl.core.inputs.tables import Contract
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
-from chinchilla_xl.core.tracing.steps import detail, step
+from chinchilla_xl.core.tracing.steps import detail, routine, step
 from chinchilla_xl.core.tracing.units import Unit
 
 # The fields of Supply that set cash apart from cost.
@@ -63,6 +63,7 @@ class Supply(NamedTuple):
     capex: Any = 0.0
 
 
+@routine
 def terms_of(contract: Contract, name: str, start_date: Value, gpu: Chip, serve_gpu: Chip) -> Terms:
     def term(label: str, figure: Any, unit: Unit) -> Value:
         return step(f"{name}: {label}", figure, unit)
@@ -86,6 +87,7 @@ def terms_of(contract: Contract, name: str, start_date: Value, gpu: Chip, serve_
     )
 
 
+@routine
 def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
     if not contracts:
         return Supply()

@@ -162,11 +162,15 @@ def cases(*operands: Any) -> Iterator[tuple[Term, ...]]:
 _AT_ONCE: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
+def _is_numeric(value: Any) -> bool:
+    return value.dtype.kind in "bif" if type(value) is np.ndarray else not (value is None or isinstance(value, str))
+
+
 def value_of(compute: Callable[..., Any], *values: Any) -> Any:
     """For single values, or along rows of them."""
     if np.ndarray not in map(type, values):
         return compute(*values)
-    if compute in _AT_ONCE and all(np.asarray(value).dtype.kind in "bif" for value in values):
+    if compute in _AT_ONCE and all(map(_is_numeric, values)):
         return _AT_ONCE[compute](*values)
     each = [value.tolist() if type(value) is np.ndarray else repeat(value) for value in values]
     row = list(map(compute, *each))

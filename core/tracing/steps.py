@@ -75,7 +75,7 @@ def section(title: Any, only_if: Condition = True, place: Place | None = None) -
 
 
 def routine(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Mark a function, called by position, that is long enough to be a LAMBDA of its own."""
+    """Mark a function, called by position, that is long enough to be a LAMBDA of its own, or to be traced only once."""
 
     @wraps(function)
     def marked(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:

@@ -24,6 +24,21 @@ class _Written(NamedTuple):
     place: Place
 
 
+class _Scope(NamedTuple):
+    """What has been worked out under one condition."""
+
+    written: dict[_Key, _Written]
+    results: dict[_Key, Any]
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, tuple | list):
+        for each in value:
+            yield from _texts(each)
+    else:
+        yield from _key(value) if isinstance(value, Formula) else [repr(value)]
+
+
 def _key(*formulas: Formula | None) -> _Key:
     return tuple([term[0] for each in formulas if each is not None for term in each.terms])
 
@@ -37,8 +52,8 @@ class Places:
         self.gate: Formula | None = None
         self._title, self._headings = "", dict.fromkeys(sheets.values(), "")
         # What has been written under each condition, and the conditions that now hold, outermost first.
-        self._written: dict[_Key, dict[_Key, _Written]] = {(): {}}
-        self._scopes = [self._written[()]]
+        self._under: dict[_Key, _Scope] = {(): _Scope({}, {})}
+        self._scopes = [self._under[()]]
         self._forgives = False
 
     @property
@@ -65,14 +80,15 @@ class Places:
 
     def _earlier(self, key: _Key) -> Formula | None:
         for scope in reversed(self._scopes):
-            if (found := scope.get(key)) and (
+            if (found := scope.written.get(key)) and (
                 self.place in _MACHINERY or self.place is Place.PAGES or found.place not in _MACHINERY
             ):
                 return found.cells
         return None
 
     def _keep(self, formula: Formula, cells: Formula) -> Formula:
-        self._scopes[-1][_key(formula)] = self._scopes[-1][_key(cells)] = _Written(cells, self.place)
+        written = self._scopes[-1].written
+        written[_key(formula)] = written[_key(cells)] = _Written(cells, self.place)
         return cells
 
     def step(self, label: str, formula: Formula, unit: Unit) -> Formula:
@@ -102,7 +118,13 @@ class Places:
         return formula if earlier is None else earlier
 
     def routine(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
-        return function(*arguments)
+        """Most what-ifs share their contracts, so a routine is traced once for the same cells."""
+        key = (function.__qualname__, str(self.place in _MACHINERY), *_texts(arguments))
+        for scope in self._scopes:
+            if key in scope.results:
+                return scope.results[key]
+        result = self._scopes[-1].results[key] = function(*arguments)
+        return result
 
     @contextmanager
     def section(self, title: str, condition: Any = True, place: Place | None = None) -> Iterator[None]:
@@ -115,7 +137,7 @@ class Places:
             if (gate := self._earlier(_key(holds))) is None:
                 gate = self._keep(holds, self.switch("These steps apply", condition))
             self.gate = gate
-            self._scopes.append(self._written.setdefault(_key(gate), {}))
+            self._scopes.append(self._under.setdefault(_key(gate), _Scope({}, {})))
         with recording(self):
             yield
         self._title, self.place = outer_title, outer_place

@@ -19,6 +19,7 @@ from xml.etree.ElementTree import Element, fromstring
 from openpyxl.utils import coordinate_to_tuple
 
 from chinchilla_xl.core.inputs.reading import Unreadable
+from chinchilla_xl.workbooks.openpyxl_private import fonts_of, part_of
 from chinchilla_xl.workbooks.package import load_read_only, mended, open_package, read_file, without_empty_cells
 from chinchilla_xl.workbooks.tables.formats import Merged, Shown, as_shown, look, with_look
 from chinchilla_xl.workbooks.tables.sources import HEAD, MOST_COLUMNS, MOST_ROWS, Rows, Source, check_length
@@ -76,7 +77,7 @@ def xlsx(path: Path) -> list[Source]:
     formulas = load_read_only(io.BytesIO(copy.getvalue()), values=False) if has_formulas else None
 
     struck: dict[str, set[tuple[int, int]]] = {sheet.title: set() for sheet in values.worksheets}
-    strikes = any(font.strike for font in values._fonts)
+    strikes = any(font.strike for font in fonts_of(values))
 
     def cells_of(sheet: Any) -> Rows:
         written = formulas[sheet.title].iter_rows() if formulas else None
@@ -96,15 +97,15 @@ def xlsx(path: Path) -> list[Source]:
 
     def rows(sheet: Any) -> Rows:
         # A read-only sheet does not give its merged cells, but it knows its part.
-        return _with_merges(cells_of(sheet), merges.get(sheet._worksheet_path, {}))
+        return _with_merges(cells_of(sheet), merges.get(part_of(sheet), {}))
 
     return [
         Source(
             sheet.title,
             partial(rows, sheet),
             sheet.sheet_state != "visible",
-            hidden_rows=hidden.get(sheet._worksheet_path, ()),
-            tables=_excel_tables(package, sheet._worksheet_path),
+            hidden_rows=hidden.get(part_of(sheet), ()),
+            tables=_excel_tables(package, part_of(sheet)),
             struck=struck[sheet.title],
         )
         for sheet in values.worksheets

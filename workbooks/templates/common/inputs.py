@@ -14,6 +14,7 @@ from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.tracing.display import currency_sign
 from chinchilla_xl.core.tracing.formula import Formula, Term, negated, where
 from chinchilla_xl.core.tracing.sentences import Figure
+from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import if_error, index, is_formula, match, span
 from chinchilla_xl.workbooks.layout.book import Book
@@ -143,7 +144,9 @@ class InputSheet:
             value = as_typed(getattr(given, name), spec) if not is_live or given.is_typed(name) else None
             in_use, is_typed = self.add(spec, value, spec.by_name(spec.default_for(record)) if is_live else None)
             found = vars(record)[name] = self.looked_up(spec, in_use)
-            typed[name] = where(is_typed, in_use, "") if is_live and spec.unit is not Unit.CHIP else found
+            if is_live and spec.unit is not Unit.CHIP:
+                found = step(f"{spec.label}, if it is typed", where(is_typed, in_use, ""), spec.unit)
+            typed[name] = found
 
         self.workings.heading("Look-ups")
         fill_in("currency")
