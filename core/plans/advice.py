@@ -9,6 +9,7 @@ import numpy as np
 from chinchilla_xl.core.decision.approaches import first_of
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.inputs.assumptions import ADAPT, API, APPROACHES, TRAIN
+from chinchilla_xl.core.plans.alerts import doubtful_law
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest
 from chinchilla_xl.core.tracing.formula import Value, choose, negated, otherwise, where
@@ -115,7 +116,9 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
     a, result = solution.a, solution.result
     loses = (result.revenue > 0) & (result.npv < 0)
     against, support, is_opposed = _against_others(solution)
+    doubt = doubtful_law(solution)
     return [
+        doubt,
         alert(
             "No serving",
             solution.is_trained & (a.served_tokens == 0),
@@ -128,7 +131,7 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
             _money(-result.npv),
         ),
         *against,
-        *_request(solution, negated(loses | is_opposed | is_approved)),
+        *_request(solution, negated(doubt.raised | loses | is_opposed | is_approved)),
         alert(
             "Earns money", (result.revenue > 0) & negated(loses), "It earns {} at present value.", _money(result.npv)
         ),

@@ -17,7 +17,7 @@ from chinchilla_xl.core.inputs.defaults import whole_nodes
 from chinchilla_xl.core.model.laws import Law
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import Data, Design, extrapolation, marginal_worth
-from chinchilla_xl.core.plans.sizing import APPROVAL, DEADLINE
+from chinchilla_xl.core.plans.sizing import APPROVAL, BUDGET, DEADLINE
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import DAYS_A_YEAR
@@ -29,6 +29,7 @@ from chinchilla_xl.core.tracing.units import Unit
 MANY_EPOCHS = Constant(4, "many_epochs", "Alert above this many passes over the data")
 LITTLE_WORTH = Constant(0.25, "little_worth", "Alert when more money buys this share of its usual gain")
 MANY_EXPERTS = Constant(32, "many_experts", "Alert above this sparsity")
+LITTLE_LEFT = Constant(0.001, "little_left", "Alert when a replica's size leaves this share of the budget")
 MUCH_IDLE = Constant(0.1, "much_idle", "Alert when this share of the contract is idle")
 
 
@@ -96,6 +97,14 @@ def _limits(solution: Solution) -> list[Alert]:
             "Time binds",
             solution.is_trained & (solution.sizing.limited_by == DEADLINE) & (left > slack),
             "Time limits the model, not money: the plan needs {} less than the budget.",
+            _money(a.budget - result.ask),
+        ),
+        alert(
+            "Replica binds",
+            solution.is_trained
+            & (solution.sizing.limited_by == BUDGET)
+            & (left > otherwise(a.budget, 0.0) * LITTLE_LEFT),
+            "A larger model would need twice the GPUs for a replica, so the plan needs {} less than the budget.",
             _money(a.budget - result.ask),
         ),
         alert(
@@ -200,13 +209,18 @@ def _model(solution: Solution) -> list[Alert]:
     ]
 
 
+def doubtful_law(solution: Solution) -> Alert:
+    doubts = solution.a.law.doubts
+    words = "The scaling law is in doubt. {}"
+    return alert("Doubtful law", solution.is_trained & (doubts != ""), words, Figure(doubts, Unit.TEXT))
+
+
 def plan_alerts(solution: Solution, proposal_cash: Value = math.nan) -> list[Alert]:
     """Breaches come first, then doubts about the law, then likely mistakes, then caveats."""
     a, result, is_trained = solution.a, solution.result, solution.is_trained
     is_lopsided = is_trained & (solution.sizing.limited_by != APPROVAL) & (result.tokens < result.params)
-    doubts = Figure(a.law.doubts, Unit.TEXT)
     found = [
-        alert("Doubtful law", is_trained & (a.law.doubts != ""), "The scaling law is in doubt. {}", doubts),
+        doubtful_law(solution),
         alert(
             "Lopsided design",
             is_lopsided & (a.law.doubts == "") & np.isnan(a.unique_tokens),

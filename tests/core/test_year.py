@@ -165,6 +165,15 @@ def test_a_small_service_pays_for_a_whole_replica():
     assert plan(**offline).result.serve_cost == close(oracle.serve_hours(oracle.inputs(offline), 2e11) * 2.95)
 
 
+def test_a_plan_says_when_the_size_of_a_replica_leaves_money():
+    inputs = SERVED | {"budget": 1.85e6, "input_tokens": 8e9, "output_tokens": 2e9}
+    made, x = plan(**inputs), oracle.inputs(inputs)
+    params, tokens = made.result.design
+    assert (oracle.replica(x, params), oracle.replica(x, params * 1.01)) == (1, 2)
+    assert made.result.ask == close(oracle.run_hours(x, params, tokens) * 2.95 + 51_684)
+    assert f"needs ${(1.85e6 - made.result.ask) / 1e3:.1f}K less than the budget" in " ".join(made.alerts)
+
+
 def test_the_cluster_is_the_contracts_in_force_at_the_start():
     assert plan(**YEARS["three contracts"][0]).inputs["gpus"] == 2048 + 128
 

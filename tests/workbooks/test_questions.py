@@ -96,14 +96,14 @@ def test_a_file_that_is_no_plan(command):
     assert "no header row" in command("batch", fault("not-a-plan.csv"), "-o", "report.csv")[2]
 
 
-def test_alternatives_have_no_total_and_asks_are_shown_in_full(command):
+def test_alternatives_have_no_total_and_budgets_are_shown_in_full(command):
     for name in ("scenarios", "asks"):
         for suffix in ("html", "xlsx"):
             assert command("batch", fault(f"{name}.csv"), "-o", f"{name}.{suffix}")[0] == 0
     assert "$135M" not in Path("scenarios.html").read_text("utf-8")
     assert not [value for value in Values("scenarios.xlsx").cells("Summary").values() if value == close(135e6)]
     page = Path("asks.html").read_text("utf-8")
-    assert "against the $12.0M asked for" in page
+    assert "against a budget of $12.0M" in page
     assert "$56.0M" in page and page.index("Columns not used") > page.index("Assumptions")
     assert 56e6 in Values("asks.xlsx").cells("Summary").values()
 
