@@ -21,20 +21,9 @@ __all__ = ["Books", "Imported", "add_bill_options", "imported", "refuse_without_
 
 _RATE = Input("Exchange rate", Unit.NUMBER, "", 1e-6, 1e6, required=True, name="--exchange-rate")
 _OUTCOMES = (known.TAKE, known.SKIP, known.CREDIT)
-_OPTIONS = (
-    "use",
-    "map",
-    "exchange_rate",
-    "clash",
-    "month",
-    "outside",
-    "complete",
-    "where",
-    "column",
-    "unit",
-    "ignore",
-    "keep",
-)
+_OPTIONS = ("use", "map", "exchange_rate", "clash", "month", "outside", "complete")
+# These answer the questions of any table.
+_TABLE_OPTIONS = ("where", "column", "unit", "ignore", "keep")
 
 
 def add_bill_options(parser: ArgumentParser) -> dict[Action, str]:
@@ -83,7 +72,10 @@ def add_bill_options(parser: ArgumentParser) -> dict[Action, str]:
 
 def refuse_without_bill(arguments: Namespace) -> None:
     """An answer with no bill to apply to would be passed over in silence."""
-    given = [name for name in _OPTIONS if getattr(arguments, name)]
+    given, for_table = ([name for name in names if getattr(arguments, name)] for names in (_OPTIONS, _TABLE_OPTIONS))
+    if for_table and arguments.actuals and arguments.by_month:
+        raise InputError(f"--{for_table[0]} could be for --by-month or for --actuals: read one file in each run.")
+    given += [] if arguments.by_month else for_table
     if given and not arguments.actuals:
         name = arguments.clash[0] if given[0] == "clash" else given[0].replace("_", "-")
         raise InputError(f"--{name} is for a bill: add --actuals FILE.")

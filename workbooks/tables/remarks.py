@@ -68,7 +68,9 @@ class Remarks:
         no_inputs = np.all([self.blank[name] for name in table.notations], axis=0)
         is_alone = is_open & (self.filled == 1) & (len(self.blank) + len(table.carried) > 1)
         texts = {place: self._text(place) for place in np.flatnonzero(is_alone).tolist()}
-        texts = {place: text for place, text in texts.items() if no_inputs[place] or re.match(r"\W*[^\W\d]{2,} ", text)}
+        texts = {
+            place: text for place, text in texts.items() if no_inputs[place] or re.match(r"\W*[^\W\d]{2,}:? ", text)
+        }
         is_data = ~self.skipped
         is_data[list(texts)] = False
         last = max(np.flatnonzero(is_data)[-1:], default=-1)
