@@ -111,7 +111,8 @@ def each_worded(template: str, figures: Sequence[Figure], currency: Any, picked:
 
 def _as_shown(values: Any, unit: Unit) -> Any:
     if unit in _THREE_FIGURES:
-        last_place = 10 ** np.floor(np.log10(np.maximum(np.abs(values), 1)) - 2)
+        # T is the last suffix, so every trillion shows.
+        last_place = 10 ** np.floor(np.log10(np.clip(np.abs(values), 1, 5e14)) - 2)
         return np.asarray(np.floor(values / last_place + 0.5) * last_place)
     if unit is Unit.SHARE:
         return np.floor(values * 100 + 0.5) / 100

@@ -5,7 +5,10 @@ import pytest
 from chinchilla_xl.addin import udfs
 from chinchilla_xl.core import InputError, plan
 from chinchilla_xl.core.functions.catalogue import FUNCTIONS
-from support import CONTRACT_EXAMPLE, WORKED_EXAMPLE, close, random_plans
+from chinchilla_xl.core.plans.results import RESULTS
+from chinchilla_xl.core.tracing.dates import calendar_date
+from support import CONTRACT_EXAMPLE, SERVED, WORKED_EXAMPLE, close, oracle, picked, random_plans
+from support.answers import APPROACHES
 
 
 def call(name, inputs, **more):
@@ -19,12 +22,17 @@ def block(inputs):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_the_functions_tie_to_the_plan(seed):
-    inputs = random_plans.costs(seed)
-    try:
-        found = plan(**inputs).results
-    except InputError:
-        assert call("BUDGET_OPT", inputs).startswith("#NUM!")
+    inputs = random_plans.costs(seed) | ({"cached_share": 0.8, "tuned_fleet": "yes"} if seed % 2 else {})
+    if isinstance(split := call("BUDGET_OPT", inputs), str):
+        assert split.startswith("#NUM!")
+        with pytest.raises(InputError, match="too small"):
+            plan(**inputs)
         return
+    x, params = oracle.inputs(inputs), split[0][0]
+    if oracle.serve_hours(x, params) < oracle.replica(x, params) * 730 * 24:
+        # A plan would pay for a whole replica, unless its work is offline.
+        inputs["speed"] = 0
+    found = plan(**inputs).results
     names = ("params", "tokens", "loss", "train_cost", "serve_cost")
     assert call("BUDGET_OPT", inputs) == [close([found[name] for name in names])]
     inputs = (
@@ -37,6 +45,36 @@ def test_the_functions_tie_to_the_plan(seed):
         assert call("TRAIN_COST", inputs, mfu=mfu) == close(found["train_cost"])
     if not inputs.keys() & {"prefill_mfu", "decode_mfu"}:
         assert call("SERVE_CAPACITY", inputs) == [close([found[name] for name in FUNCTIONS["SERVE_CAPACITY"].spill])]
+
+
+def test_under_one_replica_the_functions_count_only_the_hours_that_are_used():
+    inputs = SERVED | {"budget": 3e5, "input_tokens": 8e9, "output_tokens": 2e9, "gpu": "H100-SXM"}
+    ((params, *_, serve_cost),), made = call("BUDGET_OPT", inputs), plan(**inputs).result
+    assert serve_cost == close(oracle.serve_hours(oracle.inputs(inputs), params) * 2.95)
+    assert made.serve_cost == close(730 * 24 * 2.95) and made.params < params
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_block_takes_every_single_input(seed):
+    inputs = random_plans.single_values(seed)
+    made, labelled = plan(**inputs), dict(udfs.CHINCHILLA_PLAN(block(inputs)))
+    dates = {name: calendar_date(day).isoformat() for name, day in labelled.items() if name.endswith("_date")}
+    assert picked(dict.fromkeys(RESULTS) | labelled | dates, RESULTS) == {
+        name: None if figure == "" else figure for name, figure in made.results.items()
+    }
+    assert labelled["advice"] == made.advice
+
+
+def test_a_block_for_an_api_needs_no_budget():
+    inputs, expected = APPROACHES["api"]
+    fields = [["ask", "recommended", "approach", "params", "limited_by"]]
+    ((ask, recommended, approach, *unsized),) = udfs.CHINCHILLA_PLAN(block(inputs), fields)
+    assert (ask, recommended, approach) == (close(expected["total_cost"], 1e-6), "adapt", "api")
+    assert all("does not apply" in cell for cell in unsized)
+
+
+def test_a_plan_with_no_alerts_gives_empty_text():
+    assert udfs.CHINCHILLA_PLAN(block(APPROACHES["api"][0]), "alerts") == ""
 
 
 def test_a_whole_plan_from_a_block():

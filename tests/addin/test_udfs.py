@@ -148,9 +148,12 @@ def test_every_argument_moves_the_result(name):
         "sparsity": 8,
         "weight_bits": 16,
         "precision": "fp8",
+        "cached_share": 0.9,
+        "tuned_fleet": "yes",
     }
     other |= {"context_length": 60_000, "experiments": 1, "fixed_costs": 1e6, "contingency": 0.1}
-    usual |= {"context_length": 30_000}
+    # A tuned fleet does nothing for a dense model.
+    usual |= {"context_length": 30_000, "sparsity": 2}
     other |= {
         "field": {"GPU_SPEC": "mfu", "SERVE_CAPACITY": "top_speed"}.get(name, "ratio"),
         "runs": np.transpose(synthetic_runs(20, 0)).tolist(),

@@ -8,7 +8,8 @@ import pytest
 from chinchilla_xl.core import budget_split, fit_law
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.plans.results import RESULTS
-from support import CONTRACT_EXAMPLE, FLAT, ROOT, WORKED_EXAMPLE, close, options, synthetic_runs
+from support import CONTRACT_EXAMPLE, FLAT, ROOT, WORKED_EXAMPLE, close, options, picked, synthetic_runs
+from support.answers import APPROACHES, MORE_CONTRACTS, YEARS
 from support.office import Values, convert
 
 RUNS = ROOT / "examples/synthetic-runs.csv"
@@ -19,7 +20,7 @@ def test_the_main_job(command):
         "plan", "--budget", "20M", "--input-tokens", "8T", "--output-tokens", "2T", "-o", "plan.xlsx"
     )
     assert status == 0 and all(
-        figure in out for figure in ("101B", "7.17T", "$13.3M", "$6.69M", "likely $3.68M to $13.4M", "2026-05-20")
+        figure in out for figure in ("101B", "7.17T", "$13.3M", "$6.69M", "likely $3.34M to $20.1M", "2026-05-20")
     )
     assert Values("plan.xlsx")["params"] == close(1.00854886e11, 1e-8)
 
@@ -54,6 +55,12 @@ def test_json_gives_the_worked_example(command):
         ("plan --budget 20M --law absent.json", "absent.json"),
         ("plan --budget 20M --law kept.xlsx", "damaged"),
         ("plan", "budget is needed"),
+        ("plan --budget 20M --api-price-in 0.000003 --api-price-out 15", "price of one token"),
+        ("plan --budget 20M --contract A:gpus=8,price=2,start=2098-06-01,end=2098-05-01", "before the contract starts"),
+        ("plan --budget 20M --contract A:gpus=8,price=2,gpu=B200,end=2098-05-01", "nothing would use it"),
+        ("plan --budget 20M" + "".join(f" --contract {name}:gpus=8" for name in "ABCDE"), "holds 4 contracts"),
+        ("plan --budget 20M --by-month absent.csv", "absent.csv"),
+        ("plan --approach adapt --input-tokens 1T", "open_params is needed"),
         ("template plans", "portfolio"),
         ("batch absent.csv -o report.csv", "absent.csv"),
         ("batch kept.xlsx -o report.csv", "damaged"),
@@ -86,7 +93,7 @@ def test_help_is_short_and_the_rest_is_one_flag_away(command, capsys, monkeypatc
         with pytest.raises(SystemExit):
             command("plan", flag)
         pages.append(capsys.readouterr().out)
-    assert pages[0].count("\n") <= 75 and "--contract-gpus" in pages[0]
+    assert pages[0].count("\n") <= 85 and "--contract TEXT" in pages[0]
     assert all(f"--{name.replace('_', '-')} " in pages[1] for name in PLAN_INPUTS)
 
 
@@ -95,13 +102,35 @@ def test_json_has_every_input_and_the_cases(command):
         "--scenario",
         "Viral: users=1,200,000, price=2.95",
         "--quote",
-        "Paris: price=1.75 currency=EUR exchange-rate=1.2 months=15",
+        "Paris: price=2.5 currency=EUR exchange-rate=1.18",
     ]
     made = json.loads(command("plan", *options(CONTRACT_EXAMPLE), *extras, "--json")[1])
     assert PLAN_INPUTS.keys() | RESULTS.keys() <= made.keys() and made["fiscal_year_start"] == "February"
     assert (made["scenarios"][0]["total_cost"], made["quotes"][0]["total_cost"]) == close(
         (132_284_599, 79_004_690), 1e-7
     )
+
+
+def test_contracts_on_the_command_line(command):
+    signed = (
+        f"{name}: {', '.join(f'{field}={term}' for field, term in terms.items())}"
+        for name, terms in MORE_CONTRACTS.items()
+    )
+    words = [word for each in signed for word in ("--contract", each)]
+    made = json.loads(command("plan", *options(CONTRACT_EXAMPLE | {"budget": "50M"}), *words, "--json")[1])
+    expected = YEARS["three contracts"][1]
+    assert picked(made, expected) == close(expected, 1e-6)
+    assert [row["name"] for row in made["contracts"][1:]] == list(MORE_CONTRACTS)
+
+
+@pytest.mark.parametrize("approach", APPROACHES)
+def test_the_command_leads_with_the_advice(command, approach):
+    inputs, expected = APPROACHES[approach]
+    made = json.loads(command("plan", *options(inputs), "--json")[1])
+    assert picked(made, expected) == close(expected, 1e-6) and made["problems"] == []
+    status, out, _ = command("plan", *options(inputs))
+    assert status == 0 and " ".join(out.split()).startswith(made["advice"])
+    assert approach == "train" or not any(word in out.lower() for word in ("scaling law", "predicted loss"))
 
 
 def test_force_replaces_a_file_and_keeps_it_private(command, tmp_path):

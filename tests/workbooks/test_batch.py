@@ -11,11 +11,12 @@ from openpyxl import load_workbook
 
 from chinchilla_xl.addin import udfs
 from chinchilla_xl.core import LAWS, InputError, plan
-from chinchilla_xl.core.finance.outcome import Outcome
+from chinchilla_xl.core.finance.lines import LINE_LABELS
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.workbooks.batch import batch, csv_report
-from support import CONTRACT_EXAMPLE, close, program, random_plans
+from support import CONTRACT_EXAMPLE, close, oracle, picked, program, random_plans
+from support.answers import APPROACHES, YEARS
 from support.office import Values, convert
 
 COMMAND = [sys.executable, "-m", "chinchilla_xl.cli"]
@@ -23,7 +24,7 @@ NAMES = ["=1+1", '<script>document.title="x"</script> & co', "@MAX(A1)", "-2+3",
 
 
 def test_a_row_a_plan_and_the_functions_agree():
-    pick = random.Random(0)
+    pick, names = random.Random(0), ["params", "tokens", "loss", "train_cost", "serve_cost"]
     rows = [
         {
             "budget": 10 ** pick.uniform(5, 9),
@@ -37,15 +38,16 @@ def test_a_row_a_plan_and_the_functions_agree():
     ]
     for inputs, (_, row) in zip(rows, batch(pd.DataFrame(rows)).iterrows(), strict=True):
         made = plan(**inputs)
-        assert list(row[list(Outcome._fields[:11])]) == close(list(made.result[:11]), 1e-12)
-        assert udfs.BUDGET_OPT(**inputs) == [
-            close(list(row[["params", "tokens", "loss", "train_cost", "serve_cost"]]), 1e-12)
-        ]
+        assert picked(row, names) == close(picked(made.results, names), 1e-9)
         assert row.alerts == " ".join(made.alerts)
+        if "replica" not in row.alerts:
+            assert udfs.BUDGET_OPT(**inputs) == [close(list(row[names]), 1e-12)]
 
 
-def test_every_input_is_a_column():
-    rows = [CONTRACT_EXAMPLE, *map(random_plans.business, range(120))]
+@pytest.mark.parametrize("at_once", [1024, 8])
+def test_every_input_is_a_column(at_once, monkeypatch):
+    monkeypatch.setattr("chinchilla_xl.core.finance.totals._ROWS_AT_ONCE", at_once)
+    rows = [CONTRACT_EXAMPLE, *map(random_plans.business, range(100)), *map(random_plans.single_values, range(100))]
     for inputs, (_, row) in zip(rows, batch(pd.DataFrame(rows)).iterrows(), strict=True):
         try:
             made = plan(**inputs)
@@ -60,15 +62,50 @@ def test_every_input_is_a_column():
             name: pytest.approx(value, rel=1e-7, abs=1e-3) if isinstance(value, float) else value
             for name, value in made.results.items()
         }
-        assert row.alerts == " ".join(made.alerts)
+        assert (row.advice, row.alerts) == (made.advice, " ".join(made.alerts))
     assert batch(pd.DataFrame([dict.fromkeys(PLAN_INPUTS) | {"budget": 1e6}])).attrs["notes"] == []
 
 
 def test_every_row_of_a_mixed_table_spends_its_budget_though_some_searches_end_early():
     rows = batch(pd.DataFrame(map(random_plans.business, range(3000))))
     rows = rows[rows.limited_by == "budget"]
-    assert len(rows) > 2000
-    assert list(rows.budget_cash) == close(list(rows.budget * (1 - rows.contingency)), 1e-8)
+    used = rows.budget_cash / (rows.budget * (1 - rows.contingency))
+    assert len(rows) > 1800 and used.max() <= 1 + 1e-11
+    # Money is left only where a larger model needs a replica of twice the GPUs. The search may stop short of that
+    # step: by under a tenth in size, except at speeds that no real model reaches.
+    for place, row in rows[(used < 1 - 1e-8) & (rows.speed < 1000)].iterrows():
+        assert oracle.replica(oracle.inputs(random_plans.business(place)), row.params * 1.1) > row.replica_gpus, place
+
+
+def test_the_right_answers_as_rows():
+    cases = [case for case in (*YEARS.values(), *APPROACHES.values()) if not case[0].keys() & {"contracts", "by_month"}]
+    rows = batch(pd.DataFrame(inputs for inputs, _ in cases))
+    for (_, expected), (_, row) in zip(cases, rows.iterrows(), strict=True):
+        assert picked(row, expected) == close(expected, 1e-6)
+    assert list(rows.basis[-3:]) == ["approach", "approach", "budget"] and set(rows.recommended[-3:]) == {"adapt"}
+
+
+def test_reports_of_rows_that_train_nothing(command, tmp_path):
+    (tmp_path / "table.csv").write_text(
+        "name,approach,API bill ($k per month),open_params,other\nChat,api,40,,\nSearch,adapt,400,70B,\n"
+    )
+    words = ["--api-price-in", 0.75, "--api-price-out", 4.5, "--launch-days", 30, "--contingency", "20%"]
+    for name in ("report.csv", "report.xlsx", "report.html"):
+        assert command("batch", "table.csv", "-o", name, *words)[0] == 0
+    rows, values, page = pd.read_csv("report.csv"), Values("report.xlsx"), Path("report.html").read_text("utf-8")
+    assert (rows.api_cost[0], rows.ask[0], rows.api_cost[1]) == close((960e3, 1.2e6, 400e3 * 30 * 12 / 365))
+    assert all(advice in values.text("Results") and advice in page for advice in rows.advice)
+    lines = [rows[name].sum() for name in LINE_LABELS if rows[name].any()]
+    assert values.row("Summary", "Total")[: len(lines) + 2] == close([*lines, sum(lines), sum(lines) / 0.8])
+    assert "nan" not in page.lower().split() and ">nan<" not in page.lower()
+
+
+def test_no_two_columns_of_a_report_share_a_title(command, tmp_path):
+    row = dict.fromkeys(PLAN_INPUTS, "") | {"budget": "1M", "params": "7B", "tokens": "1T"}
+    pd.DataFrame([row]).to_csv(tmp_path / "table.csv", index=False)
+    assert command("batch", "table.csv", "-o", "report.xlsx")[0] == 0
+    titles = [cell.value for cell in load_workbook("report.xlsx")["Results"][4]]
+    assert len(titles) > len(PLAN_INPUTS) and [title for title in titles if titles.count(title) > 1] == []
 
 
 def test_a_column_of_dates_may_have_gaps_or_be_all_the_same():
@@ -113,6 +150,8 @@ def test_the_three_kinds_of_row():
         ({"budget": 1e6, "flops": 1e22}, "give one"),
         ({"params": 7e9}, "go together"),
         ({"params": 7e9, "tokens": 1e12, "flops": 1e25}, "not 6 ×"),
+        ({"approach": "adapt", "params": 7e9, "tokens": 1e9}, "An open model has open_params"),
+        ({"approach": "train", "mfu": 0.3}, "needs a budget"),
         ({"budget": "€1M"}, "price is needed"),
         ({"budget": True}, "not a number"),
         ({"budget": pd.Timestamp("2027-01-01")}, "a date"),

@@ -9,11 +9,9 @@ import pytest
 import xlsxwriter
 
 from chinchilla_xl.workbooks.batch import batch
-from chinchilla_xl.workbooks.tables.choices import Choices
-from chinchilla_xl.workbooks.tables.files import read_table
-from chinchilla_xl.workbooks.tables.projects import PROJECTS, read_projects
 from chinchilla_xl.workbooks.tables.questions import Unanswered
 from support import close, shared
+from support.answers import YEARS
 from support.office import Values, convert
 
 
@@ -147,11 +145,17 @@ def test_reasoning_tokens_are_a_question(command, planned):
     assert [planned(table("reasoning.csv"), *each).output_tokens[0] for each in answers] == [0.5e12, 3.5e12]
 
 
-def test_cached_tokens_give_the_cached_share(command):
-    rows, faults = read_projects(read_table(table("cached.csv"), PROJECTS, Choices()).part(slice(None)), {})
-    assert rows.a.typed["cached_share"] == close([0.9]) and not faults.failed
+def test_cached_and_reasoning_tokens_reach_the_cost(planned):
+    head = "budget,Input tokens (T per year),Cached tokens (T per year),output_tokens,Thinking tokens"
+    path = table(f"{head}\n20M,4,3.6,0.5T,1.5T\n20M,4,,2T,\n")
+    rows = planned(path, "--column", "reasoning_tokens=Thinking tokens")
+    assert list(rows.serve_cost) == close([YEARS["caching"][1]["serve_cost"], 6_685_400.42], 1e-6)
+
+
+def test_cached_tokens_give_the_cached_share(command, planned):
+    assert planned(table("cached.csv")).cached_share[0] == close(0.9)
     too_many = table("budget,input_tokens,cached tokens\n1M,1T,2T\n")
-    assert "cannot be more" in command("batch", too_many, "-o", "report.csv")[2]
+    assert "cannot be more" in command("batch", too_many, "-o", "other.csv")[2]
 
 
 @pytest.mark.parametrize(

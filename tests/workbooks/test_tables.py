@@ -245,9 +245,9 @@ def test_demand_for_a_month_lasts_the_service(read, head):
     ],
 )
 def test_a_titles_unit(read, title, budget, currency):
-    (row,) = read(f"{title}\nProject,Budget,Price,Input tokens\nA,2500,2.5,{8 if 'Token' in title else 8e9}\n").to_dict(
-        "records"
-    )
+    text = f"{title}\nProject,Budget,Price,Input tokens\nA,2500,2.5,{8 if 'Token' in title else 8e9}\n"
+    # So small a budget pays for no replica, so its work is offline.
+    (row,) = read(text, speed=0).to_dict("records")
     assert (row["budget"], row["currency"], row["price"]) == (budget, currency, 2.5)
     assert row["input_tokens"] == 8e9
 
