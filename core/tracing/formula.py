@@ -293,11 +293,16 @@ def _and(left: Any, right: Any) -> Any:
     return right if left is True else left if right is True else _AND(left, right)
 
 
+def _divided(top: Any, bottom: Any) -> Any:
+    """Excel has an error where NumPy has infinity."""
+    return np.divide(top, np.where(bottom == 0, math.nan, bottom))
+
+
 _TRACED: dict[Any, Callable[..., Formula]] = {
     np.add: _add,
     np.subtract: _subtract,
     np.multiply: _multiply,
-    np.divide: partial(infix, "/", PRODUCT, arithmetic(operator.truediv, np.divide)),
+    np.divide: partial(infix, "/", PRODUCT, arithmetic(operator.truediv, _divided)),
     np.power: partial(infix, "^", POWER, arithmetic(math.pow, np.float_power)),
     np.negative: operator.neg,
     np.exp: _numeric("EXP", math.exp, np.exp),
