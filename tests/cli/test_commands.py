@@ -133,6 +133,15 @@ def test_the_command_leads_with_the_advice(command, approach):
     assert approach == "train" or not any(word in out.lower() for word in ("scaling law", "predicted loss"))
 
 
+@pytest.mark.parametrize("rate", ["1.25", "EUR=1.25"])
+def test_an_exchange_rate_leaves_rows_in_the_plans_currency_alone(command, tmp_path, rate):
+    (tmp_path / "bill.csv").write_text("Date,Amount,Currency\n2027-02-10,2000000,USD\n2027-02-20,800000,EUR\n")
+    bill = ["--actuals", "bill.csv", "--use", "experiments", "--exchange-rate", rate]
+    status, out, said = command("plan", *options(CONTRACT_EXAMPLE), "--approve", *bill, "--json")
+    assert status == 0, said
+    assert json.loads(out)["months"][0]["experiments_cost"] == close(2e6 + 8e5 * 1.25)
+
+
 def test_force_replaces_a_file_and_keeps_it_private(command, tmp_path):
     (tmp_path / "plan.xlsx").write_text("old")
     (tmp_path / "plan.xlsx").chmod(0o600)
