@@ -39,7 +39,9 @@ from chinchilla_xl.core.tracing.display import currency_sign
 
 if TYPE_CHECKING:
     from chinchilla_xl.workbooks.saved.plan import SavedPlan
+    from chinchilla_xl.workbooks.saved.split import SavedSplit
 
+_CLOSE = "Closing a month"
 _SCENARIO = '"Slow start: users=200K, price=3.50"'
 _CONTRACT = '"Second tranche: gpus=256, price=1.90, start=2027-11-01, end=2028-10-31"'
 _QUOTE = '"Paris: price=1.85, currency=EUR, exchange_rate=1.08, months=12"'
@@ -48,7 +50,7 @@ _QUOTE = '"Paris: price=1.85, currency=EUR, exchange_rate=1.08, months=12"'
 def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [SAVED.xlsx] [options] [-o FILE] [--json]"
     parser.add_argument(
-        "saved", nargs="?", type=Path, metavar="SAVED.xlsx", help="Start from this plan. Options override it."
+        "saved", nargs="?", type=Path, metavar="SAVED.xlsx", help="Start from this plan or split. Options override it."
     )
     add_output(parser, "Write the live workbook (.xlsx).")
     parser.add_argument("--json", action="store_true", help="Print the inputs and results as JSON.")
@@ -92,7 +94,7 @@ def _as_saved(old: SavedPlan) -> list[tuple[str, dict[str, float]]]:
     """The stored figures, and this release's for the same inputs."""
     stages = [("", {name: old.headline(name) for name in HEADLINES})]
     with suppress(InputError):
-        made = plan_for(replace(old.brief({}, {}, {}), scenarios={}, quotes={}))
+        made = plan_for(replace(old.brief({}), scenarios={}, quotes={}))
         causes = old.saved.form.causes
         usual = "what did not come along" if old.saved.losses else causes.get("", "this release's model")
         cause = causes.get(made.limited_by, usual)
@@ -109,6 +111,13 @@ def _with_bills(brief: Brief, arguments: Namespace) -> Brief:
     found = imported(arguments, books)
     tell("\n".join(found.report))
     return brief.with_records(journal=found.journal, answers=found.answers)
+
+
+def _split_in(path: Path) -> SavedSplit | None:
+    from chinchilla_xl.workbooks.saved.mark import kind_of
+    from chinchilla_xl.workbooks.saved.split import SavedSplit
+
+    return SavedSplit(path) if kind_of(path) == "split" else None
 
 
 def run(arguments: Namespace) -> int:
@@ -128,24 +137,29 @@ def run(arguments: Namespace) -> int:
         from chinchilla_xl.workbooks.tables.by_month import read_by_month
 
         by_month = read_by_month(arguments.by_month, choices_of(arguments))
-    old, stages = None, []
-    if arguments.saved:
+    old, split, stages = None, arguments.saved and _split_in(arguments.saved), []
+    if split:
+        brief = read_brief(split.inputs(inputs), scenarios, quotes, contracts, by_month)
+    elif arguments.saved:
         from chinchilla_xl.workbooks.saved.plan import SavedPlan
 
         old = SavedPlan(arguments.saved)
         stages = _as_saved(old)
-        brief = old.brief(inputs, scenarios, quotes)
+        brief = old.brief(inputs, scenarios, quotes, contracts, by_month)
     else:
         brief = read_brief(inputs, scenarios, quotes, contracts, by_month)
+    source = old or split
     was_approved = brief.records.approval is not None
     # A design that is typed in is as good as approved.
     if not was_approved and (arguments.approve or (arguments.actuals and "approved_params" in brief.a.typed)):
         brief = first_approved(brief)
     made = plan_for(brief)
     changed = [f"--{name.replace('_', '-')}" for name in inputs if name not in COVER]
+    changed += ["--contract"] * bool(contracts) + ["--by-month"] * bool(by_month)
     stages.append((listed(changed or ["the approval"]), _figures(made)))
     if arguments.actuals:
-        made = plan_for(_with_bills(brief, arguments))
+        billed = _with_bills(brief, arguments)
+        made = plan_for(old.after_import(billed) if old else billed)
         stages.append(("the bill", _figures(made)))
     made = made.recorded(is_corrected=bool(arguments.actuals or dates))
     if was_approved and arguments.approve:
@@ -153,10 +167,10 @@ def run(arguments: Namespace) -> int:
     if arguments.output:
         from chinchilla_xl.workbooks.templates.plan import plan_workbook
 
-        (old.rebuilt(made) if old else plan_workbook(made)).save(arguments.output)
+        (source.rebuilt(made) if source else plan_workbook(made)).save(arguments.output)
     print(as_json(made.as_dict()) if arguments.json else plan_in_words(made, close_in_words(made)), flush=True)
     if old:
         tell_moves(stages, currency_sign(made.assumptions.currency), has_news=bool(made.news))
     if arguments.output:
         tell(f"Wrote {arguments.output}.")
-    return tell_losses(old.saved) if old else 0
+    return tell_losses(source.saved) if source else 0

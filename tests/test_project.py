@@ -40,6 +40,7 @@ def test_the_groups_of_core_import_one_way():
         "inputs",
         "finance",
         "close",
+        "decision",
         "plans",
         "portfolios",
         "fit",

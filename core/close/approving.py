@@ -33,6 +33,11 @@ from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 
+def _payments(months: Months, standing: Standing | None) -> dict[str, Any]:
+    """The contracts' own, even in closed months, so that approving again brings them up to date."""
+    return standing.months.payments if standing else {name: getattr(months.contracts, name) for name in PAYMENTS}
+
+
 def figures_to_approve(
     project: Project, months: Months, result: Outcome, trained: Design, standing: Standing | None
 ) -> dict[str, Any]:
@@ -45,10 +50,8 @@ def figures_to_approve(
             term = spec.by_name(getattr(contract, field))
             figures[contract_key(number, field)] = where(np.isfinite(contract.gpus), term, math.nan)
 
-    # The payments are the contracts' own, so that approving again brings them up to date.
-    contracts = standing.months.contracts if standing else months.contracts
-    part_cash = in_period(months.figures["cash"], PERIODS)
-    part_cost = part_cash - in_period(contracts.prepaid, PERIODS) + in_period(contracts.amortised, PERIODS)
+    payments, part_cash = _payments(months, standing), in_period(months.figures["cash"], PERIODS)
+    part_cost = part_cash - in_period(payments["prepaid"], PERIODS) + in_period(payments["amortised"], PERIODS)
     return figures | {
         **{name: getattr(result, name) for name in ("total_cost", "budget_cash", "revenue")},
         **(project.progress or Progress())._asdict(),
@@ -90,11 +93,10 @@ def _work(project: Project, months: Months, standing: Standing | None) -> dict[s
 
 def months_to_approve(project: Project, months: Months, standing: Standing | None) -> dict[str, Any]:
     """Each of APPROVED_MONTHS, over periods."""
-    contracts = standing.months.contracts if standing else months.contracts
     rows = {
         "month": months.calendar.month,
         **{name: months.figures[name] for name in (*BUDGET_LINES, *HOURS)},
-        **{name: getattr(contracts, name) for name in PAYMENTS},
+        **_payments(months, standing),
         "fleet": fleet(project, months),
         "served": months.served,
         "on_api": months.on_api,

@@ -9,7 +9,7 @@ import numpy as np
 from chinchilla_xl.core.close.approval import BUDGET_LINES, KEPT, Approval
 from chinchilla_xl.core.close.entries import JOURNAL_LINES, Journal
 from chinchilla_xl.core.finance.calendar import FOREVER, PART, Calendar
-from chinchilla_xl.core.finance.contracts import Supply, supply
+from chinchilla_xl.core.finance.contracts import PAYMENTS, paid_in, supply
 from chinchilla_xl.core.finance.drivers import Basis, Closed
 from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.tracing.cases import HALF_CENT, largest
@@ -43,8 +43,8 @@ class ClosedMonths(NamedTuple):
     activity: Any
     # For each line of cost, its budget if it has no entry.
     unentered: dict[str, Any]
-    # What the contracts, as they now stand, supply from the start.
-    contracts: Supply
+    # Each of PAYMENTS, as the contracts now have them. Closed months keep the approved ones.
+    payments: dict[str, Any]
     # What the monthly model takes, and the cost in that.
     closed: Closed
     cost: Any
@@ -72,22 +72,27 @@ def _open_from(closed_through: Value, activity: Any, calendar: Calendar) -> Valu
     return step("First open month", first, Unit.MONTH_OR_NONE)
 
 
-def _part_cash(cost: Any, budget: Any, approval: Approval, basis: Basis, calendar: Calendar, contracts: Supply) -> Any:
+def _part_cash(cost: Any, budget: Any, approval: Approval, basis: Basis, calendar: Calendar) -> Any:
     """A month that holds the budget's end is split as it was approved, or else by its days."""
     figures, a = approval.figures, basis.a
     is_same = otherwise(a.budget_end, 0.0) == otherwise(figures["budget_end"], 0.0)
     is_same = step("The budget ends as approved", is_same, Unit.NONE)
     by_days = (calendar.end - calendar.start) / largest(calendar.next_month - a.start_date - calendar.start, 1)
+    by_days = step("Share of the month's days", where(calendar.number == PART, by_days, 0.0), Unit.SHARE)
     share = where(is_same & (np.abs(budget) > HALF_CENT), figures["part_cost"] / budget, by_days)
     share = step("Share that the budget covers", where(calendar.number == PART, share, 0.0), Unit.SHARE)
-    payments = where(is_same, figures["part_cash"] - figures["part_cost"], contracts.prepaid - contracts.amortised)
-    return cost * share + payments
+    paid = step(
+        "Paid up front, by the contracts", sum(paid_in(each, calendar) for each in basis.contracts), Unit.BALANCE
+    )
+    amortised = step("Amortised in those days", approval.row("amortised", calendar) * by_days, Unit.BALANCE)
+    return cost * share + where(is_same, figures["part_cash"] - figures["part_cost"], paid - amortised)
 
 
 def closed_months(journal: Journal, approval: Approval, closed_through: Value, basis: Basis) -> ClosedMonths:
     calendar, start_date = basis.timeline.through(FOREVER), basis.a.start_date
     with section("The contracts from the start", place=Place.CASES):
         contracts = supply(basis.contracts, calendar)
+        payments = {name: step(label, getattr(contracts, name), Unit.MONEY) for name, label in PAYMENTS.items()}
 
     with section("The journal", place=Place.CLOSE):
         entered = {line: _entered(line, journal, calendar) for line in JOURNAL_LINES}
@@ -135,7 +140,7 @@ def closed_months(journal: Journal, approval: Approval, closed_through: Value, b
             for name, (label, unit) in KEPT.items()
         }
         whole_month = entered_cost + missing * (1 - is_shared)
-        part = _part_cash(whole_month, budget_cost, approval, basis, calendar, contracts)
+        part = _part_cash(whole_month, budget_cost, approval, basis, calendar)
         part = step("Closed: cash in the budget's part month", where(is_open + is_closed == 0, part, 0.0), Unit.MONEY)
 
     return ClosedMonths(
@@ -150,7 +155,7 @@ def closed_months(journal: Journal, approval: Approval, closed_through: Value, b
         entered_cost=entered_cost,
         activity=activity,
         unentered=unentered,
-        contracts=contracts,
+        payments=payments,
         closed=Closed(is_open, opens, figures, part),
         cost=cost,
     )

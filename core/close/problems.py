@@ -191,8 +191,7 @@ def _of_approval(standing: Standing) -> list[Alert]:
     gap = abs(cost - approval.figures["total_cost"]) + abs(totals["revenue"] - approval.figures["revenue"])
     gap = step("Gap from the approval's totals", gap, Unit.MONEY)
     moved = sum(
-        abs(months.to_date(getattr(months.contracts, name) - months.closed.figures[name]))
-        for name in ("prepaid", "amortised")
+        abs(months.to_date(months.payments[name] - months.closed.figures[name])) for name in ("prepaid", "amortised")
     )
     return [
         _problem(

@@ -15,7 +15,7 @@ from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.finance.drivers import Progress, Project
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest, smallest
-from chinchilla_xl.core.tracing.formula import Constant, Value, otherwise, where
+from chinchilla_xl.core.tracing.formula import Constant, Value, negated, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS, added_up, in_period, peak, running_total
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
@@ -83,17 +83,26 @@ def _tokens_so_far(months: ClosedMonths, reports: Reports, scheduled: Any, budge
     return step("Tokens trained so far", months.is_closed * tokens, Unit.TOKENS)
 
 
+def _last_month(months: ClosedMonths, reports: Reports, so_far: Any, approved_end: Value) -> Value:
+    """The first to reach the most tokens, counting from 1. Without tokens, a small late charge does not move it."""
+    calendar, most = months.calendar, step("Most tokens so far", peak(so_far), Unit.TOKENS)
+    is_lenient = negated(reports.any_tokens) & (calendar.end >= approved_end - INSTANT)
+    enough = step("Tokens that end the run", most * where(is_lenient, NEARLY_ALL, 1 - _ROUNDING), Unit.TOKENS)
+    left = where(so_far < enough, 0.0, (MONTHS - calendar.number) * months.is_closed)
+    left = step("Months left, once it has them", left, Unit.COUNT)
+    return step("The run's last month", MONTHS + 1 - peak(left), Unit.COUNT)
+
+
 def _implied_end(
-    months: ClosedMonths, reports: Reports, so_far: Any, hours_a_token: Value, gpus: Value, run_start: Value
+    months: ClosedMonths, reports: Reports, so_far: Any, hours_a_token: Value, gpus: Value, approval: Approval
 ) -> Value:
-    """In the first month that reaches the most tokens, after the days that its hours take."""
-    calendar, most = months.calendar, peak(so_far)
-    earliness = where(so_far < most, 0.0, (MONTHS - calendar.number) * months.is_closed)
-    earliness = step("Months left, once it has its most tokens", earliness, Unit.COUNT)
-    last = step("The run's last month, from 1", MONTHS + 1 - peak(earliness), Unit.COUNT)
+    """In its last month, after the days that the month's hours take."""
+    calendar, run_start = months.calendar, approval.figures["run_start"]
+    last = _last_month(months, reports, so_far, approval.figures["run_end"])
     before = step("Tokens before it", where(last > 1, in_period(so_far, largest(last - 1, 1)), 0.0), Unit.TOKENS)
     entered = in_period(months.entered["gpu_hours"], last)
-    hours = where(in_period(reports.has_hours, last) == 1, entered, (most - before) * hours_a_token)
+    implied = (in_period(so_far, last) - before) * hours_a_token
+    hours = step("Hours in that month", where(in_period(reports.has_hours, last) == 1, entered, implied), Unit.HOURS)
     days = step("Days that it ran in that month", largest(run_days(hours, gpus), 0), Unit.DAYS)
     start, end = in_period(calendar.start, last), in_period(calendar.end, last)
     # A run that fits in one month starts as it was approved to.
@@ -136,7 +145,7 @@ def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, train
     is_due = (figures["run_end"] <= today + INSTANT) | (peak(so_far) > peak(scheduled) * (1 + _ROUNDING))
     is_done = step("Its tokens are all trained", (share >= 1) | ((share >= NEARLY_ALL) & is_due), Unit.NONE)
     rate = step("GPU-hours a token", where(has_run, planned.run_hours / design.tokens * a.mfu / mfu, 0.0))
-    implied = _implied_end(months, reports, so_far, rate, a.gpus, figures["run_start"])
+    implied = _implied_end(months, reports, so_far, rate, a.gpus, approval)
     as_approved = otherwise(figures["run_ended"], today + 1)
     ended = where(as_approved <= today, as_approved, where(is_done, implied, math.nan))
     ended = step("Day on which the journal ends the run", where(has_run, ended, 0.0), Unit.DAYS)

@@ -133,7 +133,7 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
         *against,
         *_request(solution, negated(doubt.raised | loses | is_opposed | is_approved)),
         alert(
-            "Earns money", (result.revenue > 0) & negated(loses), "It earns {} at present value.", _money(result.npv)
+            "Earns money", (result.revenue > 0) & negated(loses), "Its net present value is {}.", _money(result.npv)
         ),
         *support,
     ]

@@ -7,7 +7,7 @@ import pytest
 from chinchilla_xl.core import InputError, plan
 from chinchilla_xl.core.finance.lines import LINES
 from support import CONTRACT_EXAMPLE, SERVED, close, oracle, picked, random_plans
-from support.answers import API_BILL, API_BILL_TOKENS_IN, APPROACHES, BREAK_EVEN_BILL, BY_SEAT, DESIGN
+from support.answers import API_BILL, API_BILL_TOKENS_IN, APPROACHES, APPROVED, BREAK_EVEN_BILL, BY_SEAT, DESIGN
 
 API_PRICES = {"api_price_in": 0.75, "api_price_out": 4.5}
 LOSING = {
@@ -245,11 +245,11 @@ def test_each_risk_at_both_ends():
             "low_value": low,
             "high_value": high,
             "value_at_risk": -min(low, high),
-            "extra_budget_cash": max(end["budget_cash"] for end in ends) - planned["budget_cash"],
+            "most_budget_cash": max(end["budget_cash"] for end in ends) - planned["budget_cash"],
         }
         assert picked(row, expected) == pytest.approx(expected, abs=100), row["name"]
         assert row["worst_factor"] == factors[int(high < low)]
-        assert row["delay"] == int(max(end["launch"] for end in ends) + 1e-4) - int(planned["launch"] + 1e-4)
+        assert row["longest_delay"] == int(max(end["launch"] for end in ends) + 1e-4) - int(planned["launch"] + 1e-4)
     assert [row["value_at_risk"] for row in risks] == sorted((row["value_at_risk"] for row in risks), reverse=True)
 
 
@@ -348,3 +348,12 @@ def test_a_quote_in_the_plans_currency_is_never_converted(own):
 def test_refusals(inputs, cause):
     with pytest.raises(InputError, match=cause):
         plan(**inputs)
+
+
+def test_a_quote_for_the_serving_chip_leaves_training_where_it_is():
+    inputs = APPROVED | {"serve_gpu": "B200", "serve_price": 5.5}
+    terms = {"gpu": "B200", "gpus": 128, "price": 4.2, "start": "2027-10-01"}
+    (quote,) = plan(**inputs, quotes={"Blackwell": terms | {"months": 24}}).quotes
+    signed = oracle.totals(inputs | {"contracts": {"Blackwell": terms | {"end": "2029-09-30"}}}, DESIGN)
+    assert (quote["gpus"], quote["launch_date"], quote["rank"]) == (2048, "2027-09-30", 1)
+    assert (quote["total_cost"], quote["npv"]) == close((signed["total_cost"], signed["npv"]), 1e-6)

@@ -16,6 +16,7 @@ from openpyxl.utils.datetime import from_excel
 from chinchilla_xl.cli.main import main
 from chinchilla_xl.core import LAWS, optimal_split
 from chinchilla_xl.workbooks.templates import TEMPLATES
+from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from support import ROOT, close
 from support.office import Values, differences, edited, recalculate
 
@@ -57,6 +58,7 @@ EXCEL_2016 = {
     "SQRT",
     "SUM",
     "SUMIF",
+    "SUMPRODUCT",
     "YEAR",
     "COUNTIFS",
     "SUMIFS",
@@ -197,7 +199,7 @@ def test_the_explorer_follows_its_inputs(files, tmp_path):
     *good, bad = recalculate([(files["explorer"], change) for change in (*changes, {"flops": 2e7})], tmp_path)
     for change, values in zip(changes, good, strict=True):
         assert (values["params"], values["tokens"], values["loss"]) == close(tuple(optimal_split(**change)))
-        assert (values["master_check"], values.errors()) == ("All checks pass.", {})
+        assert (values["master_check"], values.errors()) == (PASSED, {})
     assert good[0].row("Models", "GPT-3")[2:6:3] == close((3.15e23, 0.6445252), 1e-7)
     assert "flops" in bad["Summary!A3"] and set(bad.errors().values()) == {"#N/A"}
     assert {at.partition("!")[0] for at in bad.errors()} == {"Workings"}

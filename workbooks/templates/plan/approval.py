@@ -54,20 +54,30 @@ def _brief(unit: Unit) -> Unit:
     return {Unit.MONEY: Unit.THOUSANDS, Unit.TOKENS: Unit.SCIENTIFIC}.get(unit, unit)
 
 
+def _keys(name: str, count: int) -> list[str]:
+    """A saved workbook's formulas find their cells by these."""
+    return [f"{name} {place}" for place in range(1, count + 1)]
+
+
 def _block(
     sheet: Sheet, column: int, role: str, figures: Mapping[str, Any], months: Mapping[str, Sequence[Any]]
 ) -> tuple[Approval, Formula]:
     """Returns its cells, and its corners."""
 
-    def down(at: int, title: str, entries: Sequence[Any], units: Sequence[Unit]) -> Formula:
+    def down(at: int, title: str, entries: Sequence[Any], units: Mapping[str, Unit]) -> Formula:
         sheet.put(_HEADER_ROW, at, title, "small header")
-        padded = zip_longest(range(_HEADER_ROW + 1, _HEADER_ROW + 1 + len(units)), entries, units)
-        return Formula([sheet.put(row, at, entry, role, unit) for row, entry, unit in padded])
+        rows = enumerate(zip_longest(units, entries), _HEADER_ROW + 1)
+        return Formula(
+            sheet.entry(f"approved {key}", row, at, entry, units[key])
+            if role == "input"
+            else sheet.put(row, at, entry, role, units[key])
+            for row, (key, entry) in rows
+        )
 
-    units = [unit for _, unit in APPROVED_FIGURES.values()]
+    units = {name: unit for name, (_, unit) in APPROVED_FIGURES.items()}
     values = down(column, "Value", [sheet.gated(figures.get(name)) for name in APPROVED_FIGURES], units)
     columns = {
-        name: span(down(at, label, months.get(name, ()), [_brief(unit)] * _WHOLE_PERIODS))
+        name: span(down(at, label, months.get(name, ()), dict.fromkeys(_keys(name, _WHOLE_PERIODS), _brief(unit))))
         for at, (name, (label, unit)) in enumerate(APPROVED_MONTHS.items(), column + 1)
     }
     corner = Term(f"{sheet.name}!{LETTERS[column + len(columns)]}{_HEADER_ROW + _ROWS}", None)
@@ -107,7 +117,8 @@ def _history(sheet: Sheet, rows: Sequence[HistoryRow]) -> dict[str, Formula]:
     table, columns = sheet.table(len(rows) + _SPARE_HISTORY, units=False), {}
     for name, (label, unit) in HISTORY_COLUMNS.items():
         entries = [*(row.get(name) for row in rows), *[None] * _SPARE_HISTORY]
-        cells = table.column(label, entries, _brief(unit), "input label" if unit is Unit.TEXT else "input")
+        role, keys = "input label" if unit is Unit.TEXT else "input", _keys(f"history {name}", table.rows)
+        cells = table.column(label, entries, _brief(unit), role, keys=keys)
         # From the header, so that a row which is inserted first is inside it.
         columns[name] = Formula([table.headers[-1], *cells.terms])
     sheet.book.define("history", Formula([table.headers[0], cells.terms[-1]]))
@@ -119,7 +130,8 @@ def _answers(sheet: Sheet, answers: Mapping[str, str]) -> None:
     sheet.heading("Answers about bills", _ANSWERS_NOTE)
     table = sheet.table(len(answers) + _SPARE_ANSWERS, units=False)
     for title, texts in (("Key", answers.keys()), ("Answer", answers.values())):
-        cells = table.column(title, [*texts, *[None] * _SPARE_ANSWERS], Unit.TEXT, "input prose")
+        keys = _keys(f"bill_answers {title}", table.rows)
+        cells = table.column(title, [*texts, *[None] * _SPARE_ANSWERS], Unit.TEXT, "input prose", keys=keys)
         for row, text in enumerate(texts, table.first_row):
             sheet.make_room(row, text, len(table.headers), 1, "input prose")
     sheet.book.define("bill_answers", Formula([table.headers[0], cells.terms[-1]]))
