@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.costs.hardware import Chip
-from chinchilla_xl.core.finance.calendar import Calendar, overlap
+from chinchilla_xl.core.finance.calendar import FOREVER, Calendar, overlap
 from chinchilla_xl.core.inputs.definition import YES
 from chinchilla_xl.core.inputs.tables import Contract
+from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import detail, routine, step
@@ -43,8 +44,11 @@ class Terms(NamedTuple):
 class Pool(NamedTuple):
     """The contracts on one chip, by period."""
 
-    hours: Any = 0.0
-    # Their mean.
+    # The part of the period from the first contract's start to the last one's end, in days from the plan's start.
+    start: Any = 0.0
+    end: Any = 0.0
+    # Means over that part.
+    daily_hours: Any = 0.0
     hourly_cost: Any = 0.0
 
 
@@ -87,6 +91,11 @@ def terms_of(contract: Contract, name: str, start_date: Value, gpu: Chip, serve_
     )
 
 
+def paid_in(contract: Terms, calendar: Calendar) -> Any:
+    """Its up-front payment, in the period that holds it."""
+    return where((calendar.start <= contract.paid) & (contract.paid < calendar.end), contract.upfront, 0.0)
+
+
 @routine
 def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
     if not contracts:
@@ -96,8 +105,7 @@ def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
     for number, each in enumerate(contracts, 1):
         in_force = overlap(start, end, each.start, each.end)
         hours.append(step(f"Contract {number}: hours", in_force * (each.gpus * HOURS_A_DAY), Unit.HOURS))
-        payment = where((start <= each.paid) & (each.paid < end), each.upfront, 0.0)
-        payments.append(detail(f"Contract {number}: up-front payment", payment, Unit.MONEY))
+        payments.append(detail(f"Contract {number}: up-front payment", paid_in(each, calendar), Unit.MONEY))
 
     def added(rows: list[Any], *fields: str) -> Any:
         """Each contract's row, times these of its terms."""
@@ -110,9 +118,22 @@ def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
         return total
 
     def pool(use: str, flag: str) -> Pool:
-        on_chip = step(f"Committed hours on the {use} chip", added(hours, flag), Unit.HOURS)
+        is_on_chip = [each.gpus * getattr(each, flag) > 0 for each in contracts]
+        terms = list(zip(is_on_chip, contracts, strict=True))
+        first = smallest(FOREVER, *(where(counts, each.start, FOREVER) for counts, each in terms))
+        last = largest(0.0, *(where(counts, each.end, 0.0) for counts, each in terms))
+        first = step(f"Days until the {use} chip's contracts start", first, Unit.COUNT)
+        last = step(f"Days until the {use} chip's contracts are over", last, Unit.COUNT)
+        opens = detail(f"Its {use} contracts run from day", largest(start, first), Unit.COUNT)
+        closes = detail(f"Its {use} contracts run until day", smallest(end, last), Unit.COUNT)
+        on_chip = detail(f"Committed hours on the {use} chip", added(hours, flag), Unit.HOURS)
         mean = where(on_chip > 0, added(hours, flag, "hourly_cost") / on_chip, 0.0)
-        return Pool(on_chip, step(f"Mean cost of a committed {use} hour", mean, Unit.PRICE))
+        return Pool(
+            opens,
+            closes,
+            step(f"Committed {use} hours a day", on_chip / largest(closes - opens, 1), Unit.DAILY_HOURS),
+            step(f"Mean cost of a committed {use} hour", mean, Unit.PRICE),
+        )
 
     return Supply(
         pool("training", "can_train"),

@@ -21,7 +21,7 @@ class Unit(Enum):
     LOSS = "lower is better", "0.0000"
     MONEY = "{}", _WHOLE, _EVERY_DIGIT
     # Of money, hours or tokens, as a journal has them.
-    AMOUNT = "", "#,##0.00;(#,##0.00)"
+    AMOUNT = "", "#,##0.00_);(#,##0.00)"
     THOUSANDS = "{}", '#,##0,;(#,##0,);"–"'
     DAILY_MONEY = "{} a day", _WHOLE
     BALANCE = "{}", _WHOLE

@@ -41,7 +41,7 @@ _HOW = (
 )
 # The lines that each paragraph above the journal may take.
 _PARAGRAPHS = (2, 2, 2)
-_SPARE_ROWS, _RANGE_ROWS = 24, 3000
+_SPARE_ROWS, _RANGE_ROWS = 80, 3000
 
 
 def new_sheet(book: Book, records: Records, reference: Reference) -> tuple[Journal, dict[str, Formula], list[Rule]]:
@@ -68,7 +68,7 @@ def _journal(sheet: Sheet, entries: Sequence[Entry], reference: Reference) -> Jo
     rows += [[None] * len(JOURNAL_COLUMNS)] * _SPARE_ROWS
     for column, (name, (label, unit)) in enumerate(JOURNAL_COLUMNS.items(), 1):
         side = "" if name == "amount" else " label"
-        header = sheet.put(top, column, label, f"header{side}")
+        header = sheet.put(top, column, label, "header note" if name == "source" else f"header{side}")
         cells = [
             sheet.entry(f"journal {name} {place}", top + place, column, row[column - 1], unit, f"input{side}")
             for place, row in enumerate(rows, 1)

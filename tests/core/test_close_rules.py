@@ -1,0 +1,283 @@
+"""Each rule of the close, against sums done by hand."""
+
+from dataclasses import replace
+
+import pytest
+
+from chinchilla_xl.core import InputError, plan
+from chinchilla_xl.core.plans.one import plan_for
+from support.closing import as_budgeted, reforecast
+
+DAILY, DAY_OF_TOKENS = 1000 * 24 * 3, 1000 * 86400 * 989e12 * 0.4 / (6 * 50e9)
+# The run takes 100 days, to 12 May, and fixed costs are 10,000 a day.
+RUN = {
+    "budget": 12e6,
+    "start_date": "2027-02-01",
+    "approved_params": 50e9,
+    "approved_tokens": 100 * DAY_OF_TOKENS,
+    "gpus": 1000,
+    "price": 3,
+    "mfu": 0.4,
+    "fixed_costs": 1e6,
+}
+SOLD = RUN | {"input_tokens": 7.3e12, "list_price_in": 1, "list_price_out": 1, "service_costs": 30_000}
+DAYS = {"2027-02": 28, "2027-03": 31, "2027-04": 30, "2027-05": 31, "2027-06": 30, "2027-07": 31, "2027-08": 31}
+
+
+def near(expected):
+    return pytest.approx(expected, rel=1e-9, abs=1e-3)
+
+
+def closed(rows, inputs=RUN, **dates):
+    return plan(**inputs, **dates, approve=True, actuals=rows)
+
+
+def ran(*days, pace=None, hours=False, **more):
+    """The run's cost for these days of each month, and its tokens at this share of the planned pace."""
+    return [
+        {"month": month, "train_cost": count * DAILY, "fixed_cost": DAYS[month] * 1e4, **more}
+        | ({"tokens": count * DAY_OF_TOKENS * pace} if pace else {})
+        | ({"gpu_hours": count * 24_000} if hours else {})
+        for month, count in zip(DAYS, days, strict=False)
+    ]
+
+
+def only_problem(made):
+    (problem,) = made.problems
+    return problem
+
+
+def test_an_approved_design_is_never_sized_again():
+    inputs = {"budget": 20e6, "start_date": "2027-02-01", "fixed_costs": 1e6}
+    before = plan(**inputs, approve=True)
+    made = reforecast(before, inputs, budget=40e6, mfu=0.27 / 2)
+    assert (made.result.design, made.inputs["gpus"]) == (before.result.design, before.inputs["gpus"])
+    # The run takes twice as long, and fixed costs keep their pace.
+    assert made.forecast["bridge"]["efficiency"] == near(20e6) and made.limited_by == "approval"
+
+
+def test_rows_add_up_in_any_order_and_a_line_with_no_entry_is_accrued():
+    rows = [("2027-03-09", "Final run", "2M"), ("2027-02", "train_cost", 2.1e6), ("2027-03-31", "final run", 232_000)]
+    made = closed([dict(zip(("month", "line", "amount"), row, strict=True)) for row in rows])
+    assert [row["total_cost"] for row in made.months[:2]] == near([2.38e6, 2.542e6])
+    assert (made.forecast["spent_to_date"], made.forecast["accrued_to_date"]) == near((4.332e6, 590_000))
+    assert [(row["month"], row["line"]) for row in made.forecast["accruals"]] == [
+        ("2027-02-01", "fixed_cost"),
+        ("2027-03-01", "fixed_cost"),
+    ]
+    assert made.results["total_cost"] == near(8.2e6 + 84_000) and made.problems == []
+
+
+def test_a_zero_stops_an_accrual():
+    made = closed([{"month": "2027-02", "train_cost": 28 * DAILY, "fixed_cost": 0}])
+    assert made.forecast["accruals"] == [] and made.results["fixed_cost"] == near(720_000)
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ({"not_split": 1.1 * 2_296_000}, (2_217_600, 308_000, 0)),
+        ({"other_cost": 1.1 * 2_296_000}, (2_217_600, 308_000, 0)),
+        ({"not_split": 300_000, "train_cost": 2e6}, (2e6, 300_000, 0)),
+        ({"not_split": 5000, "train_cost": 2e6, "fixed_cost": 3e5}, (2e6, 3e5, 5000)),
+    ],
+)
+def test_not_split_is_shared_among_the_lines_with_no_entry(row, expected):
+    first = closed([{"month": "2027-02", **row}]).months[0]
+    assert (first["train_cost"], first["fixed_cost"], first["other_cost"]) == near(expected)
+
+
+def test_revenue_with_no_entry_is_none():
+    approved = plan(**SOLD, approve=True)
+    made = reforecast(approved, SOLD, [row for row in as_budgeted(approved, 6) if row["line"] != "revenue"])
+    # It earns 10,000 a day, for the 81 days from 12 May to the end of July.
+    assert made.results["revenue"] == near(7.3e6 - 810_000) and made.forecast["actuals"][5]["revenue"] == 0
+    assert "Revenue to date is $0.00, which is $810K under its budget." in made.alerts
+
+
+def test_serving_does_not_end_a_run():
+    made = closed([*ran(28, pace=1), {"month": "2027-03", "train_cost": 31 * DAILY, "serve_cost": 500}], SOLD)
+    assert made.forecast["run_share"] == near(0.28) and made.results["train_cost"] == near(131 * DAILY)
+    assert made.problems[0].startswith("The final run has a cost in Mar 2027 but no tokens")
+
+
+@pytest.mark.parametrize("measure", [{}, {"hours": True}, {"pace": 1}])
+def test_money_not_yet_spent_on_the_run_is_a_delay(measure):
+    made = closed(ran(18, 21, **measure))
+    assert made.results["train_cost"] == near(100 * DAILY) and made.results["finish_date"] == "2027-06-01"
+    assert made.forecast["bridge"] == near(dict.fromkeys(made.forecast["bridge"], 0) | {"schedule": 200_000})
+    assert made.problems == []
+
+
+def test_an_overspend_is_no_progress():
+    made = closed(ran(28 * 1.2))
+    assert made.results["finish_date"] == "2027-05-12" and made.forecast["bridge"]["spend_to_date"] == near(5.6 * DAILY)
+
+
+def test_a_late_start_keeps_the_experiments_to_do():
+    made = closed([{"month": "2027-02", "experiments_cost": 18 * DAILY}], RUN | {"experiments": 0.5})
+    assert made.results["experiments_cost"] == near(50 * DAILY) and made.results["finish_date"] == "2027-07-11"
+
+
+def test_experiments_that_are_unspent_once_the_run_has_begun_are_saved():
+    rows = [{"month": "2027-02", "experiments_cost": 10 * DAILY, "train_cost": 18 * DAILY, "gpu_hours": 18 * 24_000}]
+    made = closed([rows[0] | {"tokens": 18 * DAY_OF_TOKENS}], RUN | {"experiments": 0.2})
+    assert made.results["experiments_cost"] == near(10 * DAILY) and made.results["finish_date"] == "2027-05-22"
+
+
+def test_a_slow_run_keeps_its_finish_once_its_last_month_is_entered():
+    inputs, days = RUN | {"deadline": "2027-08-05", "budget": 20e6}, [28, 31, 30, 31, 30, 31, 10.5]
+    for months in (3, 6, 7):
+        made = closed(ran(*days[:months], pace=100 / 191.5, hours=True), inputs)
+        assert made.forecast["achieved_mfu"] == near(0.4 * 100 / 191.5)
+        assert "The plan launches on 11 Aug 2027, which misses its deadline." in made.problems
+        assert made.forecast["bridge"]["efficiency"] == near(91.5 * (DAILY + 1e4))
+
+
+def test_a_run_ends_at_nearly_all_its_tokens_or_on_the_typed_day():
+    assert closed(ran(28, 31, 30, 10.6, pace=1)).results["finish_date"] == "2027-05-11"
+    short = ran(28, 31, 30, 9, pace=1)
+    assert closed(short).results["finish_date"] == "2027-06-03"
+    made = closed(short, trained_on="2027-05-10")
+    assert made.results["finish_date"] == "2027-05-10" and made.results["train_cost"] == near(98 * DAILY)
+
+
+@pytest.mark.parametrize("amount", [-5e5, 2e4])
+def test_a_later_credit_or_charge_does_not_move_a_run_that_has_ended(amount):
+    made = closed([*ran(28, 31, 30, 10.7), {"month": "2027-06", "train_cost": amount, "note": "Corrected"}])
+    assert made.results["finish_date"] == "2027-05-11"
+
+
+def test_only_what_is_still_to_go_takes_a_new_input():
+    approved = closed(ran(28, 31))
+    for change, cause, amount in (({"price": 3.3}, "price", 4.1 * DAILY), ({"mfu": 0.2}, "efficiency", 41 * 82_000)):
+        bridge = reforecast(approved, RUN, **change).forecast["bridge"]
+        assert bridge == near(dict.fromkeys(bridge, 0) | {cause: amount})
+    bridge = reforecast(approved, RUN, launch_days=30, fixed_costs=2e6).forecast["bridge"]
+    assert (bridge["schedule"], bridge["other_inputs"], bridge["spend_to_date"]) == near((600_000, 410_000, 0))
+
+
+def test_payments_change_no_forecast():
+    rows = ran(28, 31)
+    made = closed([*rows, {"month": "2027-03", "paid": 2_296_000}])
+    assert made.results == closed(rows).results and made.forecast["unpaid_to_date"] == near(31 * 82_000)
+    assert closed(rows).forecast["unpaid_to_date"] is None
+
+
+def test_the_last_closed_month_can_be_typed():
+    made = closed(ran(28, 3), closed_through="2027-02")
+    assert made.results["total_cost"] == near(8.2e6) and made.forecast["closed_date"] == "2027-02-28"
+    assert made.problems == [] and any("still open hold 2 of the journal's entries" in each for each in made.alerts)
+
+
+def test_a_closed_month_that_holds_the_budgets_end_is_split_as_approved():
+    inputs = RUN | {"budget_end": "2027-05-05"}
+    made = closed([*ran(28, 31, 30), {"month": "2027-05", "not_split": 1.1 * 11 * 82_000}], inputs)
+    assert made.results["budget_cash"] == near((89 + 1.1 * 5) * 82_000)
+    moved = reforecast(made, inputs, budget_end="2027-05-20")
+    assert moved.results["budget_cash"] == near((89 + 1.1 * 11 * 20 / 31) * 82_000)
+
+
+def scaled(rows, factor, *lines):
+    return [row | {line: row[line] * factor for line in lines} for row in rows]
+
+
+FAR = "is under half or over twice its budget"
+DOUBTFUL = {
+    "thousands": (scaled(ran(28), 1e-3, "train_cost", "fixed_cost"), FAR),
+    "one line in thousands": (scaled(ran(28), 1e-3, "fixed_cost"), "a tiny part of its budget"),
+    "the ledger's sign": (scaled(ran(28), -1, "train_cost", "fixed_cost"), FAR),
+    "revenue as a credit": (ran(28, revenue=-5000), "is negative"),
+    "a quarter in advance": (ran(89), FAR),
+    "paid a month late": (ran(0, 28), FAR),
+    "a skipped month": (ran(28, 31)[1:], "No cost is entered for Feb 2027"),
+    "running totals": (ran(28, 31, pace=1)[:1] + scaled(ran(28, 31, pace=1)[1:], 59 / 31, "tokens"), "running total"),
+    "tokens in billions": (scaled(ran(28, pace=1), 1e-9, "tokens"), "Enter the month's own in full"),
+    "a run that stopped": ([*ran(28, 31, 30, 9), {"month": "2027-06", "fixed_cost": 0.75}], "did nothing in Jun 2027"),
+}
+
+
+@pytest.mark.parametrize("case", DOUBTFUL)
+def test_a_doubtful_month_is_a_problem_until_it_has_a_note(case):
+    rows, words = DOUBTFUL[case]
+    inputs = RUN | {"budget": 1e8}
+    assert any(words in problem for problem in closed(rows, inputs).problems)
+    for note, is_explained in (("Shared as budgeted", False), ("Checked", True)):
+        notes = [{"month": month, "line": "paid", "amount": 0, "note": note} for month in DAYS]
+        assert (closed(rows + notes, inputs).problems == []) == is_explained
+
+
+def entry(month, line, amount=5e6):
+    return [*ran(28), {"month": month, "line": line, "amount": amount, "note": "Checked"}]
+
+
+@pytest.mark.parametrize(
+    ("rows", "dates", "words"),
+    [
+        (entry("2027-02", "GPUs"), {}, "an unknown line in 1 of its entries"),
+        (entry("2027-01-20", "Final run"), {}, "dates 1 of its entries outside the plan's 60 months from Feb 2027"),
+        (entry("2032-02", "Final run"), {}, "outside the plan's"),
+        (ran(28, hours=True) + ran(28, 31)[1:], {}, "a cost in Mar 2027 but no hours"),
+        (ran(28, 31, 30, 11, 20, note="Slow"), {}, "a cost in Jun 2027, after it had spent its budget"),
+        (scaled(ran(28, pace=1, hours=True), 0.1, "gpu_hours"), {}, "a training efficiency of 400.0%"),
+        (ran(28), {"trained_on": "2027-03-05"}, "5 Mar 2027, is not in a closed month"),
+    ],
+)
+def test_problems_that_no_note_answers(rows, dates, words):
+    assert words in only_problem(closed(rows, **dates))
+
+
+def test_every_problem_is_listed():
+    made = closed([*ran(0, 0, 1), {"month": "2027-04", "line": "?", "amount": 1}], RUN | {"deadline": "2027-06-01"})
+    assert len(made.problems) == 3 and made.as_dict()["problems"] == made.problems == made.alerts[:3]
+    assert made.problems[1].endswith("Earlier months like it: 2.")
+
+
+def test_an_approval_must_add_up():
+    brief = closed([]).brief
+    approval = brief.records.approval
+    edited = approval._replace(months={**approval.months, "fixed_cost": approval.months["fixed_cost"] * 1.5})
+    made = plan_for(replace(brief, records=brief.records._replace(approval=edited)))
+    assert only_problem(made).startswith("The approval's totals are $500K from the sum of its months")
+    assert sum(made.forecast["bridge"].values()) == near(0)
+
+
+def test_a_payment_that_is_added_to_a_closed_month_needs_a_new_approval():
+    terms = {"contract_gpus": 10, "contract_price": 0, "contract_upfront": 365_000, "contract_end": "2028-01-31"}
+    made = reforecast(closed(ran(28)), RUN, **terms)
+    assert only_problem(made).startswith("A contract's up-front payment has changed")
+    assert made.months[0]["cash"] == near(28 * 82_000)
+    again = made.approved()
+    assert again.problems == [] and again.months[0]["cash"] == near(28 * 82_000 + 365_000 - 28_000)
+
+
+def test_an_api_can_be_approved_with_no_budget():
+    inputs = {"approach": "api", "start_date": "2027-02-01", "api_bill": 365_000, "api_price_in": 1, "api_price_out": 4}
+    made = closed([{"month": "2027-02", "api_cost": 400_000}], inputs)
+    assert made.forecast["bridge"]["spend_to_date"] == near(400_000 - 28 * 12_000) and made.problems == []
+    assert (made.forecast["contingency_left"], made.forecast["run_share"]) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("rows", "changes", "words"),
+    [
+        ([{"line": "Serving", "amount": 1}], {}, "needs a date"),
+        ([{"month": "soon", "train_cost": 1}], {}, "'soon' is not a date"),
+        ([{"month": "2027-02", "train_cost": "lots"}], {}, "The actuals for '2027-02': train_cost"),
+        ([{"month": "2027-02", "train_cots": 1}], {}, "the nearest is train_cost"),
+        ([{"month": "2027-02", "train_cost": "€5M"}], {}, "EUR"),
+        ([], {"currency": "EUR"}, "currency cannot change"),
+        (ran(28), {"start_date": "2027-02-15"}, "start_date cannot change"),
+        (ran(28), {"approach": "adapt", "open_params": 8e9, "tuning_tokens": 1e10}, "approach cannot change"),
+        ([], {"closed_through": "2026-12"}, "one of the 60 from Feb 2027"),
+    ],
+)
+def test_refusals(rows, changes, words):
+    with pytest.raises(InputError, match=words):
+        reforecast(closed([]), RUN, rows, **changes)
+
+
+@pytest.mark.parametrize("given", [{"actuals": ran(28)}, {"closed_through": "2027-02"}])
+def test_actuals_need_an_approval(given):
+    with pytest.raises(InputError, match="approve it first"):
+        plan(**RUN, **given)
