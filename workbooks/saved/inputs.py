@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -58,8 +58,9 @@ def read_inputs(
     catalogue: Catalogue,
     options: Mapping[str, Any],
     frozen: Mapping[str, Any] = {},
+    contracts: Callable[[], Mapping[str, Any]] = dict,
 ) -> dict[str, Any]:
-    """An input that follows its default is left out."""
+    """An input that follows its default is left out. Some defaults follow the `contracts`, which are typed inputs."""
     saved, cells = values.saved, {}
     # An input that is newer than the workbook has no row in it.
     names = [name for name in names if name in saved.survey.record.names or name in saved.names]
@@ -77,7 +78,8 @@ def read_inputs(
         given = with_catalogue(constants | found | dict(options), catalogue, defaults=True)
         with suppress(InputError):
             read = read_options({name: value for name, value in given.items() if name in PLAN_INPUTS})
-            _publish(values, Assumptions(read_assumptions(read, Faults(strict=True)).typed, frozen), names)
+            typed = {**contracts(), **read_assumptions(read, Faults(strict=True)).typed}
+            _publish(values, Assumptions(typed, frozen), [*names, *options])
         before, found = found, {name: values.tried(cell) for name, cell in cells.items() if name not in constants}
         if repr(found) == repr(before):
             break

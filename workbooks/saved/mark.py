@@ -15,7 +15,7 @@ from chinchilla_xl.workbooks.layout.document import Document
 from chinchilla_xl.workbooks.package import as_workbook, open_package
 
 # A workbook with no mark is format 1.
-FORMATS = {"plan": 2, "portfolio": 2, "explorer": 1, "functions": 1}
+FORMATS = {"split": 1, "plan": 3, "portfolio": 3, "explorer": 1, "functions": 1}
 KIND, FORMAT, WRITTEN_BY = "workbook_kind", "workbook_format", "workbook_written_by"
 # It outlasts the record of the layout, which a script that saves the workbook may drop.
 RECORDED = "workbook_recorded"

@@ -64,6 +64,8 @@ class Saved:
         self.entries: dict[str, Cell] = {}
         # Cells that have been read, and so are no stray notes, by title and place.
         self.claimed: set[tuple[str, Spot]] = set()
+        # Those among them whose formulas an option has replaced.
+        self.overridden: set[tuple[str, Spot]] = set()
         # Cells that must not come back where they were.
         self.set_aside: set[tuple[str, Spot]] = set()
         # What the user should know, what could not be carried, and what has no place but a sheet of notes.
@@ -196,11 +198,19 @@ class Saved:
         self.require([name])
         return self.rows(name)[0][0]
 
-    def claim(self, cell: Cell, key: str = "") -> Cell:
-        self.claimed.add((cell.parent.title, (cell.row, cell.column)))
+    def claim(self, cell: Cell, key: str = "", keeps_formula: bool = True) -> Cell:
+        """References to it follow its `key`. Without `keeps_formula`, the new cell has only its new value."""
+        place = cell.parent.title, (cell.row, cell.column)
+        self.claimed.add(place)
+        (self.overridden.discard if keeps_formula else self.overridden.add)(place)
         if key:
             self.entries[key] = cell
         return cell
+
+    def is_calculated(self, cell: Cell) -> bool:
+        """Whether it holds a formula, though it be one of ours that was not loaded."""
+        found = self.survey.cells_of(cell.parent.title).get((cell.row, cell.column))
+        return found is not None and found.formula is not None
 
     def below(self, sheet: str, label: str, whole: bool = False) -> Iterator[tuple[Cell, ...]]:
         """The rows from the one whose first cell starts with this label, or is the `whole` of it."""

@@ -96,7 +96,10 @@ class SheetCarrier:
                 put(self.sheets[new.sheet], new.spot, element)
                 self._keep_width(old, new)
         for old, new in self.places.figures.entries.items():
-            if old.sheet == self.page.name and (cell := self.page.cells.get(old.spot)) and cell.formula is not None:
+            is_kept = (
+                old.sheet == self.page.name and (self.page.title, old.spot) not in self.references.saved.overridden
+            )
+            if is_kept and (cell := self.page.cells.get(old.spot)) and cell.formula is not None:
                 self._enter_formula(cell, old, new)
 
     def _enter_formula(self, cell: Cell, old: Place, new: Place) -> None:
