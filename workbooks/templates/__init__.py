@@ -29,6 +29,12 @@ class Template(NamedTuple):
     build: Callable[[], Book]
 
 
+def _split() -> Book:
+    from chinchilla_xl.workbooks.templates.split import split_workbook
+
+    return split_workbook({"budget": 20e6})
+
+
 def _plan() -> Book:
     from chinchilla_xl.core.plans.one import plan
     from chinchilla_xl.workbooks.templates.plan import plan_workbook
@@ -63,6 +69,7 @@ def _batch() -> Book:
 
 
 TEMPLATES = {
+    "split": Template("How to split one budget, on one page", _split),
     "plan": Template("One monthly model: the board pack, quotes, approval and the close", _plan),
     "portfolio": Template("One cap, split across many requests", _portfolio),
     "explorer": Template("The scaling law in tables and charts", _explorer),

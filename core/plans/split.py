@@ -1,0 +1,158 @@
+"""The simplest plan: one budget, spent on demand, with every other input at its default.
+
+It needs no search and no months. It equals the full plan while demand fills a replica, and says when it does not.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chinchilla_xl.core.costs.serving import SERVING_HIGH, SERVING_LOW
+from chinchilla_xl.core.costs.training import HOURS_HIGH, HOURS_LOW, gpus_to_hold
+from chinchilla_xl.core.errors import Alert, Rule, alert
+from chinchilla_xl.core.finance.calendar import timeline_of
+from chinchilla_xl.core.finance.drivers import Project, basis_of, scheduled
+from chinchilla_xl.core.finance.likely_mistakes import likely_mistakes
+from chinchilla_xl.core.finance.rates import Quality, quality
+from chinchilla_xl.core.finance.rules import TOO_SMALL, is_absurd
+from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
+from chinchilla_xl.core.inputs.defaults import USUAL_DAYS
+from chinchilla_xl.core.inputs.definition import Input
+from chinchilla_xl.core.model.efficient import Bill, Limit, efficient
+from chinchilla_xl.core.model.scaling import Design, extrapolation, tokens_for_loss
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
+from chinchilla_xl.core.tracing.formula import Value, otherwise, where
+from chinchilla_xl.core.tracing.sentences import Figure
+from chinchilla_xl.core.tracing.steps import section, step
+from chinchilla_xl.core.tracing.units import Unit
+
+# A plan has dates instead: these days after its start are its deadline.
+DAYS = Input(
+    "Days to train in",
+    Unit.COUNT,
+    "At most. It sets the number of GPUs, and not the cost.",
+    1,
+    3650,
+    float(USUAL_DAYS),
+    name="days_to_train",
+)
+# The plan's own inputs, explained for someone who is new to them.
+_HELP = {
+    "budget": "For GPUs to train and run the model. Type it in full, or as 20M.",
+    "currency": "Of the budget and the price. Any but USD needs a price.",
+    "contingency": "The share of the budget to hold back.",
+    "gpu": "The GPU that you will rent. Pick one from the list.",
+    "price": "To rent one GPU for one hour. Empty means the catalogue's.",
+    "experiments": "Trials and failed runs, as a multiple of the final run.",
+    "users": "Who will use the model. Empty means training only.",
+    "daily_requests": "The questions that each user asks in a day.",
+    "service_months": "How long the budget must pay to answer them.",
+    "sparsity": "Leave it at 1, unless your ML lead plans a mixture of experts.",
+}
+SPLIT_INPUTS = {name: replace(PLAN_INPUTS[name], help=text) for name, text in _HELP.items()} | {DAYS.name: DAYS}
+
+
+class Split(NamedTuple):
+    project: Project
+    bill: Bill
+    quality: Quality
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [Rule(is_absurd(self.project.design), TOO_SMALL, "budget")]
+
+    def results(self) -> dict[str, Value]:
+        """Under the names that a plan gives them."""
+        project, a, d = self.project, self.project.basis.a, self.project.drivers
+        run = step("Cost of the final run", project.run_hours * d.price, Unit.MONEY)
+        serving = step("Cost of serving", d.serve_hours * d.serve_price, Unit.MONEY)
+        is_estimated = (serving > 0) & np.isnan(a.decode_mfu)
+        return {
+            "params": project.design.params,
+            "total_params": project.design.params * a.sparsity,
+            "tokens": project.design.tokens,
+            "loss": self.quality.loss(project.design),
+            "gpu_hours": project.run_hours,
+            "gpu_hours_low": project.run_hours * HOURS_LOW,
+            "gpu_hours_high": project.run_hours * HOURS_HIGH,
+            "train_cost": run,
+            "experiments_cost": run * a.experiments,
+            "serve_cost": serving,
+            "serve_cost_low": where(is_estimated, serving * SERVING_LOW, np.nan),
+            "serve_cost_high": where(is_estimated, serving * SERVING_HIGH, np.nan),
+        }
+
+    def extra_cost(self, multiple: float) -> Value:
+        """Of a model this many times the size that is as good, as a share. NaN if no amount of training is enough."""
+        design = self.project.design
+        params = step("Size", design.params * multiple, Unit.PARAMS)
+        tokens = tokens_for_loss(params, step("Loss to reach", self.quality.loss(design), Unit.LOSS), *self.quality)
+        extra = self.bill.cost(Design(params, tokens)) / self.project.basis.a.cap - 1
+        return step("Extra cost", where(tokens > 0, extra, np.nan), Unit.SHARE)
+
+    def alerts(self) -> list[Alert]:
+        """The one breach comes first."""
+        a, d, design = self.project.basis.a, self.project.drivers, self.project.design
+        unpaid = (d.least_fleet * HOURS_A_DAY * d.demand.days - d.serve_hours) * d.serve_price
+        unpaid = step("Cost of one replica, beyond what demand needs", unpaid, Unit.MONEY)
+        to_hold = step("GPUs that hold the run", otherwise(gpus_to_hold(design.params * a.sparsity, a.gpu), 0.0))
+        outside = step("Times outside the fitted runs", otherwise(extrapolation(*design, self.quality.law), 0.0))
+        return [
+            alert(
+                "Thin demand",
+                unpaid > 0,
+                "Serving is understated by {}: the demand does not fill one copy of the model, whose GPUs are paid"
+                " for in full. Use the plan workbook, which allows for that.",
+                Figure(unpaid, Unit.MONEY),
+                is_breach=True,
+            ),
+            *likely_mistakes(a),
+            alert(
+                "Training memory",
+                to_hold > d.gpus,
+                "Training needs the memory of at least {} GPUs: allow fewer days, to get a larger cluster.",
+                Figure(to_hold, Unit.GPUS),
+            ),
+            alert(
+                "No serving",
+                a.served_tokens == 0,
+                "Nothing is set aside to run the model. Enter its users, and a smaller model becomes the better buy.",
+            ),
+            alert(
+                "No experiments",
+                a.experiments == 0,
+                "Nothing is set aside for experiments or failed runs."
+                " Published projects spent 0.6 to 4.6 times the final run.",
+            ),
+            alert(
+                "Price is not a quote",
+                np.logical_not(a.is_typed("price")),
+                "The price is the catalogue's, dated {}: replace it with a quote.",
+                Figure(a.gpu.price_date, Unit.TEXT),
+            ),
+            alert(
+                "Extrapolation",
+                outside > 1,
+                "The size is an estimate: this run is {} times outside the range that the scaling law was measured on.",
+                outside,
+            ),
+        ]
+
+
+def with_days(typed: dict[str, Any], days: Value) -> Assumptions:
+    """A split has no dates, so it starts on day 0."""
+    return Assumptions({**typed, "start_date": 0.0, "deadline": days})
+
+
+def split(a: Assumptions) -> Split:
+    """The inputs have passed `input_rules`."""
+    with section("The scaling law, for this sparsity"):
+        judge = quality(a.law, a.unique_tokens, a.sparsity)
+    basis = basis_of(a, timeline_of(a))
+    with section("The best size, by Newton's method"):
+        bill = basis.rates.bill()
+        design = efficient(bill, Limit(step("Money to spend", a.cap, Unit.MONEY)), *judge)
+    return Split(scheduled(design, basis), bill, judge)
