@@ -66,6 +66,10 @@ def _chip(quote: Quote, a: Assumptions) -> Chip:
     return either(np.isnan(quote.gpu.bf16_tflops), a.gpu, quote.gpu)
 
 
+def _only_serves(quote: Quote, a: Assumptions) -> Any:
+    return (quote.gpu.name == a.serve_gpu.name) & (quote.gpu.name != a.gpu.name)
+
+
 def _signed_gpus(quote: Quote, a: Assumptions) -> Value:
     return step("Signed GPUs of its chip", gpus_in_force(a.contracts, _chip(quote, a), a.start_date), Unit.GPUS)
 
@@ -85,34 +89,39 @@ def quote_rules(quote: Quote, a: Assumptions) -> list[Rule]:
         ),
         Rule(otherwise(quote.start, a.start_date) < a.start_date, "start must not be before start_date."),
         Rule(
-            has_term & np.isnan(quote.gpus) & (_signed_gpus(quote, a) >= a.gpus),
-            "gpus is needed, because the signed contracts already cover the cluster.",
+            has_term & np.isnan(quote.gpus) & (_only_serves(quote, a) | (_signed_gpus(quote, a) >= a.gpus)),
+            "gpus is needed: it is for the serving chip, or the signed contracts already cover the cluster.",
         ),
     ]
 
 
 def _under(quote: Quote, plan: Project) -> Project:
-    """Serving moves to the quote's chip if the plan serves on the chip that it trains on."""
+    """A quote for the serving chip is for serving alone. Any other is trained on, and serving follows it if the plan
+    serves on the chip that it trains on."""
     a = plan.basis.a
     gpu, has_term, signed = _chip(quote, a), np.isfinite(quote.months), _signed_gpus(quote, a)
+    only_serves = step("It is for serving alone", _only_serves(quote, a), Unit.NONE)
     rate = step("Exchange rate", otherwise(quote.exchange_rate, 1.0))
     price = step("Price, in the plan's currency", quote.price * rate, Unit.PRICE)
-    usual = where(has_term, where(gpu.name == a.gpu.name, a.price, catalogue_price(gpu, a.currency)), price)
-    on_demand = step("On-demand price", otherwise(quote.on_demand_price * rate, usual), Unit.PRICE)
+    known = where(gpu.name == a.gpu.name, a.price, where(only_serves, a.serve_price, catalogue_price(gpu, a.currency)))
+    on_demand = otherwise(quote.on_demand_price * rate, where(has_term, known, price))
+    on_demand = step("On-demand price", on_demand, Unit.PRICE)
     gpus = step("GPUs that are quoted", otherwise(quote.gpus, a.gpus - signed), Unit.GPUS)
     start = step("First day of the term", otherwise(quote.start, a.start_date), Unit.DATE)
     end = step("Last day of the term", months_later(start, otherwise(quote.months, 0.0)) - 1, Unit.DATE)
     upfront = step("Paid up front", quote.upfront * rate, Unit.MONEY)
     contract = Contract(where(has_term, gpus, math.nan), gpu, price, start, end, upfront, start, NO)
     moves = a.serve_gpu.name == a.gpu.name
-    serve_price = otherwise(a.serve_price * on_demand / a.price, on_demand)
+    in_step = otherwise(a.serve_price * on_demand / a.price, on_demand)
     offered = a.replace(
-        gpu=gpu,
-        price=on_demand,
+        gpu=either(only_serves, a.gpu, gpu),
+        price=step("Training price", where(only_serves, a.price, on_demand), Unit.PRICE),
         # A term that starts later is not there to train on.
-        gpus=step("Cluster", where(start > a.start_date, a.gpus, signed + gpus), Unit.GPUS),
+        gpus=step("Cluster", where(only_serves | (start > a.start_date), a.gpus, signed + gpus), Unit.GPUS),
         serve_gpu=either(moves, gpu, a.serve_gpu),
-        serve_price=step("Serving price", where(moves, serve_price, a.serve_price), Unit.PRICE),
+        serve_price=step(
+            "Serving price", where(moves, in_step, where(only_serves, on_demand, a.serve_price)), Unit.PRICE
+        ),
     )
     return scheduled(plan.design, basis_of(offered, plan.basis.timeline, (*a.contracts, contract)))
 
@@ -130,10 +139,10 @@ def quoted_plan(plan: Project, quote: Quote, names: Iterable[str] = (*EVERY_TOTA
         committed = costs["used_hours"] + costs["idle_hours"]
         costs["used_share"] = costs["used_hours"] / committed if committed else math.nan
     return {
-        "gpu": a.gpu.name,
+        "gpu": _chip(quote, plan.basis.a).name,
         "gpus": a.gpus,
         "hourly_cost": own.hourly_cost,
-        "on_demand_price": a.price,
+        "on_demand_price": where(_only_serves(quote, plan.basis.a), a.serve_price, a.price),
         **costs,
         **unknown,
         "unranked": step(

@@ -50,11 +50,13 @@ class Risk(NamedTuple):
     # At the worst end.
     extra_cost: Value
     extra_revenue: Value
-    # At the end that takes more of the budget, and the spend there that is past the whole budget.
     extra_budget_cash: Value
-    over_budget: Value
-    # In days, at the end that launches later.
+    # In days.
     delay: Value
+    # At whichever end has more of each. The second is the spend that is past the whole budget.
+    most_budget_cash: Value
+    over_budget: Value
+    longest_delay: Value
 
 
 def _stressed(project: Project, serving: Capacity, risk: str, factor: Value) -> Project:
@@ -86,6 +88,8 @@ def _between(low: Costing, high: Costing, plan: Costing, factors: list[Value]) -
         -change("Change in cost at best", "cash", is_better),
         change("Change in cost at worst", "cash", is_worse),
         change("Change in revenue at worst", "revenue", is_worse),
+        change("Extra spend in the budget period at worst", "budget_cash", is_worse),
+        change("Delay at worst", "launch_date", is_worse, Unit.COUNT),
         change("Most extra spend in the budget period", "budget_cash", takes_more),
         where(takes_more, high["over_budget"], low["over_budget"]),
         change("Longest delay", "launch_date", high["launch_date"] > low["launch_date"], Unit.COUNT),

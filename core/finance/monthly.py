@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from chinchilla_xl.core.finance.calendar import Calendar, overlap
-from chinchilla_xl.core.finance.contracts import PAYMENTS, Supply, Terms, supply
+from chinchilla_xl.core.finance.calendar import INSTANT, Calendar, overlap
+from chinchilla_xl.core.finance.contracts import PAYMENTS, Pool, Supply, Terms, supply
 from chinchilla_xl.core.finance.drivers import Closed, Drivers
 from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.tracing.cases import largest, smallest
@@ -25,12 +25,12 @@ HOURS = {"used_hours": "Committed hours used", "idle_hours": "Committed hours id
 class Days(NamedTuple):
     """Of each period."""
 
-    experiments: Any
-    run: Any
-    post_training: Any
-    fixed: Any
-    on_api: Any
-    in_service: Any
+    experiments: Any = 0.0
+    run: Any = 0.0
+    post_training: Any = 0.0
+    in_service: Any = 0.0
+    fixed: Any = 0.0
+    on_api: Any = 0.0
 
 
 class Months(NamedTuple):
@@ -62,9 +62,24 @@ def _days(d: Drivers, opens: Any, end: Any) -> Days:
         detail("Days of experiments", between(d.begins, d.experiments_end), Unit.DAYS),
         detail("Days of the final run", between(d.experiments_end, d.run_end), Unit.DAYS),
         detail("Days of post-training", between(d.run_end, d.training_end), Unit.DAYS),
+        step("Days in service", between(d.hosted_from, d.demand_until), Unit.DAYS),
         detail("Days before launch", between(0.0, d.fixed_end), Unit.DAYS),
         detail("Days on the API", between(d.demand_from, d.api_until), Unit.DAYS),
-        step("Days in service", between(d.hosted_from, d.demand_until), Unit.DAYS),
+    )
+
+
+def _covered_days(d: Drivers, contracts: Supply) -> Days:
+    """Of each use's days, those on which its chip's contracts are running."""
+
+    def between(use: str, pool: Pool, first: Value, last: Value) -> Any:
+        days = 0.0 if always(last - first, 0) else overlap(pool.start, pool.end, first, last)
+        return detail(f"Days {use}, under contract", days, Unit.DAYS)
+
+    return Days(
+        between("of experiments", contracts.training, d.begins, d.experiments_end),
+        between("of the final run", contracts.training, d.experiments_end, d.run_end),
+        between("of post-training", contracts.training, d.run_end, d.training_end),
+        between("in service", contracts.serving, d.hosted_from, d.demand_until),
     )
 
 
@@ -101,13 +116,16 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         needed = largest(served * d.serve_hours, days.in_service * (d.least_fleet * HOURS_A_DAY))
         serve_hours = step("Serving hours", needed, Unit.HOURS)
         cluster_hours: Any = d.gpus * HOURS_A_DAY
+        covered = _covered_days(d, contracts) if terms else Days()
         daily_covered = serve_covered = 0.0
         if terms:
-            daily_covered = smallest(cluster_hours, contracts.training.hours / calendar.days)
+            daily_covered = smallest(cluster_hours, contracts.training.daily_hours)
             daily_covered = detail("Committed hours in a day of building", daily_covered, Unit.DAILY_HOURS)
-            serve_covered = smallest(serve_hours, contracts.serving.hours * days.in_service / calendar.days)
-            serve_covered = detail("Committed hours that serve", serve_covered, Unit.HOURS)
-        used = _times(building, daily_covered) + serve_covered
+            daily_serving = smallest(serve_hours / largest(days.in_service, INSTANT), contracts.serving.daily_hours)
+            serve_covered = detail("Committed hours that serve", covered.in_service * daily_serving, Unit.HOURS)
+        build_covered = _times(covered.experiments + covered.run + covered.post_training, daily_covered)
+        build_covered = detail("Committed hours that build", build_covered, Unit.HOURS)
+        used = build_covered + serve_covered
         hours = {
             "used_hours": used,
             "idle_hours": contracts.hours - used,
@@ -116,16 +134,17 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         figures = {name: line(name, label, hours[name], Unit.HOURS) for name, label in HOURS.items()}
 
     with section("Costs"):
-        daily_committed = daily_covered * contracts.training.hourly_cost
-        daily_bought = (cluster_hours - daily_covered) * d.price * calendar.price_factor
-        daily_cost = step("Cost of a day of building", daily_committed + daily_bought, Unit.DAILY_MONEY)
+        price = d.price * calendar.price_factor
+        daily_cost = detail("A day of building, on demand", cluster_hours * price, Unit.DAILY_MONEY)
+        saving = _times(price - contracts.training.hourly_cost, daily_covered)
+        saving = step("Less, for a day under contract", saving, Unit.DAILY_MONEY)
         serve_committed = serve_covered * contracts.serving.hourly_cost
-        unused = contracts.cost - _times(building, daily_committed) - serve_committed
+        unused = contracts.cost - _times(contracts.training.hourly_cost, build_covered) - serve_committed
         support = _times(days.in_service, d.service_costs) + _times(days.on_api, d.api_service_costs)
         costs = {
-            "train_cost": days.run * daily_cost,
-            "experiments_cost": _times(daily_cost, days.experiments),
-            "post_training_cost": _times(daily_cost, days.post_training),
+            "train_cost": days.run * daily_cost - _times(saving, covered.run),
+            "experiments_cost": _times(daily_cost, days.experiments) - _times(saving, covered.experiments),
+            "post_training_cost": _times(daily_cost, days.post_training) - _times(saving, covered.post_training),
             "serve_cost": serve_committed + (serve_hours - serve_covered) * (d.serve_price * calendar.price_factor),
             "api_cost": _times(on_api, d.demand.api_bill),
             "idle_cost": unused * (1 - d.idle_reused),
@@ -142,5 +161,5 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         figures["revenue"] = line("revenue", "Revenue", _times(served + on_api, d.demand.revenue))
         served = line("served", "Share of demand served, in all", served, Unit.FINE_SHARE)
         on_api = line("on_api", "Share of demand on the API, in all", on_api, Unit.FINE_SHARE)
-    bought_to_build = building * (cluster_hours - daily_covered)
+    bought_to_build = building * cluster_hours - build_covered
     return Months(calendar, contracts, days, served, on_api, serve_hours, bought_to_build, figures)

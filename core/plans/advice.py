@@ -132,8 +132,6 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
         ),
         *against,
         *_request(solution, negated(doubt.raised | loses | is_opposed | is_approved)),
-        alert(
-            "Earns money", (result.revenue > 0) & negated(loses), "Its net present value is {}.", _money(result.npv)
-        ),
+        alert("Earns money", (result.revenue > 0) & negated(loses), "Its net present value is {}.", _money(result.npv)),
         *support,
     ]

@@ -357,3 +357,9 @@ def test_a_quote_for_the_serving_chip_leaves_training_where_it_is():
     signed = oracle.totals(inputs | {"contracts": {"Blackwell": terms | {"end": "2029-09-30"}}}, DESIGN)
     assert (quote["gpus"], quote["launch_date"], quote["rank"]) == (2048, "2027-09-30", 1)
     assert (quote["total_cost"], quote["npv"]) == close((signed["total_cost"], signed["npv"]), 1e-6)
+
+
+def test_a_contract_that_ends_inside_a_month_is_used_to_its_last_day():
+    contract = {"contract_gpus": 1000, "contract_price": 2, "contract_end": "2027-04-15"}
+    made = plan(budget=1000 * 74 * 24 * 2, start_date="2027-02-01", **contract)
+    assert (made.result.days, made.result.idle_cost) == pytest.approx((74, 0), abs=0.01)

@@ -213,7 +213,10 @@ def simulate(x, params=None, tokens=None, *, by_month=False, until=None, pace=No
 
     def pool(chip):
         """Its committed hours, and their mean cost."""
-        hours, cost = (levelled(sum((each[part] for each in held.get(chip.name, ())), 0 * width)) for part in (0, 1))
+        own = [each for each in x.signed if each.chip.name == chip.name]
+        span = during(min((each.opens for each in own), default=0), max((each.closes for each in own), default=0))
+        supplied = (sum((each[part] for each in held.get(chip.name, ())), 0 * width) for part in (0, 1))
+        hours, cost = (levelled(amounts, span) for amounts in supplied)
         return hours, cost / np.maximum(hours, 1e-300)
 
     held, owed, payments, committed = {}, 0 * width, 0 * width, 0 * width

@@ -30,7 +30,8 @@ from chinchilla_xl.core.tracing.worksheet import anchored, span
 from chinchilla_xl.workbooks.layout.styles import MUTED, NAVY, RULE, SERIES_COLOURS
 
 MONEY = Unit.SHORT_MONEY.number_format
-SIGNED_MONEY = '[>=1000000]#,##0.0,,"M";[<=-1000000](#,##0.0,,"M");#,##0'
+SIGNED_MONEY = "#,##0;(#,##0);0"
+SIGNED_MILLIONS = '#,##0.0,,"M";(#,##0.0,,"M");0'
 COUNT = '[>=1000000000000]#,##0,,,,"T";[>=1000000000]#,##0,,,"B";#,##0,,"M"'
 
 

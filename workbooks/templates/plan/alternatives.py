@@ -24,6 +24,7 @@ from chinchilla_xl.core.tracing.cases import stack
 from chinchilla_xl.core.tracing.display import Text, fill, join, percent, short
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
 from chinchilla_xl.core.tracing.units import Unit
+from chinchilla_xl.workbooks.templates.common.shortlist import Shortlist
 from chinchilla_xl.workbooks.templates.plan.model import NOT_APPLICABLE, Findings, Model, compared_lines
 
 _NONE = (
@@ -56,23 +57,28 @@ def write(model: Model) -> Findings:
     sheet.paragraph(where(is_compared, _verdict(model), _NONE), "lead", lines=2)
     first, sheet.gate = sheet.row, is_compared
     sheet.paragraph(join(_BASIS, model.as_at_the_start), "aside")
-    header = sheet.header(
-        *(where(costs["is_given"][place], label, "") for place, label in enumerate(APPROACH_LABELS.values()))
-    )
+    sheet.header(*APPROACH_LABELS.values())
     sheet.make_room(sheet.row - 1, "", 1, 1, "header", lines=2)
+    sizes = where(costs["is_given"], where(costs["params"] > 0, costs["params"], NOT_APPLICABLE), "not entered")
+    sheet.line("Model size", sizes, Unit.PARAMS)
     sheet.gate = where(is_compared, costs["is_given"], False)
-    sheet.line("Model size", where(costs["params"] > 0, costs["params"], NOT_APPLICABLE), Unit.PARAMS)
     compared_lines(sheet, costs)
-    present = sheet.line(TOTALS["present_value"], costs["present_value"], Unit.MONEY)
+    sheet.line(TOTALS["present_value"], costs["present_value"], Unit.MONEY)
     per_million = otherwise(costs["total_cost"] / a.served_tokens * MILLION, NOT_APPLICABLE)
     sheet.line("Total cost of a million tokens", per_million, Unit.UNIT_COST)
-    sheet.fade_unused_cases(header, sheet.line("Rank, by net present value", stack(*comparison.ranks), Unit.COUNT))
+    sheet.line("Rank, by net present value", stack(*comparison.ranks), Unit.COUNT)
     sheet.gate = is_compared
-    sheet.heading("What would change the answer")
-    for pair, found in even.items():
-        sheet.paragraph(_break_even(model, pair, found), lines=2)
-    for number, each in zip((TRAIN, ADAPT), comparison.approaches, strict=False):
-        sheet.paragraph(_other_fleet(model, number, each, costs["serve_cost"][int(number) - 1]), lines=2)
+    own_fleets = zip((TRAIN, ADAPT), comparison.approaches, strict=False)
+    sentences = stack(
+        *(_break_even(model, pair, found) for pair, found in even.items()),
+        *(_other_fleet(model, number, each, costs["serve_cost"][int(number) - 1]) for number, each in own_fleets),
+    )
+    sentences = model.cell("What would change the answer", sentences, Unit.NONE)
+    listed = Shortlist(model.workings, "What would change the answer", [sentences != ""])
+    sheet.heading(where(listed.count > 0, "What would change the answer", ""))
+    in_order = listed.picked(sentences)
+    for slot in range(len(in_order.terms)):
+        sheet.paragraph(in_order[slot], lines=2)
     sheet.fade_unless(first, is_compared)
     return Findings()
 

@@ -140,12 +140,20 @@ def _sure(model: Model) -> Text:
     """One plain line on how far the estimates may be out."""
 
     def likely(what: str, result: str, *ends: Constant) -> Any:
-        words = fill(f"{what} could take {{}} to {{}} times its estimated hours. ", *(fixed(live(end), 1) for end in ends))
+        words = fill(
+            f"{what} could take {{}} to {{}} times its estimated hours. ", *(fixed(live(end), 1) for end in ends)
+        )
         return where(np.isfinite(model.results[result]), words, "")
 
     run = likely("Training", "gpu_hours_low", HOURS_LOW, HOURS_HIGH)
-    ranges = model.cell("The likely ranges", join(run, likely("Serving", "serve_cost_low", SERVING_LOW, SERVING_HIGH)), Unit.NONE)
-    return where(ranges == "", "The efficiencies are given, not estimated.", join(ranges, "Eight in ten published results did."))
+    ranges = model.cell(
+        "The likely ranges", join(run, likely("Serving", "serve_cost_low", SERVING_LOW, SERVING_HIGH)), Unit.NONE
+    )
+    return where(
+        ranges == "",
+        "The efficiencies are given, not estimated.",
+        join(ranges, "Eight in ten published results were within that."),
+    )
 
 
 def _proposal(model: Model, proposed: Outcome) -> Text:

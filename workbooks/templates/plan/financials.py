@@ -24,7 +24,7 @@ from chinchilla_xl.core.tracing.periods import added_between
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import span, substitute, total
 from chinchilla_xl.workbooks.layout.sheet import Sheet
-from chinchilla_xl.workbooks.layout.styles import AS_MILLIONS, AS_UNITS, QUIET, SUBTOTAL
+from chinchilla_xl.workbooks.layout.styles import AS_MILLIONS, AS_UNITS, QUIET
 from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.plan.model import Model
 
@@ -64,9 +64,9 @@ class _Page:
 
     def _across(self, figures: Any, role: str, unit: Unit = Unit.NONE) -> Formula:
         sheet = self.sheet
-        cells = Formula(
-            sheet.put(sheet.row, at, term, role, unit) for at, term in enumerate(sheet.gated(figures).terms, 2)
-        )
+        roles = ["shaded" if place == WHOLE_LIFE and role == "value" else role for place in range(_COLUMNS)]
+        placed = enumerate(zip(sheet.gated(figures).terms, roles, strict=True), 2)
+        cells = Formula(sheet.put(sheet.row, column, term, look, unit) for column, (term, look) in placed)
         sheet.row += 1
         return cells
 
@@ -119,7 +119,6 @@ def write(model: Model) -> Statements:
         for unit, look in ((1, AS_UNITS), (1e6, AS_MILLIONS)):
             sheet.restyle(rows, f"{scale.text}={unit:.0f}", look)
     sheet.restyle(f"A{first}:A{sheet.row}", f"AND(ISNUMBER($G{first}),$G{first}=0)", QUIET)
-    sheet.restyle(f"G{first}:G{sheet.row - 1}", f"ISNUMBER(G{first})", SUBTOTAL)
     return Statements(page.labels, page.starts, page.rows, _balances(page))
 
 

@@ -13,13 +13,13 @@ import numpy as np
 from chinchilla_xl.core.decision.risks import RISK_LABELS, RISKS, Risk
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.inputs.assumptions import RISK, Assumptions, grouped
-from chinchilla_xl.core.tracing.cases import each_field, stack
+from chinchilla_xl.core.tracing.cases import each_field, largest, stack
 from chinchilla_xl.core.tracing.display import fill, fixed
 from chinchilla_xl.core.tracing.formula import Formula, negated, where
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import local_range
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.charts import SIGNED_MONEY, bars
+from chinchilla_xl.workbooks.layout.charts import SIGNED_MILLIONS, SIGNED_MONEY, bars
 from chinchilla_xl.workbooks.layout.sheet import STATUS_ROW
 from chinchilla_xl.workbooks.layout.styles import NAVY, SKY
 from chinchilla_xl.workbooks.templates.common.reference import Reference
@@ -32,7 +32,7 @@ _PURPOSE = (
     "One thing moves at a time, to a multiple of the plan, with the model's size and the cluster held."
     " Value is the net present value. A delay adds to the fixed costs."
 )
-_PRINTED_ROWS, _CHARTED = 33, 6
+_PRINTED_ROWS, _FEWEST_BARS, _MOST_BARS = 33, 3, 6
 
 
 def factor_table(
@@ -77,9 +77,10 @@ class RankedRisks(NamedTuple):
         return self.listed.column("Figure", figures, unit)
 
 
-def ranked_risks(model: Model, slots: int) -> RankedRisks:
+def ranked_risks(model: Model, slots: int, only_harmful: bool = False) -> RankedRisks:
     each = each_field(stack, *model.risks.values())
-    matters = (abs(each.low_value) + abs(each.high_value) >= 1) | (each.delay > 0)
+    matters = (abs(each.low_value) + abs(each.high_value) >= 1) | (each.longest_delay > 0)
+    matters = each.value_at_risk >= 1 if only_harmful else matters
     listed = Shortlist(model.workings, "The risks in order", [matters], slots, -each.value_at_risk)
     return RankedRisks(listed, listed.column("Risk", list(RISK_LABELS.values())), each)
 
@@ -87,12 +88,15 @@ def ranked_risks(model: Model, slots: int) -> RankedRisks:
 def write(model: Model) -> Findings:
     ranked, sheet = ranked_risks(model, len(RISKS)), model.page(model.book["Risk"])
     each = ranked.each
+    # A chart's range is fixed, so it has room for the risks that matter to the plan as written.
+    charted = min(max(int(ranked.listed.count.value), _FEWEST_BARS), _MOST_BARS)
     with sheet.back_at(STATUS_ROW + 1, _PRINTED_ROWS):
+        harm = model.money(model.cell("The value that it takes", ranked.of(each.value_at_risk)[0]))
         worst = fill(
-            "The largest risk is {}: at {} times the plan, it takes {} from the plan's value.",
+            "The largest risk is {}: at {} times the plan, it {} at present value.",
             model.cell("The largest risk", ranked.of(stack(*map(_in_a_sentence, RISK_LABELS.values())))[0], Unit.NONE),
             fixed(ranked.of(each.worst_factor)[0], 2),
-            model.money(model.cell("The value that it takes", ranked.of(each.value_at_risk)[0])),
+            where(model.has_revenue, fill("takes {} from the plan", harm), fill("adds {} to the cost", harm)),
         )
         sheet.paragraph(where(ranked.listed.count > 0, worst, "None of these risks moves this plan."), "lead", lines=2)
         sheet.paragraph(_PURPOSE, "aside")
@@ -102,20 +106,24 @@ def write(model: Model) -> Findings:
         table.column("High end", ranked.of(each.high_factor), Unit.TIMES)
         series = {
             f"At the {side} end": table.column(f"Change in value at the {side} end", ranked.of(change), Unit.MONEY)[
-                :_CHARTED
+                :charted
             ]
             for side, change in (("low", each.low_value), ("high", each.high_value))
         }
-        extra = ranked.of(where(each.extra_budget_cash > 0, each.extra_budget_cash, 0.0))
+        extra = ranked.of(largest(each.most_budget_cash, 0))
         table.column("Most extra spend in the budget period", extra, Unit.MONEY)
         last = table.column(
-            "Longest delay to launch", ranked.of(where(each.delay > 0, each.delay, "–")), Unit.WHOLE_DAYS
+            "Longest delay to launch",
+            ranked.of(where(each.longest_delay > 0, each.longest_delay, "–")),
+            Unit.WHOLE_DAYS,
         )
         sheet.make_room(table.header_row, "", 1, 1, "header", lines=3)
         sheet.fade(Formula([names.terms[0], last.terms[-1]]), f'$A{table.first_row}=""')
-        axis = model.cost_axis._replace(number_format=SIGNED_MONEY)
+        axis = model.cost_axis._replace(
+            number_format=SIGNED_MILLIONS if model.plan.result.total_cost > 5e6 else SIGNED_MONEY
+        )
         sheet.chart(
-            bars("Change in the plan's value", names[:_CHARTED], series, axis, sideways=True, colours=(NAVY, SKY)), 16
+            bars("Change in the plan's value", names[:charted], series, axis, sideways=True, colours=(NAVY, SKY)), 16
         )
     return Findings()
 

@@ -27,7 +27,7 @@ CONTRACT_INPUTS = tuple(f"contract_{field}" for field in CONTRACT_FIELDS)
 KEY_COLUMN = FIRST_VALUE_COLUMN + MOST_QUOTES + 1
 _HOW = (
     "Each is one more contract beside the signed ones, in its own currency. A term is paid for in full, with no resale."
-    " Serving moves to the quote's chip if the plan serves on the chip that it trains on."
+    " One for the serving chip is only served on. Any other is trained on, and serving follows if it shared that chip."
 )
 _IF_EMPTY = {
     "price": "needed",

@@ -21,7 +21,7 @@ from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import span, text_function, total
 from chinchilla_xl.workbooks.layout.charts import bars
 from chinchilla_xl.workbooks.layout.sheet import Sheet, Table
-from chinchilla_xl.workbooks.layout.styles import NAVY, SKY, SUBTOTAL
+from chinchilla_xl.workbooks.layout.styles import NAVY, QUIET, SKY, SUBTOTAL
 from chinchilla_xl.workbooks.templates.common.checks import Alerts
 from chinchilla_xl.workbooks.templates.common.shortlist import Shortlist
 from chinchilla_xl.workbooks.templates.common.summary import Tile, tiles
@@ -119,6 +119,7 @@ def _by_year(model: Model, sheet: Sheet, statements: Statements) -> None:
     for place in range(WHOLE_LIFE + 1):
         table.column(statements.labels[place], model.signed(stack(*(row[place] for row in amounts))))
     sheet.restyle(f"A{sheet.row - 2}:I{sheet.row - 1}", "TRUE", SUBTOTAL)
+    sheet.restyle(f"A{table.first_row}:I{sheet.row - 3}", f'$I{table.first_row}="–"', QUIET)
 
 
 def _cash_chart(model: Model, sheet: Sheet, statements: Statements) -> None:
@@ -178,12 +179,17 @@ def _alternatives(model: Model, sheet: Sheet) -> None:
 
 
 def _risks(model: Model, sheet: Sheet) -> None:
-    listed = risk.ranked_risks(model, _TOP_RISKS)
+    listed = risk.ranked_risks(model, _TOP_RISKS, only_harmful=True)
     each = listed.each
     _gap(sheet)
     table = sheet.table(_TOP_RISKS, units=False)
     cases = fill("{} at {} of plan", stack(*risk.RISK_LABELS.values()), percent(each.worst_factor))
-    table.column("The largest risks to value", listed.of(cases), Unit.TEXT, width=3)
+    table.column(
+        where(model.has_revenue, "The largest risks to value", "The largest risks to the cost"),
+        listed.of(cases),
+        Unit.TEXT,
+        width=3,
+    )
     table.column("Change in value", listed.of(model.signed(-each.value_at_risk)), width=2)
     table.column("More of the budget", listed.of(model.signed(largest(each.extra_budget_cash, 0))), width=2)
     table.column(
@@ -200,7 +206,7 @@ def _remarks(model: Model, sheet: Sheet, notes: Sequence[Note], alerts: Alerts) 
     topics = listed.column("Topic", [note.topic for note in remarks])
     sentences = listed.column("Sentence", [where(note.shown, note.sentence, "") for note in remarks])
     more = sum(where(note.shown, 1, 0) for note in notes) + alerts.raised - _REMARKS
-    sheet.heading("Also worth knowing")
+    sheet.heading(where(listed.count > 0, "Also worth knowing", ""))
     for slot in range(_REMARKS):
         sheet.put(sheet.row, 1, sheet.gated(topics[slot]), "topic")
         sheet.put(sheet.row, 2, sheet.gated(sentences[slot]), "remark", width=len(sheet.widths) - 1)
