@@ -14,6 +14,8 @@ from scipy.special import huber
 E, A, B, ALPHA, BETA = 1.8172, 482.01, 2085.43, 0.3478, 0.3658
 SIZES = np.geomspace(1e7, 1e13, 20_000)
 DELTA = 1e-3
+# The days from 1 February 2027 to the start of each of 61 months.
+EDGES = (np.arange("2027-02", "2032-03", dtype="datetime64[M]") - np.datetime64("2027-02-01")).astype(float)
 
 # Hoffmann et al.'s 4,500 starts, as ln A, ln B, ln E, alpha and beta.
 HOFFMANN_STARTS = list(
@@ -62,22 +64,43 @@ def _best(row, money):
     return params, run_hours(params)
 
 
+def _replica(params):
+    """H100s, for 8-bit weights at 30 tokens a second."""
+    scale = (params / 1e10) ** (1 / 3)
+    to_fit = (params + 70_000 * scale * 1250) / (0.9 * 80e9)
+    for_speed = 30 * params / 3.35e12 / max(1 - 30 * 0.003 * scale, 1e-9)
+    return 2 ** math.ceil(math.log2(max(to_fit, min(for_speed, 8), 1)))
+
+
 def search(row):
-    return _best(row, row.budget)[0]
-
-
-def nested_search(row):
-    """For a year's contract, with demand that is level over two years and a deadline after 333 days."""
+    """With level demand over two years. A fleet under one replica costs more, and then takes a second search."""
 
     def over(money):
         params, hours = _best(row, money)
-        days, serving = hours / row.gpus / 24, _serving_hours(row, params)
-        served = min(serving / 730, row.contract_gpus * 24) * max(365 - days, 0)
-        bought = hours + serving - min(row.gpus, row.contract_gpus) * 24 * min(days, 365) - served
+        return (hours + max(_serving_hours(row, params), _replica(params) * 24 * 730)) * row.price / row.budget - 1
+
+    params = _best(row, row.budget)[0]
+    if _serving_hours(row, params) >= _replica(params) * 24 * 730:
+        return params
+    return _best(row, brentq(over, row.budget / 1000, row.budget, rtol=1e-9))[0]
+
+
+def nested_search(row):
+    """The monthly model, for a year's contract, level demand over two years and a deadline after 333 days."""
+
+    def days_of(first, last):
+        return np.maximum(np.minimum(EDGES[1:], last) - np.maximum(EDGES[:-1], first), 0)
+
+    def over(money):
+        params, hours = _best(row, money)
+        days, room = hours / row.gpus / 24, row.contract_gpus * 24 * (EDGES[1:] <= 365)
+        serving = max(_serving_hours(row, params) / 730, _replica(params) * 24)
+        bought = days_of(0, days) @ np.maximum(row.gpus * 24 - room, 0)
+        bought += days_of(days, days + 730) @ np.maximum(serving - room, 0)
         cash = row.contract_gpus * 24 * 365 * row.contract_price + bought * row.price
         return max(cash / row.budget, days / 333) - 1
 
-    return _best(row, brentq(over, row.budget / 100, row.budget * 3, rtol=1e-9))[0]
+    return _best(row, brentq(over, row.budget / 1000, row.budget * 3, rtol=1e-9))[0]
 
 
 def scipy_fit(method, start, params, tokens, losses):

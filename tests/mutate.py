@@ -9,47 +9,58 @@ from support import ROOT
 from support.altered import altered
 
 FAULTS = {
-    "schedule.py": [
-        ("MILLION = 1e6", "MILLION = 1e3"),
-        ("a.serve_gpu.name == a.gpu.name, gpus, 0.0", "a.serve_gpu.name == a.gpu.name, gpus, gpus"),
-        ("(1 - past.run_share) * run", "past.run_share * run"),
-        (" + past.experiments_behind * experiments_end", ""),
+    "finance/calendar.py": [
+        ("np.exp(-decay * (start + end) / 2)", "np.exp(-decay * end)"),
+        ("where(end <= self.budget_days, 1.0, 0.0)", "where(start <= self.budget_days, 1.0, 0.0)"),
     ],
-    "risk.py": [
-        ("best_factors, worst_factors = (", "worst_factors, best_factors = ("),
+    "finance/contracts.py": [
+        ("contract.end + 1 - start_date", "contract.end - start_date"),
+        ("contract.gpu.name == serve_gpu.name", "contract.gpu.name == gpu.name"),
+        ("smallest(end, last)", "end"),
+    ],
+    "finance/drivers.py": [
+        ("run_end + a.post_training * run", "run_end"),
+        ("self.pace_days, self.progress)", "None, self.progress)"),
+        ("input_price(a.api_price_in, a.cached_share)", "a.api_price_in"),
+    ],
+    "finance/monthly.py": [
+        ("d.least_fleet * HOURS_A_DAY", "d.least_fleet"),
+        ("unused * (1 - d.idle_reused)", "unused"),
+        ("_times(served + on_api, d.demand.revenue)", "_times(served, d.demand.revenue)"),
+        (" - contracts.amortised + contracts.prepaid", ""),
+    ],
+    "finance/totals.py": [
+        # Actuals are left undiscounted.
         (
-            "to_cents(bill.build_cost(Design(design.params, needed - design.tokens)))",
-            "to_cents(bill.build_cost(Design(design.params, needed - design.tokens)) / (1 + a.experiments))",
+            "else calendar.discount)",
+            "else np.maximum(calendar.discount, months.days.fixed + months.days.in_service == 0))",
         ),
     ],
-    "quotes.py": [
-        ('{"price": a.running_price,', '{"price": -a.running_price,'),
-        ("quote.upfront * rate", "quote.upfront"),
-        ("0.0)) - 1", "0.0))"),
+    "finance/outcome.py": [('profit - figures["idle_cost"]', "profit"), (" / (1 - a.contingency)", "")],
+    "finance/statements.py": [("month_of(day) - a.fiscal_year_start", "month_of(day) - 1")],
+    "decision/approaches.py": [
+        ("a.fixed_costs, a.adapt_fixed_costs, 0.0", "a.fixed_costs, a.adapt_fixed_costs, a.fixed_costs")
     ],
-    "frontier.py": [("months: Value = months_in(", "months: Value = 2 * months_in(")],
-    "ledger.py": [
-        ("self.idle_hours * self.contract.hourly_cost", "self.idle_hours * self.contract.price"),
-        ("np.log(1 + discount_rate) / DAYS_A_YEAR", "discount_rate / DAYS_A_YEAR"),
-        ("self.contract.price + self.prepaid", "self.contract.price"),
+    "decision/quotes.py": [("quote.upfront * rate", "quote.upfront"), ("(*a.contracts, contract)", "(contract,)")],
+    "decision/risks.py": [
+        (
+            'high["npv"] < low["npv"], high["npv"] >= low["npv"]',
+            'high["cash"] > low["cash"], high["cash"] <= low["cash"]',
+        )
     ],
-    "account.py": [("self.revenue - self.serve_cost - self.service_cost", "self.revenue - self.serve_cost")],
-    "outcome.py": [("by_then.revenue + head_start < by_then.cash", "2 * by_then.revenue + head_start < by_then.cash")],
-    "periods.py": [
-        ("month_of(day) - a.fiscal_year_start", "month_of(day) - 1"),
-        ('flow["experiments_cost"] + flow["fixed_cost"]', 'flow["experiments_cost"]'),
+    "decision/scenarios.py": [
+        ('changes.get("api_bill", np.nan), repriced', 'changes.get("api_bill", np.nan), a.api_bill')
     ],
-    "forecast.py": [("smallest(a.budget - result.budget_cash, a.reserve)", "a.reserve")],
-    "actuals.py": [("where(is_reported, actual[use], approved[use])", "actual[use]")],
-    "costing.py": [("where(competes, to_cents(costs), NO_LIMIT)", "to_cents(costs)")],
+    "decision/options.py": [("months: Value = months_in(", "months: Value = 2 * months_in(")],
+    "plans/sizing.py": [(' / _least_factor(basis, "price_factor")', "")],
 }
-TESTS = [f"tests/core/test_{name}.py" for name in ("business_case", "forecast", "costs")]
+TESTS = [f"tests/core/test_{name}.py" for name in ("decision", "business_case", "year", "close", "close_rules")]
 
 if __name__ == "__main__":
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
         for file, old, new in ((file, *fault) for file, faults in FAULTS.items() for fault in faults):
-            environment = altered(Path(folder), (f"core/finance/{file}", old, new))
+            environment = altered(Path(folder), (f"core/{file}", old, new))
             words = [sys.executable, "-m", "pytest", "-x", "-n", "0", *TESTS]
             is_caught = subprocess.run(words, cwd=ROOT, env=environment, capture_output=True).returncode == 1
             missed += not is_caught

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -99,6 +100,42 @@ def test_it_works_when_installed_outside_the_checkout(route, tmp_path):
     assert not (tmp_path / paths["purelib"] / "core").exists()
 
 
+def run_altered(folder, environment, *words):
+    command = [sys.executable, "-m", "chinchilla_xl.cli", *words]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True).stdout
+
+
+def test_a_new_line_of_cost_takes_four_edits(tmp_path):
+    """The recipe in docs/code.md. Its input is no multiplier, and the budget must still be kept everywhere."""
+    definition = '    storage_costs: Value = _input("Storage", Unit.MONEY, "For each day of building.", 0, 1e9, 0.0)\n'
+    environment = altered(
+        tmp_path,
+        ("core/inputs/assumptions.py", "    gpus_per_node: Value", definition + "    gpus_per_node: Value"),
+        (
+            "core/finance/lines.py",
+            '    "other_cost": Line',
+            '    "storage_cost": Line("Storage", RESEARCH),\n    "other_cost": Line',
+        ),
+        ("core/finance/drivers.py", "    idle_reused: Value\n", "    idle_reused: Value\n    storage_costs: Value\n"),
+        ("core/finance/drivers.py", "        a.idle_reused,\n", "        a.idle_reused,\n        a.storage_costs,\n"),
+        (
+            "core/finance/monthly.py",
+            '            "other_cost":',
+            '            "storage_cost": building * d.storage_costs,\n            "other_cost":',
+        ),
+    )
+    run = partial(run_altered, tmp_path, environment)
+    words = ("--budget", "20M", "--price", "2.5", "--gpus", "1000", "--storage-costs", "15000")
+    made = json.loads(run("plan", *words, "--json", "-o", "plan.xlsx"))
+    (tmp_path / "table.csv").write_text("name,budget\nA,20M\n")
+    run("batch", "table.csv", *words[2:], "-o", "report.csv")
+    row, cells = pd.read_csv(tmp_path / "report.csv").iloc[0], Values(tmp_path / "plan.xlsx")
+    # A day costs 60,000 in GPUs and 15,000 in storage.
+    for figures in (made, row, cells):
+        assert (figures["storage_cost"], figures["total_cost"]) == close((4e6, 20e6), 1e-8)
+    assert cells.row("Financials", "Storage")[5] == close(-4e6, 1e-8) and cells["checks_ok"]
+
+
 def test_a_new_cost_input_takes_two_edits(tmp_path):
     """The recipe in docs/code.md."""
     definition = '    overhead: Value = _input("Overhead", Unit.TIMES, "On training.", 1, 10, 1.0)\n'
@@ -108,10 +145,7 @@ def test_a_new_cost_input_takes_two_edits(tmp_path):
         ("core/finance/rates.py", "a.mfu, a.context_length)", "a.mfu, a.context_length).times(a.overhead)"),
     )
 
-    def run(*words):
-        command = [sys.executable, "-m", "chinchilla_xl.cli", *words]
-        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True).stdout
-
+    run = partial(run_altered, tmp_path, environment)
     (tmp_path / "table.csv").write_text("name,budget,overhead\nA,20M,2\n")
     halved = plan(budget=20e6, mfu=0.135).result.params
     made = json.loads(run("plan", "--budget", "20M", "--overhead", "2", "--json", "-o", "plan.xlsx"))

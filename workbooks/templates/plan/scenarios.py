@@ -11,6 +11,7 @@ import numpy as np
 
 from chinchilla_xl.core.decision.comparison import Costing, costing, side_by_side
 from chinchilla_xl.core.decision.scenarios import MOST_SCENARIOS, SCENARIO_INPUTS, scenario, scenario_inputs
+from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.finance.outcome import margins
 from chinchilla_xl.core.finance.rules import input_rules
 from chinchilla_xl.core.plans.results import RESULTS
@@ -27,7 +28,7 @@ from chinchilla_xl.workbooks.templates.plan.model import NOT_APPLICABLE, Finding
 
 _PURPOSE = "The model's size and the cluster are held. Each scenario stands alone, and they are never added together."
 _NONE = "This plan has no scenarios. To add one, type what changes in the table further down this sheet."
-_RESULT_ROWS = 26
+_RESULT_ROWS = len(LINES) + 17
 
 
 def write(model: Model) -> Findings:
