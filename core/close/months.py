@@ -81,8 +81,9 @@ def _part_cash(cost: Any, budget: Any, approval: Approval, basis: Basis, calenda
     by_days = step("Share of the month's days", where(calendar.number == PART, by_days, 0.0), Unit.SHARE)
     share = where(is_same & (np.abs(budget) > HALF_CENT), figures["part_cost"] / budget, by_days)
     share = step("Share that the budget covers", where(calendar.number == PART, share, 0.0), Unit.SHARE)
-    paid = step(
-        "Paid up front, by the contracts", sum(paid_in(each, calendar) for each in basis.contracts), Unit.BALANCE
+    paid = sum(
+        step(f"Contract {number}: paid up front", paid_in(each, calendar), Unit.BALANCE)
+        for number, each in enumerate(basis.contracts, 1)
     )
     amortised = step("Amortised in those days", approval.row("amortised", calendar) * by_days, Unit.BALANCE)
     return cost * share + where(is_same, figures["part_cash"] - figures["part_cost"], paid - amortised)

@@ -74,7 +74,7 @@ def solve(
         view = pursued(a)
         design = design_of(view, sizing.design)
     # With months to close, the plan as it stands is the one that the Model sheet shows.
-    with section("The plan from the start", place=Place.CASES if restate else Place.MODEL):
+    with section("The plan from the start, before any actuals", place=Place.DESIGN if restate else Place.MODEL):
         planned = scheduled(design, basis_of(view, timeline))
     with section("Dates and drivers", place=Place.MODEL):
         project = restate(planned) if restate else planned

@@ -24,6 +24,13 @@ class _Written(NamedTuple):
     place: Place
 
 
+class _Section(NamedTuple):
+    sheet: Sheet
+    heading_row: int
+    title: str
+    place: Place
+
+
 class _Scope(NamedTuple):
     """What has been worked out under one condition."""
 
@@ -54,6 +61,7 @@ class Places:
         # What has been written under each condition, and the conditions that now hold, outermost first.
         self._under: dict[_Key, _Scope] = {(): _Scope({}, {})}
         self._scopes = [self._under[()]]
+        self._sections: list[_Section] = []
         self._forgives = False
 
     @property
@@ -62,6 +70,7 @@ class Places:
         sheet = self.sheets[self.place]
         if self._headings[sheet] != self._title:
             self._headings[sheet] = self._title
+            self._sections.append(_Section(sheet, sheet.row, self._title, self.place))
             sheet.heading(self._title)
         sheet.gate = self.gate
         return sheet
@@ -144,6 +153,13 @@ class Places:
         if narrows:
             self.gate = outer_gate
             self._scopes.pop()
+
+    def fold(self, sheet: Sheet, is_open: Callable[[str, Place], bool]) -> None:
+        """Once the sheet is written, each of its sections becomes a group that folds away under its heading."""
+        sections = [each for each in self._sections if each.sheet is sheet]
+        ends = [each.heading_row for each in sections[1:]] + [sheet.row]
+        for each, end in zip(sections, ends, strict=True):
+            sheet.group(range(each.heading_row + 1, end), is_open(each.title, each.place))
 
     @contextmanager
     def before_checks(self) -> Iterator[None]:

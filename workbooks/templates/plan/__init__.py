@@ -83,6 +83,7 @@ def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue()) -> Book:  # no
     alerts = checks.list_alerts([alert for found in findings for alert in found.alerts], design.DETAILS)
     summary.write(model, statements, [note for found in findings for note in found.notes], alerts)
     checks.show_on_every_sheet()
+    months.fold_sections(workings)
     reference.add_constants()
     add_api_prices(reference.sheet)
     add_back_tests(reference.sheet)

@@ -29,10 +29,11 @@ from chinchilla_xl.workbooks.templates.common.typed import allowed, validate
 
 TYPED_MONTHS = "typed_months"
 _HEADER_ROW = STATUS_ROW + 1
+_CALENDAR, _TERMS = "The calendar", "The contracts' terms"
 _PURPOSES = {
     "Model": (
         "The monthly model",
-        "Every money figure comes from here. Each row is one formula, copied across. After five years the periods are"
+        "Every money figure comes from here. Each row is one formula, copied across, and a + in the margin opens a section. After five years the periods are"
         " longer, and the last column is the part of a month that the budget covers.",
     ),
     "Cases": (
@@ -88,7 +89,7 @@ def typed_rows(sheet: Sheet, reference: Reference, given: Assumptions, start_dat
 
 def calendar_rows(workings: Places, a: Assumptions) -> Timeline:
     """With the contracts' terms, which no design changes."""
-    with workings.section("The calendar", place=Place.MODEL):
+    with workings.section(_CALENDAR, place=Place.MODEL):
         sheet, numbers = workings.sheet, np.append(FIRST_MONTHS, PART)
         sheet.put(sheet.row, 1, "Period, by its first month", "label")
         for column, number in enumerate(numbers, FIRST_PERIOD_COLUMN):
@@ -99,9 +100,19 @@ def calendar_rows(workings: Places, a: Assumptions) -> Timeline:
         calendar = timeline.laid_out(number)
     for each in (workings.sheets[place] for place in (Place.MODEL, Place.CASES, Place.SOLVER)):
         _header(each, number, calendar.month, workings.gate)
-    with workings.section("The contracts' terms", place=Place.MODEL):
+    with workings.section(_TERMS, place=Place.MODEL):
         signed(a, a.contracts)
     return timeline._replace(calendar=calendar)
+
+
+def fold_sections(workings: Places) -> None:
+    """Model opens on its days, hours and money. Cases and Solver open as lists of what they hold."""
+    workings.fold(
+        workings.sheets[Place.MODEL],
+        lambda title, place: place is Place.MODEL and title not in (_CALENDAR, _TERMS, "Contracts"),
+    )
+    for place in (Place.CASES, Place.SOLVER):
+        workings.fold(workings.sheets[place], lambda *_: False)
 
 
 def _header(sheet: Sheet, number: Formula, month: Any, gate: Formula | None) -> None:
