@@ -77,15 +77,15 @@ def relations_of(part: str) -> str:
 class Package:
     def __init__(self, parts: Mapping[str, bytes]) -> None:
         self._parts = dict(parts)
-        # Each part that was parsed, and how it was written out before any edit.
-        self._trees: dict[str, tuple[Element, bytes]] = {}
+        # Each part that was parsed, and so may have been edited.
+        self._trees: dict[str, Element] = {}
 
     def __contains__(self, part: str) -> bool:
         return part in self._parts
 
     def __getitem__(self, part: str) -> bytes:
-        if part in self._trees and etree.tostring(root := self._trees[part][0]) != self._trees[part][1]:
-            return _written(root)
+        if part in self._trees and (content := _written(self._trees[part])) != _written(parsed(self._parts[part])):
+            return content
         return self._parts[part]
 
     def __setitem__(self, part: str, content: bytes) -> None:
@@ -95,9 +95,8 @@ class Package:
     def xml(self, part: str) -> Element:
         """Edits to it are edits to the part."""
         if part not in self._trees:
-            root = parsed(self._parts[part])
-            self._trees[part] = root, etree.tostring(root)
-        return self._trees[part][0]
+            self._trees[part] = parsed(self._parts[part])
+        return self._trees[part]
 
     def replace_content(self, part: str, root: Element) -> None:
         """It keeps the part's own declarations of namespaces, which Excel's extensions need."""

@@ -24,7 +24,8 @@ _PROPERTIES = (
 )
 _PROPERTIES_TYPE = "application/vnd.openxmlformats-officedocument.customXmlProperties+xml"
 _STORED_VALUE = re.compile(rb"</f><v>[^<]*</v>")
-_STORED_SHARED_VALUE = re.compile(rb"(<f [^>]*/>)<v>[^<]*</v>")
+# The cells after the first of a formula that is copied across. The first says how far it goes.
+_COPIES = re.compile(rb'</c>(?:<c [^>]*+><f t="shared" si="\d++"/><v>[^<]*+</v></c>)++')
 
 
 class Record(NamedTuple):
@@ -53,7 +54,7 @@ def record_of(
     typed = re.compile(rf'(<c r="\w+" s="(?:{"|".join(map(str, input_styles))})")[^>/]*>.*?</c>'.encode(), re.DOTALL)
     sheets, charts = {}, {}
     for name, part in package.sheets().items():
-        xml = _STORED_SHARED_VALUE.sub(rb"\1", _STORED_VALUE.sub(b"</f>", package[part]))
+        xml = _STORED_VALUE.sub(b"</f>", _COPIES.sub(b"</c>", package[part]))
         sheets[name] = typed.sub(rb"\1/>", xml).decode()
         drawn = (chart for drawing in package.related(part, "drawing") for chart in package.related(drawing, "chart"))
         charts[name] = [plotted(package, chart) for chart in drawn]

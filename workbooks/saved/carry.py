@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from datetime import date
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -26,10 +28,11 @@ from chinchilla_xl.workbooks.saved.places import NOTES, Places
 from chinchilla_xl.workbooks.saved.references import References
 from chinchilla_xl.workbooks.saved.sheets import SheetCarrier, blocks_of, drop_stored_value, formulas_in, put
 from chinchilla_xl.workbooks.saved.styles import merge_styles
-from chinchilla_xl.workbooks.saved.survey import Page, as_written
+from chinchilla_xl.workbooks.saved.survey import Page
 
 _SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
 _EMPTY_SHEET = f'<worksheet xmlns="{MAIN[1:-1]}"><sheetData/></worksheet>'
+_NO_CELLS, _STYLE_NUMBER = b"<sheetData/>", re.compile(rb'(<c r="\w++" s=")(\d++)')
 _NOTES_SHEET = _EMPTY_SHEET.replace(
     "<sheetData/>",
     '<cols><col min="1" max="1" width="34" customWidth="1"/><col min="2" max="2" width="60" customWidth="1"/></cols>'
@@ -65,10 +68,12 @@ class _Carrier:
         self._note_looks = book.style("header label", Unit.NONE), book.style("prose", Unit.NONE)
         self.source = book.package()
         self.record = book.record(self.source)
-        self.new: dict[str, Page] = {}
-        for name, part in self.source.sheets().items():
-            cells = read_cells(self.source.xml(part))
-            self.new[name] = Page(name, name, part, cells, as_written(cells, self.record))
+        self.new = {
+            name: Page(name, name, part, partial(self._new_cells, part), self.record)
+            for name, part in self.source.sheets().items()
+        }
+        # The cells of each new sheet that takes nothing of the user's, as XML. They are too many to parse for nothing.
+        self._whole: dict[str, bytes] = {}
         self.old_names = {page.title: name for name, page in saved.pages.items()}
         self.theirs = {title: part for title, part in saved.parts.items() if title not in self.old_names}
         self.titles = self._titles()
@@ -76,6 +81,9 @@ class _Carrier:
         self.places = self._places()
         new_book = NewBook(self.places.figures.new, self.record.names)
         self.references = References(saved, self.places, new_book, self.titles, self.our_names)
+
+    def _new_cells(self, part: str) -> dict[Spot, Cell]:
+        return read_cells(self.source.xml(part))
 
     def _titles(self) -> dict[str, str]:
         """A sheet keeps the title that it has. A new one gives way to one of the user's."""
@@ -144,6 +152,7 @@ class _Carrier:
                 drop_stored_value(cell)
         self._write_notes(sheets[NOTES])
         self._install(sheets)
+        self._fill_whole_sheets()
         self._write_names(names)
         settings.ready_for_calculation(saved)
         store_record(package, self.record)
@@ -152,19 +161,42 @@ class _Carrier:
     def _restyled_sheets(self) -> dict[str, Element]:
         """Our new sheets, with the styles' numbers and the sheets' titles that the user's file has."""
         self._styles, conditional = merge_styles(self.source, self.package)
-        sheets = {name: self.source.xml(page.part) for name, page in self.new.items()}
+        renamed = [name for name in self.new if self.titles[name] != name]
+        entered = (new for old, new in self.places.figures.entries.items() if self._holds_formula(old))
+        edited = {new.sheet for new in (*entered, *self.places.theirs.values())}
+        sheets = {}
+        for name, page in self.new.items():
+            if renamed or name in edited:
+                # Its cells' roles are known by their styles' numbers, which are about to change.
+                _ = page.ours
+                sheets[name] = self.source.xml(page.part)
+            else:
+                head, start, rest = self.source[page.part].partition(b"<sheetData>")
+                cells, end, foot = rest.rpartition(b"</sheetData>")
+                self._whole[name], sheets[name] = start + cells + end, parsed(head + _NO_CELLS + foot)
         for sheet in sheets.values():
             for tag, attribute, numbers in (("c", "s", self._styles), ("cfRule", "dxfId", conditional)):
                 for each in sheet.iterfind(f".//{MAIN}{tag}[@{attribute}]"):
                     each.set(attribute, numbers[int(each.get(attribute))])
             for drawing in sheet.findall(f"{MAIN}drawing"):
                 remove(drawing)
-        if renamed := [name for name in self.new if self.titles[name] != name]:
+        if renamed:
             charts = [self.source.xml(part) for part in self.source.reached() if "/charts/" in part]
             for formula in (each for root in (*sheets.values(), *charts) for each in formulas_in(root)):
                 if any(name in formula.text for name in renamed):
                     formula.text = self.references.retitled(formula.text)
         return sheets
+
+    def _holds_formula(self, old: Place) -> bool:
+        cell = self.saved.pages[old.sheet].cells.get(old.spot)
+        return cell is not None and cell.original is not None
+
+    def _fill_whole_sheets(self) -> None:
+        parts, numbers = self.package.sheets(), {b"%d" % old: new.encode() for old, new in enumerate(self._styles)}
+        for name, cells in self._whole.items():
+            pieces, part = _STYLE_NUMBER.split(cells), parts[self.titles[name]]
+            pieces[2::3] = map(numbers.__getitem__, pieces[2::3])
+            self.package[part] = self.package[part].replace(_NO_CELLS, b"".join(pieces))
 
     def _follow_their_sheet(self, title: str) -> list[Element]:
         """Returns the cells whose values may rest on ours."""

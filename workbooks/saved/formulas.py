@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 BROKEN = "#REF!"
+# More than the different formulas of a plan.
+_REMEMBERED = 2**15
 
 # A row and a column.
 Spot = tuple[int, int]
@@ -30,7 +32,6 @@ _CORNER = re.compile(r"(\$?(?=[A-Z]))?([A-Z]*)(\$?)(\d*)")
 _PLAIN_TITLE = re.compile(r"(?![A-Z]{1,3}\d+$|R\d*(C\d*)?$|C\d*$)[A-Z_]\w*", re.IGNORECASE | re.ASCII)
 
 
-@cache
 def spot_of(address: str) -> Spot:
     letters = address.rstrip("0123456789")
     return int(address[len(letters) :]), column_index_from_string(letters)
@@ -116,22 +117,36 @@ def references_in(formula: str) -> list[Reference]:
     return [Reference(token[0], _sheet_of(token), token["area"] or "", token["name"] or "", "") for token in tokens]
 
 
-def filled(formula: str, down: int, across: int) -> str:
-    """As it reads when it is copied that far."""
+@lru_cache(_REMEMBERED)
+def _pattern(formula: str, moves_down: bool) -> tuple[str, list[int], list[int]]:
+    """With a field for each column and row that moves when it is copied. Then those columns, and those rows."""
+    columns: dict[str, int] = {}
+    rows: dict[str, int] = {}
 
     def corner(text: str) -> str:
         fixed_column, letters, fixed_row, row = _CORNER.findall(text)[0]
         if letters and not fixed_column:
-            letters = get_column_letter((column_index_from_string(letters) + across - 1) % LAST_COLUMN + 1)
-        return f"{fixed_column}{letters}{fixed_row}{int(row) + down if row and not fixed_row else row}"
+            letters = f"{{{columns.setdefault(letters, len(columns))}}}"
+        if moves_down and row and not fixed_row:
+            row = f"{{rows[{rows.setdefault(row, len(rows))}]}}"
+        return f"{fixed_column}{letters}{fixed_row}{row}"
 
-    def moved(token: re.Match[str]) -> str:
+    def with_fields(token: re.Match[str]) -> str:
         area = token["area"]
         return token[0].removesuffix(area) + ":".join(map(corner, area.split(":"))) if area else token[0]
 
-    return _TOKEN.sub(moved, formula)
+    pattern = _TOKEN.sub(with_fields, formula.replace("{", "{{").replace("}", "}}"))
+    return pattern, list(map(column_index_from_string, columns)), list(map(int, rows))
 
 
+def filled(formula: str, down: int, across: int) -> str:
+    """As it reads when it is copied that far."""
+    pattern, columns, rows = _pattern(formula, down != 0)
+    letters = [get_column_letter((column + across - 1) % LAST_COLUMN + 1) for column in columns]
+    return pattern.format(*letters, rows=[row + down for row in rows])
+
+
+@lru_cache(_REMEMBERED)
 def shape_of(formula: str) -> str:
     """Without its addresses, and without what Excel and LibreOffice each spell in their own way."""
 

@@ -105,7 +105,12 @@ class Saved:
                 return xml
             page = pages[part]
             typed = (spot for spot, own in page.ours.items() if own.role == INPUT)
-            kept = {address_of(spot).encode() for spot in (*self.strays(page), *typed)}
+            if not (kept := {address_of(spot).encode() for spot in (*self.strays(page), *typed)}):
+                return (
+                    xml.partition(b"<sheetData>")[0] + xml.rpartition(b"</sheetData>")[2]
+                    if b"<sheetData>" in xml
+                    else xml
+                )
             return _CELL.sub(lambda cell: cell[0] if cell[1] in kept else b"", xml)
 
         with as_workbook(self.path):
@@ -210,7 +215,7 @@ class Saved:
     def is_calculated(self, cell: Cell) -> bool:
         """Whether it holds a formula, though it be one of ours that was not loaded."""
         found = self.survey.cells_of(cell.parent.title).get((cell.row, cell.column))
-        return found is not None and found.formula is not None
+        return found is not None and found.original is not None
 
     def below(self, sheet: str, label: str, whole: bool = False) -> Iterator[tuple[Cell, ...]]:
         """The rows from the one whose first cell starts with this label, or is the `whole` of it."""
@@ -231,8 +236,8 @@ class Saved:
             spot
             for spot, cell in page.cells.items()
             if cell.is_filled
-            and (page.title, spot) not in self.claimed
             and ((own := page.ours.get(spot)) is None or own.role == INPUT or not own.cell.is_filled)
+            and (page.title, spot) not in self.claimed
         ]
 
     def note_edits(self) -> None:

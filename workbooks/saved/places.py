@@ -38,6 +38,8 @@ class Places:
         A column inserted among ours goes to the right. What finds no room, or is `unwanted`, goes to the notes.
         """
         sheet, layout = page.name, self.figures.old[page.name]
+        if not (spots or blocks):
+            return
         if sheet not in self.figures.new:
             self.theirs |= {Place(sheet, *spot): Place(sheet, *spot) for spot in spots}
             return

@@ -8,16 +8,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
 from chinchilla_xl.workbooks.layout.record import Record
 from chinchilla_xl.workbooks.parts import MAIN, WORKBOOK, Element, Package, parsed
 from chinchilla_xl.workbooks.saved.cells import Cell, read_cells, shared_strings
-from chinchilla_xl.workbooks.saved.formulas import BROKEN, Spot, references_in
+from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Spot, references_in, shape_of
 
 ROWS, COLUMNS = 0, 1
 HEADER, INPUT = "header", "input"
@@ -32,23 +31,41 @@ class Own(NamedTuple):
     role: str
 
 
-@dataclass(eq=False)
 class Page:
     """One of our sheets, as it now is."""
 
-    # What we called it, and what its tab says.
-    name: str
-    title: str
-    part: str
-    cells: dict[Spot, Cell]
-    ours: dict[Spot, Own] = field(default_factory=dict)
-    # Those of ours that now hold something else.
-    edited: list[Spot] = field(default_factory=list)
+    def __init__(self, name: str, title: str, part: str, read: Callable[[], dict[Spot, Cell]], record: Record) -> None:
+        # What we called it, and what its tab says.
+        self.name, self.title, self.part = name, title, part
+        self._read, self._record = read, record
+        # Those of our cells that now hold something else.
+        self.edited: list[Spot] = []
+
+    @cached_property
+    def cells(self) -> dict[Spot, Cell]:
+        return self._read()
+
+    @cached_property
+    def ours(self) -> dict[Spot, Own]:
+        """All of its cells, unless a survey finds otherwise."""
+        return as_written(self.cells, self._record)
 
 
 def as_written(cells: Mapping[Spot, Cell], record: Record) -> dict[Spot, Own]:
+    """A record has only the first cell of a formula that is copied across."""
     roles = dict.fromkeys(record.header_styles, HEADER) | dict.fromkeys(record.input_styles, INPUT)
-    return {spot: Own(cell, roles.get(cell.style, "")) for spot, cell in cells.items()}
+    found = {}
+    for (row, column), cell in cells.items():
+        if (row, column) in found:
+            found[row, column] = Own(cell, found[row, column].role)
+            continue
+        own = found[row, column] = Own(cell, roles.get(cell.style, ""))
+        if cell.original and (shared := cell.element[0]).get("si") and shared.get("ref"):
+            for step in range(1, Area.of(shared.get("ref")).right - column + 1):
+                found[row, column + step] = Own(
+                    Cell(cell.element, cell.original, (0, cell.offset[1] + step), None), own.role
+                )
+    return found
 
 
 def _signatures(cells: Iterable[tuple[Spot, Cell]], axis: int, known: Collection[str] | None = None) -> dict[int, str]:
@@ -94,18 +111,29 @@ class Survey:
         self._written = {name: as_written(read_cells(xml), record) for name, xml in self.recorded.items()}
         self._row_marks = {name: _signatures(self._fixed(name), ROWS) for name in self._written}
         self.pages = {
-            name: Page(name, title, self._parts[title], self.cells_of(title)) for name, title in self._titles().items()
+            name: Page(name, title, self._parts[title], partial(self.cells_of, title), record)
+            for name, title in self._titles().items()
         }
         self._names = {page.title: name for name, page in self.pages.items()}
-        places = {name: self._places(page) for name, page in self.pages.items()}
+        self._same_formula = cache(self._is_same_formula)
+        # Most sheets are just as we wrote them, and then there is nothing to line up.
+        intact = {name for name, page in self.pages.items() if is_exact and self._is_intact(page)}
+        places = {name: self._places(page) for name, page in self.pages.items() if name not in intact}
         # Any change of structure rewrites the addresses in our formulas, and so only their shapes can be compared.
         saved_names = package.names()
         self._is_unmoved = (
             is_exact
-            and all(places.get(name) == {spot: spot for spot in cells} for name, cells in self._written.items())
+            and all(
+                name in intact or places.get(name) == {spot: spot for spot in cells}
+                for name, cells in self._written.items()
+            )
             and all(self._targets(saved_names.get(name, "")) == _targets(text) for name, text in record.names.items())
         )
+        self._differs = cache(self._formula_differs)
         for name, page in self.pages.items():
+            if name in intact:
+                page.ours = dict(self._written[name])
+                continue
             page.ours = {now: self._written[name][spot] for spot, now in places[name].items()}
             is_checked = is_exact or name not in varying
             page.edited = [
@@ -113,6 +141,28 @@ class Survey:
             ]
             if not is_exact:
                 self._allow_for_other_inputs(page, name in varying)
+
+    def _is_same_formula(self, saved: str, written: str) -> bool:
+        if saved.replace("E()", "E") == written.replace("E()", "E"):
+            return True
+        return shape_of(saved) == shape_of(written) and self._targets(saved) == _targets(written)
+
+    def _is_intact(self, page: Page) -> bool:
+        """Whether all that we wrote is in its place, and reads as it did."""
+        cells, is_same = page.cells, self._same_formula
+        for spot, (written, role) in self._written[page.name].items():
+            if role == INPUT or not written.is_filled:
+                continue
+            if (cell := cells.get(spot)) is None:
+                return False
+            if cell.original is None or written.original is None:
+                if not (
+                    cell.original is written.original and (cell.value == written.value or cell.shown == written.shown)
+                ):
+                    return False
+            elif not is_same(*_comparable(cell, written)):
+                return False
+        return True
 
     def _fixed(self, name: str) -> Iterable[tuple[Spot, Cell]]:
         return ((spot, own.cell) for spot, own in self._written[name].items() if own.role != INPUT)
@@ -167,18 +217,20 @@ class Survey:
         if own.role == INPUT or not written.is_filled:
             return False
         if cell is None or not cell.is_filled:
-            return self.is_exact and written.formula is not None
-        if cell.formula is None or written.formula is None:
+            return self.is_exact and written.original is not None
+        if cell.original is None or written.original is None:
             return cell.shape != written.shape
+        return compares_formulas and self._differs(*_comparable(cell, written))
+
+    def _formula_differs(self, saved: str, written: str) -> bool:
         # A formula that a deleted row broke was not typed over.
-        if cell.formula == written.formula or BROKEN in cell.formula or not compares_formulas:
+        if saved == written or BROKEN in saved:
             return False
-        if cell.shape != written.shape:
-            return True
-        targets = self._targets(cell.formula)
         if self._is_unmoved:
-            return targets != _targets(written.formula)
-        return any(sheet and sheet not in self.pages for sheet, _ in targets)
+            return not self._same_formula(saved, written)
+        if shape_of(saved) != shape_of(written):
+            return True
+        return any(sheet and sheet not in self.pages for sheet, _ in self._targets(saved))
 
     def _allow_for_other_inputs(self, page: Page, is_varying: bool) -> None:
         """A table may be longer or wider than the specimen's, with more cells of the same shapes in the same fonts."""
@@ -207,6 +259,12 @@ class Survey:
                 page.ours[spot] = Own(cell, alike.role if alike else "")
                 edited.discard(spot)
         page.edited = [spot for spot in page.edited if spot in edited]
+
+
+def _comparable(cell: Cell, other: Cell) -> tuple[str, str]:
+    """Two formulas that were copied equally far are alike if their originals are."""
+    first, second = (cell.original, other.original) if cell.offset == other.offset else (cell.formula, other.formula)
+    return first or "", second or ""
 
 
 def _targets(formula: str) -> list[tuple[str, str]]:
