@@ -1,30 +1,37 @@
-"""Split one cap across many requests, and write its live workbook."""
+"""Split one cap across many requests, follow their spend, and write its live workbook."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any, cast
 
+from chinchilla_xl.cli.bills import Books, add_bill_options, imported
 from chinchilla_xl.cli.moves import tell_losses
 from chinchilla_xl.cli.options import (
-    add_choices,
     add_inputs,
     add_output,
-    aligned,
     as_json,
     check_output,
     choices_of,
     given_cover,
     given_inputs,
+    readable,
     tell,
 )
-from chinchilla_xl.core.plans.brief import COVER
-from chinchilla_xl.core.portfolios.inputs import CAP_INPUTS, DEFAULT_INPUTS
+from chinchilla_xl.cli.plan import _CONTRACT, _named
+from chinchilla_xl.cli.portfolio_text import portfolio_in_words
+from chinchilla_xl.core.close.standing import UNAPPROVED
+from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.core.inputs.assumptions import CONTRACT_FIELDS
+from chinchilla_xl.core.plans.brief import COVER, Named
+from chinchilla_xl.core.portfolios.inputs import CAP_INPUTS, CLOSED_THROUGH, DEFAULT_INPUTS
 from chinchilla_xl.core.portfolios.whole import Portfolio, portfolio
-from chinchilla_xl.core.tracing.cases import HALF_CENT
-from chinchilla_xl.core.tracing.display import currency_sign, money
 
-_CAP = "The cap"
+_CAP, _CLOSE = "The cap", "The close"
+# These mean nothing for a table of requests.
+_FOR_BILLS = ("use", "map", "exchange_rate", "clash", "month", "outside", "complete")
+_FOR_TABLES = ("sheet", "column", "unit", "where", "ignore", "keep", "hidden", "decimal", "dates")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,62 +39,74 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="A table of requests, one a row, or a saved portfolio.")
     add_output(parser, "Write the live workbook (.xlsx).")
     parser.add_argument("--json", action="store_true", help="Print the allocation as JSON.")
-    add_choices(parser, "reading the table")
-    groups = {_CAP: CAP_INPUTS, "For each request that leaves it empty": DEFAULT_INPUTS, "The cover": COVER}
-    add_inputs(parser, groups, _CAP)
-
-
-def _in_words(made: Portfolio) -> str:
-    found, sign = made.as_dict(), currency_sign(made.currency)
-
-    def amounts(row: dict[str, float]) -> list[str]:
-        return [str(money(row[name], sign)) if row[name] > HALF_CENT else "-" for name in ("asked", "approved", "cut")]
-
-    rows = [
-        (row["name"], f"{row['priority']:.0f}" if row["priority"] else "", *amounts(row)) for row in found["projects"]
-    ]
-    table = aligned([("", "Priority", "Asked", "Approved", "Cut"), *rows, ("Total", "", *amounts(found))])
-    words = ["What it buys", *(row["buys"] for row in found["projects"]), ""]
-    lines = table.splitlines()
-    width = max(map(len, lines))
-    held = f", after {money(found['budget'] - found['available'], sign)} of contingency" * bool(found["contingency"])
-    sections = {
-        f"The split of {money(found['available'], sign)}{held}": "\n".join(
-            f"{line:<{width}}  {text}".rstrip() for line, text in zip(lines, words, strict=True)
-        ),
-        "Cash by fiscal quarter": aligned([(row["label"], money(row["cash"], sign)) for row in found["quarters"]]),
-        "Alerts": "\n".join(f"  - {alert}" for alert in found["alerts"]),
+    parser.add_argument(
+        "--contract", action="append", metavar="TEXT", help=f"One that all share, such as {_CONTRACT}. Also gpu."
+    )
+    parser.add_argument("--approve", action="store_true", help="Freeze each request's money, design and cluster.")
+    held_back = add_bill_options(parser)
+    for action, text in held_back.items():
+        action.help = text if action.dest in _FOR_TABLES else action.help
+    groups = {
+        _CAP: CAP_INPUTS,
+        "For each request that leaves it empty": DEFAULT_INPUTS,
+        _CLOSE: {CLOSED_THROUGH.name: CLOSED_THROUGH},
+        "The cover": COVER,
     }
-    return "\n\n".join(f"{title}\n{body}" for title, body in sections.items() if body)
+    add_inputs(parser, groups, _CAP, _CLOSE, held_back=held_back)
+
+
+def _from_table(arguments: Namespace, options: dict[str, Any], contracts: Named) -> Portfolio:
+    from chinchilla_xl.workbooks.tables.requests import read_requests
+
+    if arguments.actuals:
+        raise InputError("--actuals is for a saved portfolio: write one first, with --approve and -o FILE.")
+    requests, inputs, notes = read_requests(arguments.file, choices_of(arguments, options), options)
+    for note in notes:
+        tell(note)
+    return portfolio(requests, contracts=contracts, **inputs | options)
+
+
+def _with_bills(made: Portfolio, arguments: Namespace) -> Portfolio:
+    records = made.records
+    if not records.approval:
+        raise InputError(f"{UNAPPROVED[:-1]}, with --approve.")
+    start_date = cast(float, made.split.company.a.start_date)
+    found = imported(arguments, Books(records.journal, made.currency, start_date, {}, records.answers))
+    tell("\n".join(found.report))
+    return made.with_records(journal=found.journal, answers=found.answers)
 
 
 def run(arguments: Namespace) -> int:
     from chinchilla_xl.workbooks.saved.mark import kind_of
 
     if arguments.output:
-        check_output(
-            arguments.output, (".xlsx",), arguments.force, arguments.file, arguments.law and Path(arguments.law)
-        )
-    options, old = given_inputs(arguments) | given_cover(arguments), None
-    options |= {"cluster": arguments.cluster} if arguments.cluster else {}
+        sources = (arguments.file, *arguments.actuals, arguments.law and Path(arguments.law))
+        check_output(arguments.output, (".xlsx",), arguments.force, *sources)
+    if not arguments.actuals and (given := [name for name in _FOR_BILLS if getattr(arguments, name)]):
+        name = arguments.clash[0] if given[0] == "clash" else given[0].replace("_", "-")
+        raise InputError(f"--{name} is for a bill: add --actuals FILE.")
+    own = {
+        name: readable(text)
+        for name in ("cluster", CLOSED_THROUGH.name)
+        if (text := getattr(arguments, name)) is not None
+    }
+    options, old = given_inputs(arguments) | given_cover(arguments) | own, None
+    contracts = _named(arguments.contract, "--contract", _CONTRACT, CONTRACT_FIELDS)
     if kind_of(arguments.file):
         from chinchilla_xl.workbooks.saved.portfolio import SavedPortfolio
 
         old = SavedPortfolio(arguments.file)
-        requests, inputs = old.read(options)
+        made = old.read(options, contracts)
     else:
-        from chinchilla_xl.workbooks.tables.requests import read_requests
-
-        requests, inputs, notes = read_requests(arguments.file, choices_of(arguments, options), options)
-        inputs |= options
-        for note in notes:
-            tell(note)
-    made = portfolio(requests, **inputs)
+        made = _from_table(arguments, options, contracts)
+    made = made.approved() if arguments.approve else made
+    if old and arguments.actuals:
+        made = old.after_import(_with_bills(made, arguments))
     if arguments.output:
         from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
 
         (old.rebuilt(made) if old else portfolio_workbook(made)).save(arguments.output)
-    print(as_json(made.as_dict()) if arguments.json else _in_words(made), flush=True)
+    print(as_json(made.as_dict()) if arguments.json else portfolio_in_words(made), flush=True)
     if old and (moved := old.moved(made)):
         tell(moved)
     if arguments.output:

@@ -15,12 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchilla_xl.core.errors import NO_NUMBER, UNREADABLE, Alert, Faults, Rule
-from chinchilla_xl.core.finance.rates import quality, rates
+from chinchilla_xl.core.finance.rates import quality
 from chinchilla_xl.core.finance.rules import input_rules
 from chinchilla_xl.core.inputs.arguments import INPUTS
 from chinchilla_xl.core.inputs.assumptions import FEWEST_PARAMS, FEWEST_TOKENS, PLAN_INPUTS, TRAIN, Assumptions
 from chinchilla_xl.core.inputs.cells import blanks
-from chinchilla_xl.core.inputs.defaults import after_contingency
 from chinchilla_xl.core.inputs.parsing import TYPED, Notation
 from chinchilla_xl.core.inputs.reading import read_amounts
 from chinchilla_xl.core.model.efficient import Limit, efficient
@@ -29,6 +28,7 @@ from chinchilla_xl.core.model.solvers import optimum
 from chinchilla_xl.core.plans.advice import advice
 from chinchilla_xl.core.plans.alerts import plan_alerts
 from chinchilla_xl.core.plans.results import results
+from chinchilla_xl.core.plans.row_rules import cluster_for, row_rules
 from chinchilla_xl.core.plans.sizing import committed, size
 from chinchilla_xl.core.plans.solve import Solution, proposal, solve
 from chinchilla_xl.core.tracing.cases import either
@@ -102,35 +102,13 @@ def read_rows(
     off_6nd = np.abs(flops / training_flops(params, tokens) - 1) > _ROUNDING
     tokens = otherwise(tokens, afforded_tokens(flops, params))
     is_design, has_budget = np.isfinite(params) & np.isfinite(tokens), np.isfinite(a.budget)
-    by_flops, trains = np.isfinite(flops) & ~is_design, np.equal(a.approach, TRAIN)
+    by_flops = np.isfinite(flops) & ~is_design
     faults.apply(
         [
-            Rule(
-                ~trains & (np.isfinite(flops) | np.isfinite(params) | np.isfinite(tokens)),
-                "params, tokens and flops are for the approach train. An open model has open_params and tuning_tokens.",
-                "approach",
-            ),
-            Rule(
-                np.isfinite(params) != np.isfinite(tokens),
-                (
-                    "params and tokens go together: give both or neither. If it only serves, tokens is 0:"
-                    " add --only-serves."
-                ),
-                "params",
-                UNREADABLE,
-            ),
-            Rule(
-                trains & ~(has_budget | by_flops | is_design),
-                "It needs a budget, or flops, or params and tokens.",
-                "budget",
-                UNREADABLE,
-            ),
+            *row_rules(a, Design(params, tokens), flops),
             Rule(by_flops & has_budget, "It has both a budget and flops: give one.", "flops", UNREADABLE),
             Rule(off_6nd, "flops is not 6 × params × tokens: leave it blank to cost the design.", "flops"),
             Rule((tokens > 0) & (tokens < FEWEST_TOKENS), "flops is too small for this size: check its unit.", "flops"),
-            Rule(
-                (tokens == 0) & (a.served_tokens == 0), "With tokens of 0 it only serves, so it needs demand.", "tokens"
-            ),
             Rule(
                 by_flops & (serving_flops(1, a.served_tokens) >= flops),
                 "flops is too small to serve this demand.",
@@ -145,12 +123,6 @@ def read_rows(
         ]
     )
     return Rows(a, Design(params, tokens), where(by_flops, flops, np.nan), "flops" in cells)
-
-
-def covering_budget(a: Assumptions, design: Design) -> Value:
-    """One that just pays for this design on demand."""
-    cost = rates(a).bill().cost(design) + a.fixed_costs + a.service_costs * a.service_months
-    return cost / after_contingency(1.0, a.contingency)
 
 
 def _best_beside(rows: Rows, solution: Solution) -> dict[str, Any]:
@@ -185,9 +157,8 @@ def plan_rows(rows: Rows, faults: Faults) -> Plans:
             ]
         )
     if np.any(is_design | by_flops):
-        gpus = a.replace(budget=otherwise(a.budget, covering_budget(a, design))).gpus
         a = a.replace(
-            gpus=gpus,
+            gpus=cluster_for(a, design),
             approved_params=otherwise(design.params, a.approved_params),
             approved_tokens=otherwise(design.tokens, a.approved_tokens),
         )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.tracing.columns import Flagged
+from chinchilla_xl.core.tracing.columns import Flagged, column
 from chinchilla_xl.core.tracing.formula import COLUMN, Formula, Term, call, is_number, where
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
@@ -20,8 +20,8 @@ FIRST_COLUMN = 3
 
 
 @cache
-def _letters(column: int) -> str:
-    return _letters((column - 1) // 26) + ascii_uppercase[(column - 1) % 26] if column else ""
+def _letters(number: int) -> str:
+    return _letters((number - 1) // 26) + ascii_uppercase[(number - 1) % 26] if number else ""
 
 
 def is_across(figure: Any) -> bool:
@@ -34,13 +34,13 @@ def one_by_one(row: Any) -> Any:
         return row
     sheet, number = row.text.split(COLUMN + "$")
     cells = enumerate(row.value.tolist(), FIRST_COLUMN)
-    return Formula(Term(f"{sheet}{_letters(column)}{number}", value) for column, value in cells)
+    return Formula(Term(f"{sheet}{_letters(place)}{number}", value) for place, value in cells)
 
 
 def whole(row: Any) -> Any:
     """A step's cells as one range."""
-    if not isinstance(row, Formula):
-        return np.asarray(row, float)
+    if not is_across(row):
+        return column(row)
     sheet, number = row.text.split(COLUMN + "$")
     first, last = _letters(FIRST_COLUMN), _letters(FIRST_COLUMN + len(row.value) - 1)
     return Formula.of(f"{sheet}${first}${number}:${last}${number}", tuple(row.value.tolist()))
@@ -63,7 +63,7 @@ def _products(first: tuple[Any, ...], second: tuple[Any, ...]) -> float:
 
 
 def in_all(row: Any, weights: Any = None) -> Any:
-    """The total of a step over the requests, or of its products with another."""
+    """The total of a step over its requests or its cases, or of its products with another."""
     if not isinstance(row, Formula):
         return np.nansum(row if weights is None else row * weights)
     return total(whole(row)) if weights is None else call("SUMPRODUCT", _products, whole(row), whole(weights))

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from chinchilla_xl.core.finance.calendar import Calendar
 from chinchilla_xl.core.finance.drivers import Demand, Drivers
 from chinchilla_xl.core.finance.monthly import monthly
+from chinchilla_xl.core.inputs.assumptions import Assumptions
+from chinchilla_xl.core.portfolios.across import for_each
+from chinchilla_xl.core.portfolios.approval import Frozen
+from chinchilla_xl.core.portfolios.company import Company
+from chinchilla_xl.core.portfolios.costing import added_up_to
 from chinchilla_xl.core.portfolios.designs import Bought
 from chinchilla_xl.core.portfolios.requests import Requests
-from chinchilla_xl.core.tracing.cases import case
+from chinchilla_xl.core.tracing.cases import HALF_CENT, case, to_cents
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, days_in
-from chinchilla_xl.core.tracing.formula import Constant, Value, otherwise, where
+from chinchilla_xl.core.tracing.formula import Constant, otherwise, where
 from chinchilla_xl.core.tracing.periods import PERIODS
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -44,11 +52,15 @@ class Funded(NamedTuple):
     """Each request as far as its approval pays for it. Each figure has a value for each request."""
 
     drivers: Drivers
-    # Of its design's cost and hours. It is under 1 only if a fixed design no longer fits.
+    # Of its design's cost and hours. It is under 1 only if a fixed design does not fit.
     share: Any
-    # Over the whole life.
+    # What it is charged: over its whole life, in the budget period, and after that.
     charge: Any
+    budget_charge: Any
+    later_charge: Any
+    # Over its whole life, and in the budget period.
     hours: Any
+    budget_hours: Any
 
 
 class Use(NamedTuple):
@@ -56,55 +68,71 @@ class Use(NamedTuple):
 
     # Its cost, at its own prices.
     charge: Any
-    build_days: Any
-    build_hours: Any
-    serve_days: Any
-    serve_hours: Any
+    # The days and the GPU-hours of building, and then those of serving.
+    work: tuple[tuple[Any, Any], tuple[Any, Any]]
 
 
-def funded(requests: Requests, approved: Any, found: Bought) -> Funded:
-    """A design that no longer fits spends its approval at the pace of its plan, and money with no model evenly."""
-    project, result = found.solution.project, found.solution.result
-    d, a = project.drivers, requests.a
+def _drivers(d: Drivers, has_model: Any, share: Any, approved: Any, a: Assumptions) -> Drivers:
+    days = otherwise(a.budget_end - a.start_date + 1, days_in(AMOUNT_MONTHS))
+    days = step("Days that a plain amount lasts", days, Unit.DAYS)
+    plain = {"fixed_end": days, "fixed_pace": approved / days}
+    figures = {name: getattr(d, name) * (share if name in _AMOUNTS else 1) for name in _AMOUNTS | _TERMS}
+    kept = {
+        name: step(label, where(has_model, figures[name], plain.get(name, 0.0)))
+        for name, label in (_AMOUNTS | _TERMS).items()
+    }
+    demand = Demand(
+        0.0,
+        step("Daily rise in demand", where(has_model, d.demand.rise, 0.0), Unit.SCIENTIFIC),
+        step("All demand, in days at its first pace", where(has_model, d.demand.paced_days, 1.0), Unit.DAYS),
+        step("API bill for all demand", where(has_model, d.demand.api_bill * share, 0.0), Unit.MONEY),
+        0.0,
+    )
+    return d._replace(**kept, demand=demand)
+
+
+def funded(requests: Requests, approved: Any, found: Bought, frozen: Frozen) -> Funded:
+    """A design that does not fit spends its approval at the pace of its plan, and money with no model evenly.
+
+    Once it is approved, that share is held, so that a dearer plan shows as an overspend.
+    """
+    project, result, has_model = found.solution.project, found.solution.result, found.has_model
+    with section("Its hours in the budget period", has_model):
+        budget_hours = added_up_to(project, ("bought_hours",), project.basis.timeline.budget_days)["bought_hours"]
     with section("Each request, as far as it is funded", requests.in_use):
-        has_model = step("It has a model", where(found.has_model, 1.0, 0.0), Unit.FLAG) == 1
-        share = where(result.budget_cash > approved, approved / result.budget_cash, 1.0)
-        share = step("Share of its design that is funded", where(has_model, share, 0.0), Unit.SHARE)
-        days = otherwise(a.budget_end - a.start_date + 1, days_in(AMOUNT_MONTHS))
-        days = step("Days that a plain amount lasts", days, Unit.DAYS)
-        plain = {"fixed_end": days, "fixed_pace": approved / days}
+        held = where(np.abs(otherwise(frozen.approved, -1.0) - approved) < HALF_CENT, frozen.share, math.nan)
+        share = where(result.budget_cash > approved + HALF_CENT, approved / result.budget_cash, 1.0)
+        share = step("Share of its design that is funded", where(has_model, otherwise(held, share), 1.0), Unit.SHARE)
 
-        kept = {
-            name: step(
-                label, where(has_model, getattr(d, name) * (share if name in _AMOUNTS else 1), plain.get(name, 0))
-            )
-            for name, label in (_AMOUNTS | _TERMS).items()
-        }
-        demand = Demand(
-            0.0,
-            step("Daily rise in demand", where(has_model, d.demand.rise, 0.0), Unit.SCIENTIFIC),
-            step("All demand, in days at its first pace", where(has_model, d.demand.paced_days, 1.0), Unit.DAYS),
-            step("API bill for all demand", where(has_model, d.demand.api_bill * share, 0.0), Unit.MONEY),
-            0.0,
-        )
-        drivers = d._replace(**kept, demand=demand)
-        charge = step("Its charges", where(has_model, result.total_cost * share, approved), Unit.MONEY)
+        def its(label: str, figure: Any, plain: Any, unit: Unit) -> Any:
+            return step(label, where(has_model, figure * share, plain), unit)
+
+        charge = its("Its charges", result.total_cost, approved, Unit.MONEY)
+        budget_charge = its("Its charges in the budget period", result.budget_cash, approved, Unit.MONEY)
         return Funded(
-            drivers, share, charge, step("Its GPU-hours", where(has_model, found.hours * share, 0.0), Unit.HOURS)
+            _drivers(project.drivers, has_model, share, approved, requests.a),
+            share,
+            charge,
+            budget_charge,
+            step("Its later charges", to_cents(charge - budget_charge), Unit.MONEY),
+            its("Its GPU-hours", result.bought_hours, 0.0, Unit.HOURS),
+            its("Its GPU-hours in the budget period", budget_hours, 0.0, Unit.HOURS),
         )
 
 
-def uses(requests: Requests, drivers: Drivers, calendar: Calendar, origin: Value) -> list[Use]:
-    """`calendar` has a case for each period, in days from `origin`."""
-    found = []
+def uses(requests: Requests, drivers: Drivers, company: Company) -> list[Use]:
+    calendar, found = company.calendar, []
     with section("Each request in time", requests.in_use):
-        delay = step("Days until it starts", requests.a.start_date - origin, Unit.COUNT)
-        for place in range(PERIODS):
-            with section(f"Period {place + 1}" if place < PERIODS - 1 else "The budget's last month, to its last day"):
-                start, end = (case(day, place) - delay for day in (calendar.start, calendar.end))
-                months = monthly(drivers, Calendar(None, None, None, start, end, None), ())
-                days = months.days
-                building = step("Days of building", days.experiments + days.run + days.post_training, Unit.DAYS)
-                hours = step("Building hours", building * drivers.gpus * HOURS_A_DAY, Unit.HOURS)
-                found.append(Use(months.figures["cash"], building, hours, days.in_service, months.serve_hours))
+        delay = for_each(
+            "Days until it starts", requests.a.start_date - company.a.start_date, Unit.COUNT, requests.in_use
+        )
+    for place in range(PERIODS):
+        title = f"Period {place + 1}" if place < PERIODS - 1 else "The budget's last month, through its last day"
+        with section(title, requests.in_use):
+            start, end = (case(day, place) - delay for day in (calendar.start, calendar.end))
+            months = monthly(drivers, Calendar(None, None, None, start, end, None), ())
+            days = months.days
+            building = step("Days of building", days.experiments + days.run + days.post_training, Unit.DAYS)
+            hours = step("Building hours", building * drivers.gpus * HOURS_A_DAY, Unit.HOURS)
+            found.append(Use(months.figures["cash"], ((building, hours), (days.in_service, months.serve_hours))))
     return found

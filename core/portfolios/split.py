@@ -1,4 +1,7 @@
-"""A portfolio from its requests to its alerts, in Python or in cells."""
+"""A portfolio from its requests to the company's spend, in Python or in cells.
+
+requests → prices → asks → allocation → designs → spending → pooling → calendar
+"""
 
 from __future__ import annotations
 
@@ -8,149 +11,133 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.errors import Alert, alert
-from chinchilla_xl.core.inputs.assumptions import Assumptions
-from chinchilla_xl.core.inputs.defaults import after_contingency
-from chinchilla_xl.core.model.repeats import NO_LIMIT
-from chinchilla_xl.core.model.scaling import Design
+from chinchilla_xl.core.inputs.assumptions import API
 from chinchilla_xl.core.plans.solve import Check
-from chinchilla_xl.core.portfolios.across import flagged, in_all, one_by_one, whole
-from chinchilla_xl.core.portfolios.allocation import Allocation, allocate, typed_rule
-from chinchilla_xl.core.portfolios.calendar import Times, calendar_from, times
+from chinchilla_xl.core.portfolios.across import for_each, in_all
+from chinchilla_xl.core.portfolios.allocation import (
+    WHOLE_UNIT,
+    Allocation,
+    allocate,
+    over_ask_rule,
+    typed_rule,
+    within_ask,
+)
+from chinchilla_xl.core.portfolios.approval import Frozen
+from chinchilla_xl.core.portfolios.asks import Asks, asks
+from chinchilla_xl.core.portfolios.calendar import Times, times
+from chinchilla_xl.core.portfolios.company import Company, company_inputs, company_of, contract_rules
 from chinchilla_xl.core.portfolios.designs import Bought, bought
-from chinchilla_xl.core.portfolios.inputs import AMOUNT
-from chinchilla_xl.core.portfolios.requests import Requests, asks, over_ask_rule, requests_of
-from chinchilla_xl.core.portfolios.spending import Funded, funded, uses
-from chinchilla_xl.core.tracing.cases import HALF_CENT
-from chinchilla_xl.core.tracing.columns import Flagged, column_least
-from chinchilla_xl.core.tracing.display import Text, fill, join, money, short
-from chinchilla_xl.core.tracing.formula import Constant, Value, negated, otherwise, where
-from chinchilla_xl.core.tracing.sentences import Figure
+from chinchilla_xl.core.portfolios.pooling import Spend, pooled
+from chinchilla_xl.core.portfolios.prices import priced
+from chinchilla_xl.core.portfolios.requests import Requests, requests_of
+from chinchilla_xl.core.portfolios.spending import Funded, Use, funded, uses
+from chinchilla_xl.core.portfolios.wording import Effect
+from chinchilla_xl.core.tracing.cases import largest
+from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
-
-_LITTLE_SPARE = Constant(0.05, "little_spare", "Alert when a fixed design leaves more than this share of its approval")
-_MOST_NAMED, _MOST_MONTHS_NAMED = 4, 12
 
 
 class Split(NamedTuple):
     requests: Requests
+    company: Company
+    # The cap, after contingency.
     available: Value
+    asks: Asks
+    # Each request's approval if it is typed or frozen, and so not left to the rule. Otherwise NaN.
+    settled: Any
     each: Allocation
     totals: Allocation
     bought: Bought
-    # What a fixed design costs beyond its approval, or 0.
-    shortfall: Any
+    effect: Effect
     funded: Funded
-    calendar: Times
-    alerts: list[Alert]
+    # For each period.
+    uses: list[Use]
+    # The company's by period, and added up.
+    spend: Spend
+    times: Times
 
 
-def is_over(gpus: Any, cluster: Value) -> Any:
-    return gpus > otherwise(cluster, NO_LIMIT) + 1e-6
-
-
-def _naming(each: Alert, names: Any) -> Alert:
-    """An alert about some rows, in the words of the first."""
-    rows = flagged(each.topic, each.raised)
-    lead = " Likewise, with other figures: " if each.figures else " Likewise: "
-    others = where(rows.count > 1, join(lead, rows.listed(names, _MOST_NAMED, first=2), "."), "")
-    figures = (
-        Figure(rows.pick(names), Unit.TEXT),
-        *(Figure(rows.pick(one_by_one(value)), unit) for value, unit in each.figures),
-        Figure(others, Unit.TEXT),
+def _effect(requests: Requests, wants: Asks, each: Allocation, found: Bought) -> Effect:
+    result, has_model = found.solution.result, found.has_model
+    is_held = np.isfinite(found.solution.inputs.approved_params) | requests.is_fixed
+    gap = where(has_model, where(is_held, result.budget_cash - each.approved, 0.0), 0.0)
+    not_needed = each.asked - largest(wants.wanted, each.approved)
+    return Effect(
+        requests.kind,
+        requests.a.approach,
+        found.is_funded,
+        *wants.design,
+        step("Size that is bought", where(has_model, result.params, math.nan), Unit.PARAMS),
+        step("Tokens that are bought", where(has_model, result.tokens, math.nan), Unit.TOKENS),
+        step("Short of the design's cost", where(gap > WHOLE_UNIT, gap, 0.0), Unit.MONEY),
+        step("Asked, and not needed", where(not_needed > WHOLE_UNIT, not_needed, 0.0), Unit.MONEY),
     )
-    return Alert(each.topic, rows.count > 0, f"{{}}: {each.template}{{}}", figures, each.is_breach)
 
 
 def split(
-    own: Mapping[str, Any], common: Mapping[str, Any], names: Any, in_use: Any, check: Check, check_rows: Check
+    own: Mapping[str, Any], common: Mapping[str, Any], in_use: Any, frozen: Frozen, check: Check, check_rows: Check
 ) -> Split:
-    """`check_rows` is given rules with a case for each request."""
+    """`own` has the requests' columns, and `common` the portfolio's inputs with its contracts.
+
+    `check_rows` is given rules with a value for each request.
+    """
     requests = requests_of(own, common, in_use)
     check_rows(requests.rules)
-    asked = asks(requests)
-    check_rows([over_ask_rule(requests, asked)])
-    available = step(
-        "The cap, after contingency", after_contingency(common["budget"], common["contingency"]), Unit.MONEY
-    )
-    check([typed_rule(available, requests.typed_approval)])
-    each = allocate(available, asked, requests.priority, requests.typed_approval, in_use)
-    with section("Each request's start", in_use):
-        starts = step("Start", requests.a.start_date, Unit.DATE)
-    origin = step("The first start", column_least(whole(starts)), Unit.DATE)
-    found, cluster = bought(requests, each, origin), common["cluster"]
+    a = company_inputs(common, requests)
+    check(contract_rules(a))
+    company, origin = company_of(a), a.start_date
+    requests, sources = priced(requests, own, company)
+
+    wants = asks(requests, origin)
+    with section("Approvals that are typed or frozen", in_use):
+        # What a request needs may fall after it is approved, and its approval stands.
+        asked = otherwise(requests.a.budget, largest(wants.asked, otherwise(frozen.approved, 0.0)))
+        asked = step("Asked, or approved", asked, Unit.MONEY)
+        typed = for_each("Typed or frozen", otherwise(requests.typed_approval, frozen.approved), Unit.MONEY, in_use)
+        settled = within_ask(typed, asked)
+    check_rows([over_ask_rule(requests.typed_approval, asked)])
+    available = step("The cap, after contingency", a.cap, Unit.MONEY)
+    check([typed_rule(available, settled)])
+    each = allocate(available, asked, wants.wanted, requests.priority, settled, in_use)
+    totals = Allocation(*(step(f"In all: {name}", in_all(row), Unit.MONEY) for name, row in each._asdict().items()))
+
+    found = bought(requests, wants, each.approved, frozen, origin)
     with section("What the cuts do", in_use):
-        gap = where(found.has_model & requests.is_fixed, found.solution.result.total_cost - each.approved, 0.0)
-        shortfall = step("Short of the design's cost", where(gap > HALF_CENT, gap, 0.0), Unit.MONEY)
-        spare = step("Approved, and not needed", where(-gap > each.approved * _LITTLE_SPARE, -gap, 0.0), Unit.MONEY)
-        gpus = step(
-            "Its cluster",
-            where(
-                found.has_model & (found.solution.project.drivers.training_end > 0),
-                found.solution.project.drivers.gpus,
-                0.0,
-            ),
-            Unit.GPUS,
-        )
-    paid_for, calendar = funded(requests, each.approved, found), calendar_from(origin, math.nan)
-    company = Assumptions({"start_date": origin, "fiscal_year_start": common["fiscal_year_start"]})
-    in_time = times(uses(requests, paid_for.drivers, calendar, origin), calendar, company)
-    buys_nothing = (requests.kind != AMOUNT) & (each.approved > 0) & negated(found.has_model)
-    misfit = "Its fixed design no longer fits: it costs {} more than is approved."
-    too_large = "It trains on {} GPUs, which is more than the company has."
-    of_rows = [
-        alert("Design does not fit", shortfall > 0, misfit, Figure(shortfall, Unit.MONEY), is_breach=True),
-        alert(
-            "No model",
-            buys_nothing,
-            "What is approved is too little for any model, after its fixed costs and serving.",
-            is_breach=True,
-        ),
-        alert("Large cluster", is_over(gpus, cluster), too_large, Figure(gpus, Unit.GPUS)),
-        alert("Spare money", spare > 0, "It is approved {} more than its design costs.", Figure(spare, Unit.MONEY)),
-        alert("Not funded", each.approved == 0, "It gets nothing."),
-        *found.alerts,
-    ]
-    with section("Who each alert is about"):
-        months = Flagged("Months that are over", is_over(in_time.months.figure, cluster))
-        over = Figure(months.listed(in_time.months.label, _MOST_MONTHS_NAMED), Unit.TEXT)
-        words = "The projects need more than the company's {} GPUs in {}."
-        alerts = [
-            alert("Too few GPUs", months.count > 0, words, Figure(cluster, Unit.GPUS), over, is_breach=True),
-            *(_naming(row._replace(raised=where(in_use, row.raised, False)), one_by_one(names)) for row in of_rows),
-        ]
-        totals = Allocation(
-            *(step(f"In all: {name}", in_all(cells), Unit.MONEY) for name, cells in each._asdict().items())
-        )
+        effect = _effect(requests, wants, each, found)
+    paid_for = funded(requests, each.approved, found, frozen)
+    used = uses(requests, paid_for.drivers, company)
+    spend = pooled(used, paid_for.drivers, sources, company, requests)
     return Split(
         requests,
+        company,
         available,
+        wants,
+        settled,
         each,
         totals,
         found,
-        shortfall,
+        effect,
         paid_for,
-        in_time,
-        sorted(alerts, key=lambda each: not each.is_breach),
+        used,
+        spend,
+        times(spend, company),
     )
 
 
-def effect(kind: Any, asked: Design, got: Design, approved: Any, shortfall: Any, sign: Text) -> Any:
-    """What the approval does to a request, in a few words. NaN is no model."""
-
-    def model(design: Design) -> Any:
-        size, tokens = (short(otherwise(part, 0.0)) for part in design)
-        return where(design.tokens > 0, fill("{} on {} tokens", size, tokens), fill("serving {}", size))
-
-    instead = where(np.isfinite(asked.params), join(", not ", model(asked)), "")
-    resized = join(model(got), where(np.abs(got.params / otherwise(asked.params, got.params) - 1) > 1e-9, instead, ""))
-    modelled = where(shortfall > 0, fill("{} no longer fits: {} short", model(got), money(shortfall, sign)), resized)
-    words = where(
-        kind == AMOUNT, "no model: a plain amount", where(np.isfinite(got.params), modelled, join("no model", instead))
-    )
-    return where(
-        approved > 0,
-        words,
-        join("not funded", where(np.isfinite(asked.params), join(": it asked for ", model(asked)), "")),
+def to_approve(found: Split) -> Frozen:
+    """As it stands. Only a model that was sized needs its design held."""
+    has_model, effect = found.bought.has_model, found.effect
+    is_sized = has_model & found.requests.is_sized
+    return Frozen(
+        found.each.approved,
+        step("Size to hold", where(is_sized, effect.params, math.nan), Unit.PARAMS),
+        step("Tokens to hold", where(is_sized, effect.tokens, math.nan), Unit.TOKENS),
+        step(
+            "Cluster to hold",
+            where(has_model & (effect.approach != API), found.bought.solution.inputs.gpus, math.nan),
+            Unit.GPUS,
+        ),
+        found.funded.share,
+        found.funded.budget_hours,
     )

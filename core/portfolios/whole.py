@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -11,101 +12,199 @@ from typing import Any
 
 import numpy as np
 
+from chinchilla_xl.core.close.records import read_dates
 from chinchilla_xl.core.costs.hardware import NO_CHIP
-from chinchilla_xl.core.errors import Faults, InputError, Rule, about
-from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
-from chinchilla_xl.core.inputs.given import read_options
+from chinchilla_xl.core.errors import Alert, Faults, InputError, Rule, about, quoted
+from chinchilla_xl.core.inputs.assumptions import API, APPROACHES, CONTRACT_FIELDS, PLAN_INPUTS, Assumptions
+from chinchilla_xl.core.inputs.given import Options, read_options
 from chinchilla_xl.core.inputs.reading import Reading, read_currencies
-from chinchilla_xl.core.model.scaling import Design
-from chinchilla_xl.core.plans.brief import COVER
+from chinchilla_xl.core.inputs.tables import MORE_CONTRACTS
+from chinchilla_xl.core.plans.brief import COVER, Named
 from chinchilla_xl.core.plans.results import results
 from chinchilla_xl.core.plans.rows import Row, plain_row, rows_of
 from chinchilla_xl.core.plans.solve import Solution, solve
-from chinchilla_xl.core.portfolios.calendar import Periods
-from chinchilla_xl.core.portfolios.inputs import AMOUNT, CAP_INPUTS, COMMON_INPUTS, MOST_REQUESTS, REQUEST_INPUTS
-from chinchilla_xl.core.portfolios.split import Split, effect, is_over, split
-from chinchilla_xl.core.tracing.cases import case, each_field, stack, to_cents
+from chinchilla_xl.core.plans.year_inputs import FIRST_CONTRACT, as_contract, read_contracts
+from chinchilla_xl.core.portfolios.alerts import is_over, portfolio_alerts
+from chinchilla_xl.core.portfolios.approval import frozen_in
+from chinchilla_xl.core.portfolios.calendar import Periods, charges_by_quarter
+from chinchilla_xl.core.portfolios.forecast import Forecast, forecast
+from chinchilla_xl.core.portfolios.inputs import (
+    AMOUNT,
+    CAP_INPUTS,
+    CLOSED_THROUGH,
+    COMMON_INPUTS,
+    MOST_REQUESTS,
+    REQUEST_INPUTS,
+)
+from chinchilla_xl.core.portfolios.journal import Books, books_of, read_entries
+from chinchilla_xl.core.portfolios.pooling import Spend
+from chinchilla_xl.core.portfolios.problems import close_alerts
+from chinchilla_xl.core.portfolios.records import Records
+from chinchilla_xl.core.portfolios.split import Split, split, to_approve
+from chinchilla_xl.core.tracing.cases import HALF_CENT, case, each_field, stack, to_cents
 from chinchilla_xl.core.tracing.display import currency_sign
+from chinchilla_xl.core.tracing.formula import where
 from chinchilla_xl.core.tracing.units import Unit
 
 NAME, NOTE = "name", "note"
 _ALWAYS = ("budget", "priority", "approved", "kind", "params", "tokens", "start_date")
-_ONE_PRICE = "a portfolio costs each project over its whole life at one price an hour. Use 'plan' for that project."
+_PLAN_ONLY = "a portfolio has no revenue, proposals or risks. Use 'plan' for that project."
+_FIRST_CONTRACT = {name: PLAN_INPUTS[name] for name in (f"contract_{field}" for field in CONTRACT_FIELDS)}
+# Each month's average, from these hours.
+_GPUS = {"gpus": "hours", "committed_gpus": "committed_hours", "bought_gpus": "bought_hours", "idle_gpus": "idle_hours"}
 
 
 @dataclass(frozen=True)
 class Portfolio:
-    # Of COMMON_INPUTS and COVER.
+    # Of COMMON_INPUTS and COVER, with the contracts as a plan's inputs hold them.
     common: Mapping[str, Any]
     # Each has its name, a note, and those of REQUEST_INPUTS that it sets.
     requests: Sequence[Mapping[str, Any]]
+    contract_names: Sequence[str]
+    records: Records
     split: Split
 
     @property
     def currency(self) -> str:
         return str(self.common["currency"])
 
+    @property
+    def names(self) -> list[str]:
+        return [request[NAME] for request in self.requests]
+
     @cached_property
     @np.errstate(all="ignore")
     def projects(self) -> list[Row]:
-        found, sign = self.split, currency_sign(self.currency)
-        bought, a = found.bought, found.requests.a
-        solution = _in_full(bought.solution)
+        found, outlook, sign = self.split, self.forecast, currency_sign(self.currency)
+        bought, asks, paid_for, a = found.bought, found.asks, found.funded, found.requests.a
         figures = {
             name: np.where(bought.has_model, figure, math.nan)
-            for name, figure in results(solution).items()
+            for name, figure in results(_in_full(bought.solution)).items()
             if name not in ("limited_by", "recommended")
         }
-        figures["gpus"] = np.where(bought.has_model, solution.project.drivers.gpus, math.nan)
-        asked = Design(*(np.where(found.requests.kind != AMOUNT, part, math.nan) for part in bought.asked))
-
-        def in_words(place: int) -> str:
-            pick = partial(case, place=place)
-            designs = (Design(*map(pick, each)) for each in (asked, (figures["params"], figures["tokens"])))
-            kind, approved, shortfall = map(pick, (found.requests.kind, found.each.approved, found.shortfall))
-            return str(effect(kind, next(designs), next(designs), approved, shortfall, sign))
-
-        return rows_of(
-            (request[NAME] for request in self.requests),
+        has_gpus = bought.has_model & (a.approach != API)
+        of_gpus = {"gpus": bought.solution.inputs.gpus, "price": a.price, "serve_price": a.serve_price}
+        approaches = np.array([None, *APPROACHES], object)
+        words = (str(case(found.effect, place).in_words(sign)) for place in range(len(self.requests)))
+        rows = rows_of(
+            self.names,
             {
                 "priority": found.requests.priority,
                 "kind": REQUEST_INPUTS["kind"].by_name(found.requests.kind),
+                "approach": approaches[np.where(found.requests.kind == AMOUNT, 0, a.approach).astype(int)],
                 **found.each._asdict(),
-                "buys": stack(*map(in_words, range(len(self.requests)))),
-                "shortfall": found.shortfall,
-                "asked_params": asked.params,
-                "asked_tokens": asked.tokens,
+                "buys": stack(*words),
+                "shortfall": found.effect.shortfall,
+                "not_needed": found.effect.not_needed,
+                "charges": paid_for.charge,
+                "later_cost": paid_for.later_charge,
+                "cheapest_approach": approaches[np.nan_to_num(asks.cheapest).astype(int)],
+                "saving": asks.saving,
+                "asked_params": asks.design.params,
+                "asked_tokens": asks.design.tokens,
                 "start_date": a.start_date,
+                **outlook.each._asdict(),
+                "approved_hours": outlook.hours,
+                "share_of_idle_hours": outlook.idle_hours,
+                "share_of_idle_cost": outlook.idle_cost,
+                **{name: np.where(has_gpus, figure, math.nan) for name, figure in of_gpus.items()},
                 **figures,
             },
         )
+        quarters = found.times.quarters
+        labels = list(compress(quarters.label, quarters.is_live))
+        charges = charges_by_quarter(found.uses, quarters, found.company, len(labels))
+        for place, row in enumerate(rows):
+            row["quarters"] = {label: float(case(each, place)) for label, each in zip(labels, charges, strict=True)}
+        return rows
+
+    @property
+    def _books(self) -> Books:
+        return books_of(self.records.journal, self.records.closed_through)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def forecast(self) -> Forecast:
+        return forecast(self.split, self._books, self.names, frozen_in(self.records.approval, self.names))
+
+    def with_records(self, **changes: Any) -> Portfolio:
+        """With these fields of Records."""
+        return _solved(self.common, self.requests, self.contract_names, self.records._replace(**changes))
+
+    @np.errstate(all="ignore")
+    def approved(self) -> Portfolio:
+        """With each request's money, design and cluster frozen as they stand."""
+        if repeated := [name for name, times in Counter(map(str.lower, self.names)).items() if times > 1]:
+            raise InputError(f"Two requests are named {quoted(repeated[0])}. An approval needs a name for each.")
+        now = to_approve(self.split)
+        rows = [{NAME: name, **each_field(float, case(now, place))._asdict()} for place, name in enumerate(self.names)]
+        return self.with_records(approval=rows)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _alerts(self) -> list[Alert]:
+        names, outlook, approval = stack(*self.names), self.forecast, self.records.approval
+        found = close_alerts(self.split, self._books, outlook, frozen_in(approval, self.names), len(approval), names)
+        found += portfolio_alerts(self.split, names, self.common["cluster"], outlook.closing.open_from == 0)
+        return sorted((each for each in found if each.raised), key=lambda each: not each.is_breach)
 
     @property
     def alerts(self) -> list[str]:
-        return [str(each.text(currency_sign(self.currency))) for each in self.split.alerts if each.raised]
+        """The problems, and then all else that a reader should know."""
+        return [str(each.text(currency_sign(self.currency))) for each in self._alerts]
 
-    def _periods(self, periods: Periods, **figures: Any) -> list[Row]:
-        return list(compress(rows_of(periods.label, {"start": periods.start, **figures}, "label"), periods.is_live))
+    @property
+    def problems(self) -> list[str]:
+        """The alerts that turn the status line red."""
+        return self.alerts[: sum(each.is_breach for each in self._alerts)]
+
+    @property
+    def contracts(self) -> list[Row]:
+        return [
+            {"name": name, **{field: spec.plain(getattr(terms, field)) for field, spec in CONTRACT_FIELDS.items()}}
+            for name, terms in zip(self.contract_names, self.split.company.contracts, strict=False)
+        ]
 
     def as_dict(self) -> Row:
-        found, times = self.split, self.split.calendar
-        months = times.months
+        found, times, outlook = self.split, self.split.times, self.forecast
+        gpus = {name: times.gpus(hours) for name, hours in _GPUS.items()}
+        totals = {
+            "available": found.available,
+            **found.totals._asdict(),
+            "unallocated": max(to_cents(found.available - found.totals.approved), 0.0),
+            **_figures(times.life),
+            "budget_cost": times.budget.total_cost,
+            "budget_cash": times.budget.cash,
+            "later_cost": to_cents(times.life.total_cost - times.budget.total_cost),
+            "later_cash": to_cents(times.beyond.cash),
+            "closed_through_date": outlook.closing.open_from - 1 if outlook.closing.open_from else math.nan,
+            **outlook.company._asdict(),
+            "spent_by_no_request": outlook.unassigned,
+            "unrecovered_to_come": outlook.unrecovered,
+        }
         return {
             **{name: spec.plain(self.common[name]) for name, spec in CAP_INPUTS.items()},
-            **plain_row(
-                {
-                    "available": found.available,
-                    **found.totals._asdict(),
-                    "unallocated": max(found.available - found.totals.approved, 0.0),
-                    "total_cost": times.cash,
-                    "later_cash": to_cents(times.later_cash),
-                }
-            ),
+            **plain_row(totals),
+            "is_approved": bool(self.records.approval),
+            "budget_period": plain_row(_figures(times.budget)),
+            "contracts": self.contracts,
             "projects": self.projects,
-            "quarters": self._periods(times.quarters, cash=times.quarters.figure),
-            "months": self._periods(months, gpus=months.figure, is_over=is_over(months.figure, self.common["cluster"])),
+            "quarters": _periods(times.quarters),
+            "months": _periods(times.months, **gpus, is_over=is_over(gpus["gpus"], self.common["cluster"])),
+            "problems": self.problems,
             "alerts": self.alerts,
         }
+
+
+def _figures(spend: Spend) -> dict[str, Any]:
+    """What is left of two large figures is rounded, so that nothing is nothing."""
+    figures = spend._asdict() | {"unrecovered": spend.unrecovered}
+    return {name: where(np.abs(figure) < HALF_CENT, 0.0, figure) for name, figure in figures.items()}
+
+
+def _periods(periods: Periods, **more: Any) -> list[Row]:
+    figures = {"start": periods.start, **_figures(periods.spend), **more}
+    return list(compress(rows_of(periods.label, figures, "label"), periods.is_live))
 
 
 def _in_full(solution: Solution) -> Solution:
@@ -115,9 +214,10 @@ def _in_full(solution: Solution) -> Solution:
     return solve(fixed, lambda rules: None, None, timeline)
 
 
-def _read(given: Mapping[str, object], definitions: Mapping[str, Any]) -> dict[str, Reading]:
+def _read(given: Mapping[str, object], definitions: Mapping[str, Any], why: str) -> Options:
     for name in sorted(given.keys() & PLAN_INPUTS.keys() - definitions.keys()):
-        raise InputError(f"{name} cannot be set here: {_ONE_PRICE}", name=name)
+        is_shared = name in COMMON_INPUTS or name in _FIRST_CONTRACT
+        raise InputError(f"{name} cannot be set here: {why if is_shared else _PLAN_ONLY}", name=name)
     return read_options(given, definitions=definitions)
 
 
@@ -127,36 +227,73 @@ def _column(name: str, requests: Sequence[Mapping[str, Any]]) -> Any:
     return np.array([request.get(name, math.nan) for request in requests], float)
 
 
-@np.errstate(all="ignore")
-def portfolio(requests: Iterable[Mapping[str, object]], **inputs: object) -> Portfolio:
-    """Split a cap: portfolio([{"name": "Core", "budget": "24M", "priority": 1}, ...], budget="45M").
-
-    `budget` and `contingency` are the cap's. Other inputs fill what a request leaves out.
-    """
-    options, rows, marks = _read(inputs, COMMON_INPUTS | COVER), [], []
+def _requests(requests: Iterable[Mapping[str, object]], marks: list[Any]) -> list[dict[str, Any]]:
+    """The signs on their amounts are added to `marks`."""
+    rows = []
     for number, request in enumerate(requests, 1):
         name = str(request.get(NAME) or f"Request {number}")
         with about(name):
-            own = _read({key: value for key, value in request.items() if key not in (NAME, NOTE)}, REQUEST_INPUTS)
+            given = {key: value for key, value in request.items() if key not in (NAME, NOTE)}
+            own = _read(given, REQUEST_INPUTS, "all the requests share it, so give it once, for the whole portfolio.")
         rows.append({NAME: name, NOTE: request.get(NOTE), **{key: each.values for key, each in own.items()}})
         marks += [each.marks for each in own.values()]
     if not 0 < len(rows) <= MOST_REQUESTS:
         raise InputError(f"A portfolio holds from 1 to {MOST_REQUESTS} requests, and this has {len(rows):,}.")
+    return rows
+
+
+def _usual_start(rows: Sequence[Mapping[str, Any]]) -> Any:
+    """If every request has a start date, the portfolio starts with the first."""
+    starts = [row.get("start_date") for row in rows]
+    return min(filter(None, starts)) if all(starts) else Assumptions({}).start_date
+
+
+@np.errstate(all="ignore")
+def portfolio(
+    requests: Iterable[Mapping[str, object]],
+    *,
+    contracts: Named | None = None,
+    approve: bool = False,
+    actuals: Iterable[Mapping[str, object]] = (),
+    records: Records | None = None,
+    **inputs: object,
+) -> Portfolio:
+    """Split a cap: portfolio([{"name": "Core", "budget": "24M", "priority": 1}, ...], budget="45M").
+
+    `budget`, `contingency` and `budget_end` are the cap's. Other inputs fill what a request leaves out.
+    `contracts` maps a name to its terms, as in a plan. `approve` freezes the split. Each row of `actuals` has a
+    `month`, a `request`, a `line` and an `amount`. `records` are those of an earlier portfolio.
+    """
+    dates = read_dates({name: inputs.pop(name) for name in [CLOSED_THROUGH.name] if name in inputs})
+    options = _read(inputs, COMMON_INPUTS | COVER | _FIRST_CONTRACT, "")
+    signed = read_contracts(options, contracts or {}, FIRST_CONTRACT)
+    marks = [each.marks for given in (options, *signed.values()) for each in given.values()]
+    rows = _requests(requests, marks)
     if "budget" not in options:
         raise InputError("budget is needed: the cap to split, such as 45M.", name="budget")
     stated = options.pop("currency", Reading("")).values
-    common = {name: spec.blank for name, spec in CAP_INPUTS.items()} | {"start_date": Assumptions({}).start_date}
+    common = {name: spec.blank for name, spec in CAP_INPUTS.items()} | {"start_date": _usual_start(rows)}
     common |= {name: each.values for name, each in options.items()}
-    common["currency"] = read_currencies(
-        None, [*marks, *(each.marks for each in options.values())], Faults(strict=True), stated
-    )
-    names = stack(*(row[NAME] for row in rows))
+    common["currency"] = read_currencies(None, marks, Faults(strict=True), stated)
+    first, *others = map(as_contract, signed.values() or [{}])
+    common |= dict(zip(_FIRST_CONTRACT, first, strict=True)) | {MORE_CONTRACTS: tuple(others)}
+    records = (records or Records())._replace(**dates)  # type: ignore[arg-type]
+    journal = [*records.journal, *read_entries(actuals, common["currency"])]
+    made = _solved(common, rows, tuple(signed), records._replace(journal=journal))
+    return made.approved() if approve else made
 
+
+@np.errstate(all="ignore")
+def _solved(
+    common: Mapping[str, Any], rows: Sequence[Mapping[str, Any]], contract_names: Sequence[str], records: Records
+) -> Portfolio:
     def check_rows(rules: list[Rule]) -> None:
         for rule in rules:
             if np.any(rule.broken):
-                raise InputError(f"{names[np.argmax(rule.broken)]}: {rule.message}", rule.code, rule.name)
+                raise InputError(f"{rows[int(np.argmax(rule.broken))][NAME]}: {rule.message}", rule.code, rule.name)
 
     own = {name: _column(name, rows) for name in REQUEST_INPUTS if name in _ALWAYS or any(name in row for row in rows)}
     check = partial(Faults(strict=True).apply, currency=common["currency"])
-    return Portfolio(common, rows, split(own, common, names, np.True_, check, check_rows))
+    frozen = frozen_in(records.approval, [row[NAME] for row in rows])
+    found = split(own, common, np.full(len(rows), True), frozen, check, check_rows)
+    return Portfolio(common, rows, contract_names, records, found)

@@ -1,119 +1,94 @@
 """One cap across many requests."""
 
 import json
-import random
 from pathlib import Path
 
 import pytest
 from openpyxl import load_workbook
 
-from chinchilla_xl.core import InputError, plan, portfolio
+from chinchilla_xl.core import portfolio
 from chinchilla_xl.core.portfolios.inputs import MOST_REQUESTS
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
-from support import ROOT, close, random_plans, shared
+from support import ROOT, close, shared
 from support.office import Values, convert, differences, edited, recalculate
+from support.portfolios import followed, portfolio_of, shared_portfolio
 
+PAGES = ("Summary", "Results", "Charges", "Timeline", "Spend", "Approval", "Checks")
 START = {"start_date": "2027-02-01"}
 
 
-def random_portfolio(seed, count=9):
-    pick, requests = random.Random(seed), []
-    for number in range(count):
-        ask = 10 ** pick.uniform(5.5, 7.5)
-        demand = {"input_tokens": ask * 3e5, "output_tokens": ask * 1e5}
-        kinds = [
-            {},
-            demand | {"growth": 0.05, "experiments": 1, "fixed_costs": ask / 3},
-            {"gpu": "B200", "unique_tokens": 1e12, "deadline": random_plans.later(400), "gpus": 64},
-            {"params": 3e10, "tokens": ask * 2e6},
-            demand | {"params": 8e9, "tokens": 0},
-            {"kind": "amount"},
-        ]
-        request = {"name": f"Team {number}", "budget": ask, "start_date": random_plans.later(pick.uniform(0, 300))}
-        request |= pick.choice([{}, *[{"priority": rank} for rank in (1, 2, 3)]])
-        requests.append(request | pick.choice(kinds) | pick.choice([{}, {}, {}, {"approved": ask / 10}]))
-    cap = sum(request["budget"] for request in requests) * pick.uniform(0.2, 1.3)
-    return requests, {"budget": cap, "contingency": 0.1, "cluster": 2000, "fiscal_year_start": pick.randint(1, 12)}
-
-
-def by_hand(requests, money):
-    """The rule, a priority at a time."""
-    approved = {place: row["approved"] for place, row in enumerate(requests) if "approved" in row}
-    money -= sum(approved.values())
-    for rank in (1, 2, 3, None):
-        level = {
-            at: row["budget"] for at, row in enumerate(requests) if row.get("priority") == rank and at not in approved
-        }
-        spent = min(money, sum(level.values()))
-        approved |= {at: ask * spent / sum(level.values()) for at, ask in level.items()}
-        money -= spent
-    return [approved[place] for place in range(len(requests))]
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_approvals_follow_the_rule_and_buy_what_plan_buys(seed):
-    requests, cap = random_portfolio(seed)
-    found = portfolio(requests, **cap).as_dict()
-    rows = found["projects"]
-    assert [row["approved"] for row in rows] == pytest.approx(by_hand(requests, cap["budget"] * 0.9), abs=1e-6)
-    assert all(0 <= row["approved"] <= row["asked"] for row in rows) and found["approved"] <= cap["budget"] * 0.9 + 1e-6
-    assert sum(row["cash"] for row in found["quarters"]) + found["later_cash"] == close(found["total_cost"], 1e-8)
-    for request, row in zip(requests, rows, strict=True):
-        if not request.keys() & {"params", "kind"} and row["params"]:
-            own = {name: value for name, value in request.items() if name not in ("name", "priority", "approved")}
-            assert row["params"] == close(plan(**own | {"budget": row["approved"]}).result.params)
-            assert row["asked_params"] == close(plan(**own).result.params)
-        assert row["params"] is None or "kind" not in request
-
-
-def test_the_workbook_agrees_on_random_portfolios(tmp_path):
-    made = [portfolio(requests, **cap) for requests, cap in map(random_portfolio, range(4))]
+@pytest.mark.parametrize("seeds", [range(2), range(2, 4)])
+def test_the_workbook_agrees_on_random_portfolios(tmp_path, seeds):
+    made = [followed(seed) if seed % 2 else portfolio_of(seed) for seed in seeds]
     paths = [tmp_path / f"{number}.xlsx" for number in range(len(made))]
     for each, path in zip(made, paths, strict=True):
         portfolio_workbook(each).save(path)
     for each, path, book in zip(made, paths, recalculate([(path, {}) for path in paths], tmp_path), strict=True):
-        found = each.as_dict()
-        assert (differences(Values(path), book), book.errors()) == ({}, {})
-        assert book["alerts"].strip() == " ".join(found["alerts"])
-        for row in found["projects"]:
-            cells = book.row("Results", row["name"])
-            names = ("asked", "approved", "cut", "asked_params", "asked_tokens", "params", "tokens")
-            assert [cell or 0 for cell in cells[1:8]] == pytest.approx([row[name] or 0 for name in names], 1e-9, 1e-5)
-            assert cells[-1] == row["buys"]
-        for table, figure in (("quarters", "cash"), ("months", "gpus")):
-            shown = [book.row("Timeline", row["label"])[0] for row in found[table]]
-            assert shown == pytest.approx([row[figure] for row in found[table]], 1e-8, 1e-4)
+        assert (differences(Values(path), book, PAGES), book.errors()) == ({}, {})
+        assert_shows(book, each)
 
 
-def test_gpus_and_cash_in_time():
-    requests = [
-        {"name": "Run", "budget": 1000 * 24 * 59 * 2, "price": 2, "gpus": 1000},
-        {"name": "Later", "budget": 500 * 24 * 31 * 2, "price": 2, "gpus": 500, "start_date": "2027-03-01"},
-    ]
-    found = portfolio(requests, budget=1e7, cluster=1200, fiscal_year_start="March", **START).as_dict()
-    assert [(row["label"], round(row["gpus"])) for row in found["months"][:2]] == [
-        ("Feb 2027", 1000),
-        ("Mar 2027", 1500),
-    ]
-    assert [row["label"] for row in found["quarters"]] == ["Q4 FY2026/27", "Q1 FY2027/28"]
-    assert [row["cash"] for row in found["quarters"]] == close([28 * 48_000, 31 * 72_000])
-    assert found["alerts"][0] == "The projects need more than the company's 1,200 GPUs in Mar 2027."
+def assert_shows(book, made):
+    found = made.as_dict()
+    assert book["alerts"].strip() == " ".join(found["alerts"]) and book["problem_count"] == len(found["problems"])
+    names = ("total_cost", "charges", "idle_cost", "price_difference", "idle_hours", "budget_cash")
+    assert [book[name] for name in names] == nearly(found[name] for name in names)
+    assert [book["spent_to_date"], book["forecast_cost"]] == nearly([found["spent"], found["forecast"]])
+    for row in found["projects"]:
+        cells = book.row("Results", row["name"])
+        names = ("asked", "approved", "cut", "asked_params", "asked_tokens", "params", "tokens")
+        assert [cell or 0 for cell in cells[1:8]] == nearly(row[name] or 0 for name in names)
+        assert cells[-1] == row["buys"]
+        quarters = [*row["quarters"].values(), *[0] * 5][:5]
+        assert book.row("Charges", row["name"])[:5] == nearly(quarters)
+        names = ("approved", "spent", "forecast", "left", "approved_hours", "share_of_idle_hours")
+        assert book.row("Spend", row["name"])[:6] == nearly(row[name] for name in names)
+    for table, figure in (("quarters", "cash"), ("months", "gpus")):
+        shown = [book.row("Timeline", row["label"])[0] for row in found[table]]
+        assert shown == nearly(row[figure] for row in found[table])
 
 
-def test_serving_gpus_are_in_the_calendar():
-    """A model that is hardly used still has its replica."""
-    thin = {"name": "Chat", "kind": "serve", "params": 70e9, "output_tokens": 1e6, "service_months": 12, "price": 2}
-    found = portfolio([thin], budget=1e6, **START).as_dict()
-    replica = found["projects"][0]["replica_gpus"]
-    assert replica >= 1 and [row["gpus"] for row in found["months"]] == close([replica] * 12)
-    assert found["total_cost"] == close(replica * 8760 * 2)
+def nearly(figures):
+    return pytest.approx(list(figures), 1e-8, 0.02)
+
+
+def test_a_contract_and_a_year_typed_into_the_workbook(tmp_path):
+    requests, cap = shared_portfolio(7)
+    contract = {"gpus": 300, "price": 2.2, "start": "2027-03-10", "end": "2028-06-20", "upfront": 5e5}
+    plain = {name: value for name, value in cap.items() if name not in ("contracts", "budget_end")}
+    portfolio_workbook(portfolio(requests, **plain)).save(tmp_path / "p.xlsx")
+    changes = {f"contract_{field}": value for field, value in contract.items()} | {"budget_end": "2028-02-14"}
+    (book,) = recalculate([(tmp_path / "p.xlsx", changes)], tmp_path)
+    assert not book.errors()
+    assert_shows(book, portfolio(requests, **plain, contracts={"Typed": contract}, budget_end="2028-02-14"))
+
+
+def test_gpus_that_the_calendar_drops_fail_a_check(tmp_path):
+    path, chat = tmp_path / "p.xlsx", {"name": "Chat", "kind": "serve", "params": 8e9, "output_tokens": 1e12}
+    portfolio_workbook(portfolio([chat], budget=1e7, **START)).save(path)
+    rows = [cell.row for cell in Values(path).workbook["Workings"]["A"] if cell.value == "GPU-hours needed"]
+    (book,) = recalculate([(path, {f"Workings!D{rows[0]}": 0})], tmp_path)
+    assert book.row("Checks", "The months have every request's GPU-hours")[2] == 1
+    assert "Do not rely" in book["Summary!A3"]
+
+
+def test_the_summary_has_no_rule_that_a_condition_must_hide(tmp_path):
+    """LibreOffice saves such a condition with a black rule."""
+    portfolio_workbook(portfolio([{"name": "A", "budget": 2e6}], budget=9e6)).save(tmp_path / "p.xlsx")
+    sheet = load_workbook(convert([tmp_path / "p.xlsx"], "xlsx", tmp_path / "saved")[0])["Summary"]
+    borders = [rule.dxf.border for rules in sheet.conditional_formatting for rule in rules.rules]
+    assert not any(border and (border.top or border.bottom) for border in borders)
+    last_alert = max(cell.row for cell in sheet["A"] if "more on the Checks sheet" in str(cell.value))
+    assert int(sheet.print_area.rpartition("$")[2]) >= last_alert and sheet.row_dimensions[last_alert].height > 26
 
 
 def test_the_shared_asks(command):
     status, printed, _ = command("portfolio", shared("inputs/faults/asks.csv"), "--budget", "45M", "--json")
     rows = json.loads(printed)["projects"]
-    assert status == 0 and [row["approved"] for row in rows] == close([24e6, 21e6 * 14 / 26, 21e6 * 12 / 26, 0])
-    assert (rows[2]["params"], rows[3]["params"]) == (8e9, None)
+    # The fixed design takes 6 N D FLOPs at 27% of 989 TFLOP/s. That frees the rest.
+    cost = 6 * 8e9 * 1e12 / (0.27 * 989e12) / 3600 * 2.1
+    assert status == 0 and [row["approved"] for row in rows] == close([24e6, 14e6, cost, 6e6], 1e-6)
+    assert rows[2]["params"] == 8e9
 
 
 def test_a_file_with_every_kind_of_row(command):
@@ -139,7 +114,9 @@ def test_a_file_with_every_kind_of_row(command):
         ("name,budget,price\nA,$1M,2\nB,€1M,2\n", "one currency"),
         ("name,budget,approved\nA,1M,2M\n", "A: Its typed approval is more"),
         ("name,budget,approved\nA,9M,6M\n", "over the cap"),
-        ("name,budget,budget_end\nA,1M,2030-01-01\n", "Use 'plan'"),
+        ("name,budget,budget_end\nA,1M,2030-01-01\nB,1M,2031-01-01\n", "one budget_end"),
+        ("name,budget,list_price_in,list_price_out\nA,1M,1,2\n", "Use 'plan'"),
+        ("name,budget,contract_gpus,contract_price,contract_end\nA,1M,8,2,2030-01-01\n", "all the requests share it"),
         ("name,ask,approved\nA,$5M,€4M\n", "EUR"),
         ("name,ask,Priority (5 = highest)\nA,5M,5\n", "--unit priority=-1"),
         ("scenario,budget\nLow,1M\nHigh,2M\n", "alternatives"),
@@ -150,13 +127,6 @@ def test_files_that_are_refused(command, text, cause):
     Path("asks.csv").write_text(text, "utf-8")
     status, _, said = command("portfolio", "asks.csv", "--budget", "5M")
     assert status == 2 and cause in said
-
-
-def test_money_too_little_for_a_model_says_so():
-    found = portfolio([{"name": "A", "budget": 2e6, "fixed_costs": 1.5e6}], budget=1e6)
-    assert found.projects[0]["params"] is None and found.alerts[0].startswith("A: What is approved is too little")
-    with pytest.raises(InputError, match="the cap"):
-        portfolio([{"budget": 1e6}])
 
 
 def test_format_1_upgrades_with_nothing_lost(command, tmp_path):

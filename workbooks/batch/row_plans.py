@@ -13,8 +13,8 @@ import numpy as np
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.plans.brief import Brief
-from chinchilla_xl.core.plans.many import covering_budget
 from chinchilla_xl.core.plans.one import Plan, plan_for
+from chinchilla_xl.core.plans.row_rules import covering_budget
 from chinchilla_xl.core.tracing.cases import case
 from chinchilla_xl.core.tracing.formula import otherwise
 from chinchilla_xl.workbooks.batch.report import Report

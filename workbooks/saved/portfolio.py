@@ -6,21 +6,38 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from chinchilla_xl.core.plans.brief import COVER, about
-from chinchilla_xl.core.portfolios.inputs import COMMON_INPUTS
-from chinchilla_xl.core.portfolios.whole import Portfolio
+from openpyxl.cell import Cell
+
+from chinchilla_xl.core.errors import about
+from chinchilla_xl.core.inputs.assumptions import CONTRACT_FIELDS
+from chinchilla_xl.core.inputs.parsing import is_blank
+from chinchilla_xl.core.plans.brief import COVER, Named
+from chinchilla_xl.core.portfolios.approval import APPROVAL_COLUMNS, read_approval
+from chinchilla_xl.core.portfolios.inputs import CLOSED_THROUGH, COMMON_INPUTS
+from chinchilla_xl.core.portfolios.journal import read_entries
+from chinchilla_xl.core.portfolios.records import Records
+from chinchilla_xl.core.portfolios.whole import NAME, Portfolio, portfolio
 from chinchilla_xl.core.tracing.display import currency_sign, money
 from chinchilla_xl.workbooks.saved import format_1, format_2
+from chinchilla_xl.workbooks.saved.approval import read_answers, table_rows
 from chinchilla_xl.workbooks.saved.carry import Rebuilt, carried
+from chinchilla_xl.workbooks.saved.cases import Cases
 from chinchilla_xl.workbooks.saved.catalogue import read_catalogue
 from chinchilla_xl.workbooks.saved.inputs import note_stale_formulas, read_inputs
+from chinchilla_xl.workbooks.saved.migration import Format
 from chinchilla_xl.workbooks.saved.opened import Saved
+from chinchilla_xl.workbooks.saved.records import SavedRecords
 from chinchilla_xl.workbooks.saved.requests import TITLES, read_requests
 from chinchilla_xl.workbooks.saved.values import Values
-from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
-from chinchilla_xl.workbooks.templates.portfolio.projects import TABLE
+from chinchilla_xl.workbooks.templates.plan.contracts import TABLE as CONTRACTS
+from chinchilla_xl.workbooks.templates.portfolio import actuals, approval, portfolio_workbook, projects
 
-FORMATS = {1: format_1.PORTFOLIO, 2: format_2.PORTFOLIO}
+# Today's, and the older ones, whose modules say how they differ.
+FORMATS = {1: format_1.PORTFOLIO, 2: format_2.PORTFOLIO, 3: Format(varying=("Workings", "Solver", "Checks"))}
+_USUAL_CAUSE = "the options, or rows that the workbook did not count"
+_UPGRADE = (
+    "the options, or this release, in which a fixed design gets only its cost and a fleet is at least one replica"
+)
 
 
 class SavedPortfolio:
@@ -29,22 +46,60 @@ class SavedPortfolio:
         self.values = Values(self.saved)
         # Formulas for entries, by their keys.
         self._formulas: dict[str, str] = {}
+        # The journal and the answers, and the approval's rows, each with its cells.
+        self._kept, self._approval = SavedRecords(), list[tuple[Mapping[str, Any], Mapping[str, Cell]]]()
         with about(str(path)):
             self.catalogue = (self.saved.form.catalogue or read_catalogue)(self.values)
 
-    def read(self, options: Mapping[str, Any]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-        """The requests, and the inputs for all of them. The options override the latter."""
+    def _has(self, table: str) -> bool:
+        """A table that is newer than the workbook is not in it."""
+        return table in self.saved.survey.record.names
+
+    def _requests(self, options: Mapping[str, Any]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         saved = self.saved
         if saved.form.read:
             requests, common, self._formulas = saved.form.read(self.values, self.catalogue, options)
-        else:
-            saved.require([TABLE])
-            common = read_inputs(self.values, [*COMMON_INPUTS, *COVER], self.catalogue, options)
-            header, *rows = saved.rows(TABLE)
-            requests = read_requests(self.values, self.catalogue, header, rows, TITLES)
+            return requests, common
+        saved.require([projects.TABLE])
+        common = read_inputs(self.values, [*COMMON_INPUTS, *COVER, CLOSED_THROUGH.name], self.catalogue, options)
+        header, *rows = saved.rows(projects.TABLE)
+        return read_requests(self.values, self.catalogue, header, rows, TITLES), common
+
+    def _read_approval(self) -> None:
+        values = self.values
+        for cells in table_rows(values, approval.TABLE, {spec.label: name for name, spec in APPROVAL_COLUMNS.items()}):
+            row = {name: values.of(values.saved.claim(cell)) for name, cell in cells.items()}
+            if not is_blank(row["approved"]):
+                self._approval.append((read_approval(row), cells))
+
+    def _read_journal(self, currency: str) -> None:
+        values, found = self.values, []
+        for cells in table_rows(values, actuals.TABLE, {label: name for name, (label, _) in actuals.COLUMNS.items()}):
+            if not is_blank(values.of(cells["amount"])):
+                row = {name: values.of(values.saved.claim(cell)) for name, cell in cells.items()}
+                with about(f"Row {cells['amount'].row} of {cells['amount'].parent.title}"):
+                    found += [(entry, cells) for entry in read_entries([row], currency)]
+        self._kept = SavedRecords(journal=found, answers=read_answers(values))
+
+    def read(self, options: Mapping[str, Any], contracts: Named) -> Portfolio:
+        """The options override the inputs that were saved, and a contract takes the place of its namesake."""
+        requests, common = self._requests(options)
+        signed = self._has(CONTRACTS) and Cases(self.values, self.catalogue, CONTRACTS, "Contract", CONTRACT_FIELDS)
+        if self._has(approval.TABLE):
+            self._read_approval()
+        records = Records([row for row, _ in self._approval])
+        made = portfolio(requests, contracts=signed.read(contracts) if signed else contracts, records=records, **common)
+        if signed:
+            signed.claim(made.contract_names, lambda name, _: name in contracts)
+        if self._has(actuals.TABLE):
+            self._read_journal(made.currency)
         note_stale_formulas(self.values, options)
-        saved.note_edits()
-        return requests, common
+        self.saved.note_edits()
+        return made.with_records(journal=self._kept.records.journal, answers=self._kept.records.answers)
+
+    def after_import(self, made: Portfolio) -> Portfolio:
+        """With the journal's formulas worked out again, now that a bill has replaced some entries."""
+        return made.with_records(journal=self._kept.after_import(self.values, made.records.journal))
 
     def moved(self, made: Portfolio) -> str:
         """In a sentence, if the total that is approved has moved since it was saved."""
@@ -52,12 +107,19 @@ class SavedPortfolio:
         if not isinstance(before, int | float) or abs(before - now) < 0.5:
             return ""
         was, is_now = (money(amount, currency_sign(made.currency)) for amount in (before, now))
-        why = self.saved.form.causes.get("", "the options, or rows that the workbook did not count")
+        why = self.saved.form.causes.get("", _USUAL_CAUSE if not self.saved.is_upgrade else _UPGRADE)
         why = "what did not come along, or " * bool(self.saved.losses) + why
         return f"The total approved went from {was} to {is_now}, because of {why}."
 
     def rebuilt(self, made: Portfolio) -> Rebuilt:
         """Its workbook, with all that is the user's own. It can be called once."""
+        now = made.records
+        self._kept.claim(self.saved, self._kept.records._replace(journal=now.journal, answers=now.answers))
+        places = {row[NAME].lower(): (place, row) for place, row in enumerate(now.approval, 1)}
+        for row, cells in (each for each in self._approval if each[0][NAME].lower() in places):
+            place, new = places[row[NAME].lower()]
+            for name, cell in cells.items():
+                self.saved.claim(cell, f"{approval.TABLE} {name} {place}", keeps_formula=new is row)
         book = portfolio_workbook(made, self.catalogue)
         for key, formula in self._formulas.items():
             book.enter_formula(key, formula)

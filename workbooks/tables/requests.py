@@ -36,6 +36,10 @@ from chinchilla_xl.workbooks.tables.table import Table
 REQUESTS = replace(PROJECTS, inputs={**PROJECTS.inputs, **OWN_INPUTS})
 _PRIORITY_WORDS = {"critical": 1, "high": 2, "medium": 3, "low": 4, "must": 1, "should": 2, "could": 3}
 _KIND_WORDS = {"training": "train", "model": "train", "serving": "serve", "inference": "serve"}
+# With no other name, one of these names a request.
+_NAME_WORDS = ("feature", "product", "service", "use case")
+# A plain amount is excused these, though the portfolio's approach needs them.
+_OF_A_MODEL = ("price", "api_price_in", "open_params")
 _MOST_TOLD = 10
 # The cap has these too, but a request's are its own.
 _OWN_MONEY = ("budget", "contingency")
@@ -96,7 +100,7 @@ def _refuse_failures(table: Table, faults: Faults, kinds: Any) -> None:
     lines = [
         table.describe(place, causes[place])
         for place in failed.tolist()
-        if not (kinds[place] == "amount" and causes[place].name == "price")
+        if not (kinds[place] == "amount" and causes[place].name in _OF_A_MODEL)
     ]
     if lines:
         raise InputError("\n".join([*lines[:_MOST_TOLD], "Nothing is allocated until every request can be read."]))
@@ -161,6 +165,8 @@ def read_requests(
 ) -> tuple[list[dict[str, Any]], dict[str, Any], list[str]]:
     """The requests, what the file sets for all of them, and notes on how it was read."""
     table = read_table(path, REQUESTS, choices)
+    if NAME not in table.cells and (titles := [title for title in table.carried if tidy(title) in _NAME_WORDS]):
+        table = read_table(path, REQUESTS, choices._replace(columns={**choices.columns, NAME: titles[0]}))
     if len(table.rows) > MOST_REQUESTS:
         raise InputError(f"A portfolio holds at most {MOST_REQUESTS} requests, and {path} has {len(table.rows):,}.")
     table.questions += _double_counting(table)

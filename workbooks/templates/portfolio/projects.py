@@ -40,7 +40,10 @@ from chinchilla_xl.workbooks.templates.portfolio.workings import RequestWorkings
 TABLE, TOTAL_ENDING = "project_table", " total"
 COLUMNS = named(name=Input("Project", Unit.TEXT, "")) | REQUEST_INPUTS | named(note=Input("Note", Unit.TEXT, ""))
 _PRINTED = (NAME, "budget", "priority", "approved", "kind", "start_date", "gpu", "price", "params", "tokens")
-_USUAL = (*_PRINTED, "gpus", "mfu", "experiments", "fixed_costs", "input_tokens", "output_tokens", "unique_tokens")
+_USUAL = (
+    *(*_PRINTED, "gpus", "mfu", "experiments", "fixed_costs", "input_tokens", "output_tokens", "unique_tokens"),
+    *("approach", "api_bill", "api_price_in", "api_price_out", "open_params"),
+)
 _SPARE_ROWS, _RANGE_ROWS = 8, 2 * MOST_REQUESTS
 _WIDTHS = {Unit.TEXT: 24, Unit.TOKENS: 20, Unit.PARAMS: 17, Unit.MONEY: 14, Unit.COUNT: 9}
 _PURPOSE = (
@@ -51,6 +54,8 @@ _right = text_function("RIGHT", lambda text, length: text[-int(length) :])
 
 
 class Projects(NamedTuple):
+    # The range of the names, and each request's name.
+    typed_names: Formula
     names: Formula
     in_use: Formula
     own: dict[str, Any]
@@ -163,7 +168,7 @@ def write(
         Rule(filled(*ranges.values()) - len(ranges) != in_all(used), too_many),
         Rule(in_all(used) == filled(ranges[NAME]) - 1, "Fill in at least one request on the Projects sheet."),
     ]
-    return Projects(names, in_use, own, entries, rules)
+    return Projects(ranges[NAME], names, in_use, own, entries, rules)
 
 
 def first_problem(projects: Projects) -> Rule:

@@ -1,4 +1,4 @@
-"""The Timeline sheet: cash by fiscal quarter, and GPUs by month against the company's."""
+"""The Timeline sheet: the company's cost, its cash by fiscal quarter, and its GPUs by month."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.portfolios.across import in_all
+from chinchilla_xl.core.portfolios.alerts import is_over
 from chinchilla_xl.core.portfolios.calendar import QUARTERS
-from chinchilla_xl.core.portfolios.split import is_over
+from chinchilla_xl.core.portfolios.pooling import SPEND_LABELS, Spend
 from chinchilla_xl.core.tracing.cases import to_cents
 from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
@@ -16,13 +17,19 @@ from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import so_far, span, total
 from chinchilla_xl.workbooks.layout.charts import MONEY, Axis, bars
+from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.templates.common.checks import Balance
-from chinchilla_xl.workbooks.templates.portfolio.results import Page
+from chinchilla_xl.workbooks.templates.portfolio.page import Page
 
-_PURPOSE = "Every project together, from its start date. GPUs are the month's average, and all chips count alike."
+_PURPOSE = "Every request together, with the contracts that they share."
+_GPUS = "Each is the month's average, and all chips count alike. A contract covers only its own chip."
 _SPARE_PERIODS = 1
 # So that all the months fit one page.
 _LOW_ROW = 12.5
+_PAID_FOR, _BORNE_BY = ("contract_cost", "on_demand_cost", "other_costs"), ("charges", "idle_cost", "price_difference")
+# The totals that have a defined name: over the whole life, and in the budget period.
+_NAMED = {name: name for name in ("total_cost", "charges", "idle_cost", "price_difference", "idle_hours")}
+_NAMED_IN_BUDGET = {"budget_cash": "cash"}
 
 
 def _charted(is_live: Any) -> int:
@@ -30,54 +37,106 @@ def _charted(is_live: Any) -> int:
     return min(sum(term.value is True for term in is_live.terms) + _SPARE_PERIODS, len(is_live.terms))
 
 
-def write(page: Page) -> tuple[Any, list[Balance]]:
-    """Returns the chart of cash too."""
-    book, times, cluster = page.book, page.split.calendar, page.common["cluster"]
-    sheet = book.sheet("Timeline", "Cash and GPUs over time", _PURPOSE, [27, 17, 17, 17, 14])
-    sheet.gate = page.inputs_ok
-    sheet.heading("Cash by fiscal quarter")
-    rest = sheet.reserve(5)
-    table = sheet.table(QUARTERS, times.quarters.is_live)
-    labels = table.column("Quarter", times.quarters.label, Unit.TEXT)
-    cash = table.column("Cash", times.quarters.figure, Unit.MONEY)
-    table.column("So far", total(so_far(cash)), Unit.MONEY)
-    sheet.fade(labels, f'$A{table.first_row}=""', 3)
-    planned = in_all(page.split.funded.charge)
-    with rest:
-        parts = {
-            "In the quarters below": total(span(cash)),
-            "Later": to_cents(times.later_cash),
-            "Approved, with no use planned": to_cents(page.split.totals.approved - planned),
-        }
-        for label, amount in parts.items():
-            sheet.put(sheet.row, 1, label, "label")
-            parts[label] = Formula([sheet.put(sheet.row, 2, sheet.gated(amount), "value", Unit.MONEY)])
-            sheet.row += 1
-        sheet.put(sheet.row, 1, "Approved", "total label")
-        approved = Formula([sheet.put(sheet.row, 2, sheet.gated(total(*parts.values())), "total", Unit.MONEY)])
-        sheet.row += 1
-    page.workings.line("Cash that is planned", planned, Unit.MONEY, "total_cost")
-    currency = page.workings.line("Title of a chart's axis", join(book.currency, " "))
-    count = _charted(times.quarters.is_live)
-    cash_chart = bars("Cash by fiscal quarter", labels[:count], {"Cash": cash[:count]}, Axis(currency, MONEY))
+def _line(sheet: Sheet, label: str, *amounts: Any, role: str = "value", unit: Unit = Unit.MONEY) -> list[Formula]:
+    sheet.put(sheet.row, 1, label, "total label" if role == "total" else "label")
+    cells = [Formula([sheet.put(sheet.row, at, sheet.gated(each), role, unit)]) for at, each in enumerate(amounts, 2)]
+    sheet.row += 1
+    return cells
 
-    cash_chart.series[0].dLbls = None
-    chart = sheet.reserve(15)
-    sheet.heading("GPUs by month", new_page=True)
+
+def _cost(page: Page, sheet: Sheet) -> list[Balance]:
+    """What the company pays for, and then who bears it."""
+    times = page.split.times
+    sheet.heading("The company's cost")
+    sheet.put(sheet.row, 1, sheet.gated(page.book.currency), "header label")
+    for column, title in enumerate(("Budget period", "After it", "Whole life"), 2):
+        sheet.put(sheet.row, column, title, "header")
+    sheet.row += 1
+
+    def line(name: str, unit: Unit = Unit.MONEY, role: str = "value") -> list[Formula]:
+        budget, life = getattr(times.budget, name), getattr(times.life, name)
+        return _line(
+            sheet, getattr(SPEND_LABELS, name), *map(to_cents, (budget, life - budget, life)), role=role, unit=unit
+        )
+
+    balances = []
+    for names, label, claim in (
+        (_PAID_FOR, SPEND_LABELS.total_cost, "Contracts, hours on top and other costs are the company's cost"),
+        (_BORNE_BY, "Charged, or not recovered", "Charges and what they do not recover are the company's cost"),
+    ):
+        rows = [line(name) for name in names]
+        sums = _line(sheet, label, *(total(*column) for column in zip(*rows, strict=True)), role="total")
+        balances.append(Balance(claim, sums[-1], times.life.total_cost, 0.03))
+    line("cash", role="total")
+    line("idle_hours", Unit.HOURS)
+    return balances
+
+
+def _quarters(page: Page, sheet: Sheet) -> tuple[Any, Balance]:
+    found, quarters = page.split, page.split.times.quarters
+    sheet.heading("Cash by fiscal quarter")
+    rest = sheet.reserve(7)
+    table = sheet.table(QUARTERS, quarters.is_live)
+    labels = table.column("Quarter", quarters.label, Unit.TEXT)
+    cash = table.column("Cash", quarters.spend.cash, Unit.MONEY)
+    table.column("So far", total(so_far(cash)), Unit.MONEY)
+    for name in (*_BORNE_BY, "total_cost"):
+        table.column(getattr(SPEND_LABELS, name), to_cents(getattr(quarters.spend, name)), Unit.MONEY)
+    budget, life = found.times.budget, found.times.life
+    parts = {
+        "In the quarters below": total(span(cash)),
+        "Later": to_cents(found.times.beyond.cash),
+        "After the budget period": to_cents(budget.cash - life.cash),
+        "Not charged to the teams": to_cents(budget.charges - budget.cash),
+        "Approved, with no use planned": to_cents(found.totals.approved - in_all(found.funded.budget_charge)),
+    }
+    with rest:
+        cells = [_line(sheet, label, amount)[0] for label, amount in parts.items()]
+        (approved,) = _line(sheet, "Approved", total(*cells), role="total")
+    currency, count = (
+        page.workings.line("Title of a chart's axis", join(page.book.currency, " ")),
+        _charted(quarters.is_live),
+    )
+    chart = bars("The company's cash by fiscal quarter", labels[:count], {"Cash": cash[:count]}, Axis(currency, MONEY))
+    chart.series[0].dLbls = None
+    return chart, Balance("The quarters' cash adds up to the approvals", approved, found.totals.approved, 0.03)
+
+
+def _months(page: Page, sheet: Sheet) -> None:
+    times, cluster = page.split.times, page.common["cluster"]
+    chart = sheet.reserve(13)
+    sheet.heading("GPUs by month", _GPUS, new_page=True)
     table = sheet.table(MONTHS, times.months.is_live, units=False)
     labels = table.column("Month", times.months.label, Unit.TEXT)
-    needed = table.column("GPUs needed", times.months.figure, Unit.GPUS)
+    needed = table.column("GPUs needed", times.gpus("hours"), Unit.GPUS)
     table.column("The company's", cluster, Unit.GPUS)
-    over = table.column(
-        "Over by", where(is_over(needed, cluster), np.ceil(needed - otherwise(cluster, 0.0)), ""), Unit.GPUS
-    )
-    sheet.warn(over, '{}<>""')
-    sheet.fade(labels, f'$A{table.first_row}=""', 4)
+    excess = where(is_over(needed, cluster), np.ceil(needed - otherwise(cluster, 0.0)), "")
+    sheet.warn(table.column("Over by", excess, Unit.GPUS), '{}<>""')
+    titles = {"committed_hours": "Under contract", "bought_hours": "On demand", "idle_hours": "Idle"}
+    for name, title in titles.items():
+        table.column(title, to_cents(times.gpus(name)), Unit.GPUS)
     sheet.grid.heights |= dict.fromkeys(range(table.first_row, sheet.row), _LOW_ROW)
     with chart:
         count = _charted(times.months.is_live)
-        sheet.chart(bars("GPUs needed", labels[:count], {"GPUs": needed[:count]}, Axis("GPUs", "#,##0")), 13)
-    return cash_chart, [
-        Balance("The quarters' cash adds up to the approvals", approved, page.split.totals.approved, 0.02),
-        Balance("The months have every request's GPU-hours", times.hours, in_all(page.split.funded.hours), 0.01),
-    ]
+        sheet.chart(bars("GPUs needed", labels[:count], {"GPUs": needed[:count]}, Axis("GPUs", "#,##0")), 12)
+
+
+def _name(page: Page, spend: Spend, names: dict[str, str]) -> None:
+    for name, field in names.items():
+        page.book.define(name, getattr(spend, field))
+
+
+def write(page: Page) -> tuple[Any, list[Balance]]:
+    """Returns the chart of cash too."""
+    found = page.split
+    sheet = page.sheet("Timeline", "The company's cost, cash and GPUs", _PURPOSE, [28, *[13.5] * 6])
+    balances = _cost(page, sheet)
+    chart, of_cash = _quarters(page, sheet)
+    _months(page, sheet)
+    _name(page, found.times.life, _NAMED)
+    _name(page, found.times.budget, _NAMED_IN_BUDGET)
+    # One side is added up by month, and the other by design, so a use that the calendar drops would show.
+    hours = Balance(
+        "The months have every request's GPU-hours", found.times.life.hours, in_all(found.funded.hours), 0.01
+    )
+    return chart, [*balances, of_cash, hours]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -61,10 +62,12 @@ class RequestWorkings(Places):
         search = _RequestSheet(book, "Solver", f"The search for each request's model. {said}", requests)
         super().__init__(dict.fromkeys(Place, steps) | {Place.SOLVER: search}, Place.PAGES)
 
-    def section(self, title: str, condition: Any = True, place: Place | None = None) -> AbstractContextManager[None]:
+    @contextmanager
+    def section(self, title: str, condition: Any = True, place: Place | None = None) -> Iterator[None]:
         """A titled section keeps its steps together, without the headings that a plan gives them."""
         is_outermost = bool(title) and self.place is Place.PAGES
-        return super().section(title, condition, Place.CASES if is_outermost else place)
+        with super().section(title, condition, Place.CASES if is_outermost else place):
+            yield
 
     def numbered(self, label: str, count: int) -> Formula:
         """A row that counts the requests from 1."""
