@@ -13,6 +13,7 @@ from chinchilla_xl.core.close.bridge import BRIDGE
 from chinchilla_xl.core.close.forecast import Forecast
 from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.finance.outcome import Outcome
+from chinchilla_xl.core.tracing.cases import to_cents
 from chinchilla_xl.core.tracing.columns import at_place, last_unlike
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import step
@@ -71,7 +72,7 @@ def row_now(result: Outcome, found: Forecast, standing: Standing, start_date: Va
         "as_of_date": otherwise(found.figures["closed_date"], start_date),
         **{name: getattr(result, name) for name in WATCHED},
         "approved_cost": figures["total_cost"],
-        **found.bridge,
+        **{cause: to_cents(amount) for cause, amount in found.bridge.items()},
     }
 
 

@@ -140,9 +140,24 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
     ]
 
 
-def doubts(planned: Project, standing: Standing) -> list[Doubt]:
+def _of_launch(project: Project, standing: Standing, is_unexplained: Any) -> Doubt:
+    """A launch that is held would otherwise pass for a saving."""
+    months, d = standing.months, project.drivers
+    is_in_service = (months.calendar.start >= d.hosted_from) & (months.calendar.end <= d.demand_until)
+    is_unserved = (months.budget["serve_cost"] > 1) & (months.closed.figures["serve_cost"] == 0)
+    template = (
+        "The forecast has launched by {}, which has no serving cost. Raise the days to launch, or give it a note."
+    )
+    return _doubt("Launch held", is_unexplained & is_in_service & is_unserved, template, standing)
+
+
+def doubts(planned: Project, project: Project, standing: Standing) -> list[Doubt]:
     is_unexplained = _is_unexplained(standing)
-    return [*_of_amounts(standing, is_unexplained), *_of_progress(planned, standing, is_unexplained)]
+    return [
+        *_of_amounts(standing, is_unexplained),
+        *_of_progress(planned, standing, is_unexplained),
+        _of_launch(project, standing, is_unexplained),
+    ]
 
 
 def _problem(topic: str, raised: Any, template: str, *figures: Any) -> Alert:

@@ -10,7 +10,7 @@ import numpy as np
 from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.entries import Journal
 from chinchilla_xl.core.close.months import ClosedMonths, count_of
-from chinchilla_xl.core.costs.training import hours_a_token, run_days
+from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.finance.drivers import Progress, Project
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
@@ -49,16 +49,16 @@ class Run(NamedTuple):
     progress: Progress
 
 
-def _reports(months: ClosedMonths, journal: Journal, planned: Project) -> Reports:
+def _reports(months: ClosedMonths, journal: Journal, at_peak: Value) -> Reports:
+    """`at_peak` is the GPU-hours that a token would take at full efficiency."""
+
     def has(label: str, line: str) -> Any:
         return step(label, where(count_of(line, journal, months.calendar) > 0, months.is_closed, 0.0), Unit.FLAG)
 
-    a, tokens, hours = planned.basis.a, months.entered["tokens"], months.entered["gpu_hours"]
+    tokens, hours = months.entered["tokens"], months.entered["gpu_hours"]
     has_tokens, has_hours = has("Tokens are entered", "tokens"), has("Hours are entered", "gpu_hours")
     is_timed = step("Its tokens are timed", where(hours > 0, has_tokens, 0.0), Unit.FLAG)
     timed = step("Tokens that are timed", added_up(tokens, is_timed), Unit.TOKENS)
-    at_peak = otherwise(hours_a_token(a.gpu, 1.0, a.context_length).at(planned.design.params), 0.0)
-    at_peak = step("GPU-hours a token, at peak", at_peak, Unit.SCIENTIFIC)
     achieved = where(timed * at_peak > 0, timed * at_peak / added_up(hours, is_timed), math.nan)
     return Reports(
         has_tokens,
@@ -130,7 +130,10 @@ def _experiments_done(months: ClosedMonths, scheduled: Any) -> Value:
 
 def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, trained_on: Value, planned: Project) -> Run:
     a, design, figures, today = planned.basis.a, planned.design, approval.figures, months.today
-    reports = _reports(months, journal, planned)
+    has_run = design.tokens > 0
+    at_peak = where(has_run, planned.run_hours * a.mfu / design.tokens, 0.0)
+    at_peak = step("GPU-hours a token, at peak", at_peak, Unit.SCIENTIFIC)
+    reports = _reports(months, journal, at_peak)
     is_possible = PLAN_INPUTS["mfu"].allows(otherwise(reports.achieved_mfu, 0.0))
     mfu = step("Training efficiency from here", where(is_possible, reports.achieved_mfu, a.mfu), Unit.SHARE)
 
@@ -138,14 +141,12 @@ def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, train
     scheduled = months.is_closed * approval.row("tokens_so_far", months.calendar)
     scheduled = step("Tokens scheduled so far", scheduled, Unit.TOKENS)
     so_far = _tokens_so_far(months, reports, scheduled, budget_hours)
-    has_run = design.tokens > 0
     share = step("Share of the run's tokens", where(has_run, peak(so_far) / design.tokens, 1.0), Unit.SHARE)
 
     # A run that is on schedule still has its last hours to go, however few.
     is_due = (figures["run_end"] <= today + INSTANT) | (peak(so_far) > peak(scheduled) * (1 + _ROUNDING))
     is_done = step("Its tokens are all trained", (share >= 1) | ((share >= NEARLY_ALL) & is_due), Unit.NONE)
-    rate = step("GPU-hours a token", where(has_run, planned.run_hours / design.tokens * a.mfu / mfu, 0.0))
-    implied = _implied_end(months, reports, so_far, rate, a.gpus, approval)
+    implied = _implied_end(months, reports, so_far, at_peak / mfu, a.gpus, approval)
     as_approved = otherwise(figures["run_ended"], today + 1)
     ended = where(as_approved <= today, as_approved, where(is_done, implied, math.nan))
     ended = step("Day on which the journal ends the run", where(has_run, ended, 0.0), Unit.DAYS)

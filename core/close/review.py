@@ -41,7 +41,7 @@ def review(
         return [each._replace(raised=where(is_approved, each.raised, False)) for each in alerts]
 
     with section("Doubts about the close", is_approved, Place.CASES):
-        doubtful = doubts(planned, standing)
+        doubtful = doubts(planned, project, standing)
         alerts = if_approved([*problems(planned, standing, doubtful), *notices(found, standing)])
     with section("Since the last close", is_approved, Place.CASES):
         now = row_now(result, found, standing, planned.basis.a.start_date)

@@ -95,6 +95,14 @@ def test_revenue_with_no_entry_is_none():
     assert "Revenue to date is $0.00, which is $810K under its budget." in made.alerts
 
 
+def test_a_held_launch_is_a_problem_until_the_inputs_have_it():
+    approved = plan(**(inputs := SOLD | {"service_costs": 1e6, "budget": 1e8}), approve=True)
+    rows = [row | {"amount": 0} if row["line"] == "serve_cost" else row for row in as_budgeted(approved, 5)]
+    assert only_problem(reforecast(approved, inputs, rows)).startswith("The forecast has launched by Jun 2027")
+    held = reforecast(approved, inputs, rows, launch_days=50)
+    assert held.problems == [] and held.results["serve_cost"] == near(approved.results["serve_cost"])
+
+
 def test_serving_does_not_end_a_run():
     made = closed([*ran(28, pace=1), {"month": "2027-03", "train_cost": 31 * DAILY, "serve_cost": 500}], SOLD)
     assert made.forecast["run_share"] == near(0.28) and made.results["train_cost"] == near(131 * DAILY)

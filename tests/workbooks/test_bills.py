@@ -3,14 +3,12 @@
 import gzip
 import subprocess
 import sys
-from argparse import ArgumentParser
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 import xlsxwriter
 
-from chinchilla_xl.cli.bills import add_bill_options, refuse_without_bill
 from chinchilla_xl.core import InputError
 from chinchilla_xl.core.close.entries import Entry
 from support.bills import Workbook, bill, day
@@ -168,10 +166,9 @@ def test_what_is_refused(book, text, words, cause):
         book.take(text, words)
 
 
-def test_an_answer_needs_a_bill():
-    add_bill_options(parser := ArgumentParser())
-    with pytest.raises(InputError, match="--replace is for a bill"):
-        refuse_without_bill(parser.parse_args(["--replace"]))
+def test_an_answer_needs_a_bill(command):
+    status, _, said = command("plan", "--budget", "20M", "--replace")
+    assert status == 2 and "--replace is for a bill" in said
 
 
 def test_the_options_do_not_import_pandas():

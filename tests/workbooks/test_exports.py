@@ -63,6 +63,14 @@ def test_shared_exports(book, files, months):
     assert book.take(files) == months
 
 
+def test_an_export_closes_its_month_of_a_plan(command):
+    words = "plan --budget 20M --start-date 2027-02-01 --approve --use run --json --actuals"
+    status, out, said = command(*words.split(), saved(focus(cost=1e5) + focus("2027-03-01", 9, 1e5)))
+    found = json.loads(out)
+    assert (status, found["closed_date"], found["months"][0]["train_cost"]) == (0, "2027-02-28", 2.8e6)
+    assert "Mar 2027 stays as it was" in said
+
+
 def test_currencies(book):
     assert "--exchange-rate JPY=RATE" in book.asks("currency-column.csv")
     assert book.take("currency-column.csv", "--exchange-rate 0.0065") == {"Feb": 3_315_000}

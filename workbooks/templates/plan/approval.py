@@ -14,7 +14,13 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from chinchilla_xl.core.close.approval import APPROVED_FIGURES, APPROVED_MONTHS, ESSENTIAL_FIGURES, Approval
+from chinchilla_xl.core.close.approval import (
+    APPROVED_FIGURES,
+    APPROVED_MONTHS,
+    BUDGET_LINES,
+    ESSENTIAL_FIGURES,
+    Approval,
+)
 from chinchilla_xl.core.close.approving import figures_to_approve, months_to_approve
 from chinchilla_xl.core.close.history import HISTORY_COLUMNS, HistoryRow
 from chinchilla_xl.core.close.records import Records
@@ -35,8 +41,8 @@ _HOW = (
     " To withdraw it, clear that block. The history is below it."
 )
 _HOW_TO_RECORD = (
-    "After each approval and each close: type to_record in the Name Box and copy. Then use Paste Special, Values, on"
-    " the first empty row of the history. Money is in thousands."
+    "After each approval and each close: copy the shaded row, which is named to_record. Then use Paste Special, Values,"
+    " on the first empty row of the history. Money is in thousands."
 )
 _ANSWERS_NOTE = "The command remembers these when it imports bills. Edit or clear a row to change it."
 _WHOLE_PERIODS = PERIODS - 1
@@ -68,7 +74,7 @@ def _block(
         sheet.put(_HEADER_ROW, at, title, "small header")
         rows = enumerate(zip_longest(units, entries), _HEADER_ROW + 1)
         return Formula(
-            sheet.entry(f"approved {key}", row, at, entry, units[key])
+            sheet.entry(f"approved {key}", row, at, entry, units[key], "input apart" if at == _PASTED + 1 else role)
             if role == "input"
             else sheet.put(row, at, entry, role, units[key])
             for row, (key, entry) in rows
@@ -91,7 +97,8 @@ def new_sheet(book: Book, records: Records) -> tuple[Approval, dict[str, Formula
     sheet = book.sheet("Approval", "Approval", _HOW, [33, *_WIDTHS[:printed]], landscape=True)
     sheet.widen([*_WIDTHS[printed:], 3, *_WIDTHS, 20])
     sheet.frozen, sheet.grid.heights[_HEADER_ROW] = f"B{STATUS_ROW + 1}", 50
-    sheet.put(_HEADER_ROW - 1, 1, "As approved, with the months' money in thousands", "heading")
+    sheet.put(_HEADER_ROW - 1, 1, "The approved results and inputs", "heading")
+    sheet.put(_HEADER_ROW - 1, _PASTED + 1, "The approved budget by month, with money in thousands", "heading")
     sheet.put(_HEADER_ROW - 1, _LIVE, "The plan as it stands, to copy", "heading")
     sheet.put(_HEADER_ROW, 1, "", "header")
     rows = list(enumerate(APPROVED_FIGURES.items(), _HEADER_ROW + 1))
@@ -101,6 +108,8 @@ def new_sheet(book: Book, records: Records) -> tuple[Approval, dict[str, Formula
     sheet.hide_column(_KEYS)
     cells, corners = _block(sheet, _PASTED, "input", *(records.approval or ({}, {})))
     book.define("approved", corners)
+    first, last = (LETTERS[_PASTED + 1 + place] for place in (1, len(BUDGET_LINES)))
+    sheet.hide_dust(f"{first}{_HEADER_ROW + 1}:{last}{_HEADER_ROW + _WHOLE_PERIODS}")
 
     essentials = [cells.figures[name] for name in ESSENTIAL_FIGURES]
     numbers, whole = count(*essentials, *cells.months.values()), len(essentials) + len(cells.months) * _WHOLE_PERIODS

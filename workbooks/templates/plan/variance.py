@@ -16,7 +16,7 @@ from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
 from chinchilla_xl.core.tracing.periods import FIRST_COLUMN, LAST_WHOLE_COLUMN, PART_COLUMN, PERIODS, whole_row
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import span, total
-from chinchilla_xl.workbooks.layout.charts import Axis, bars
+from chinchilla_xl.workbooks.layout.charts import SIGNED_MONEY, Axis, bars
 from chinchilla_xl.workbooks.layout.grid import LETTERS
 from chinchilla_xl.workbooks.layout.sheet import FIRST_PERIOD_COLUMN, FIRST_VALUE_COLUMN, Sheet
 from chinchilla_xl.workbooks.layout.styles import AMBER, AS_UNITS, FADED, WARNING
@@ -24,8 +24,11 @@ from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.plan.model import Findings, Model
 
 _PURPOSE = "Closed months against the approved budget. A positive variance is more cost, or more revenue."
+_PROMPT = "Approve the plan, and enter its months on the Actuals sheet."
 _PRINTED_MONTHS, _WIDTH = 12, 9.9
 _TOTAL = "Total cost"
+_SHARES = ("run_share", "achieved_mfu")
+_SHOWN = ("contingency_left", "paid_to_date", "unpaid_to_date", *_SHARES)
 # For each group of columns, their titles and the fields of Use.
 _COLUMNS = {
     "month": {"Budget": "budget_in_month", "Actual": "actual_in_month", "Variance": "variance_in_month"},
@@ -45,16 +48,14 @@ def write(model: Model) -> Findings:
     sheet.widen([_WIDTH] * (PERIODS - _PRINTED_MONTHS))
     sheet.gate, sheet.frozen = model.inputs_ok, f"B{sheet.row}"
     is_small = model.flag("variance_in_units", "Variances are shown in full", model.results["total_cost"] < 1e6)
-    scale = join(model.a.currency, where(is_small, "", ", in thousands"), ". Each cell holds the whole amount.")
-    sheet.paragraph(
-        where(model.is_approved, scale, "Approve the plan, and enter its months on the Actuals sheet."), "aside"
-    )
+    scale = model.cell("The variances' unit", join(model.a.currency, where(is_small, "", ", in thousands")), Unit.NONE)
+    sheet.paragraph(where(model.is_approved, join(scale, ". Each cell holds the whole amount."), _PROMPT), "aside")
     sheet.gate, first = model.is_approved, sheet.row
 
-    amounts = [_by_line(model, sheet)]
-    ends, place = _bridge(model, sheet)
+    amounts, below = [_by_line(model, sheet)], sheet.row
+    ends = _bridge(model, sheet, is_small, scale)
     _headlines(model, sheet)
-    amounts += [place, _by_month(model, sheet)]
+    amounts += [f"B{below}:C{sheet.row - 1 - len(_SHARES)}", *_by_month(model, sheet)]
     for place in amounts:
         sheet.restyle(place, is_small.text, AS_UNITS)
     sheet.fade_unless(first, model.is_approved)
@@ -85,13 +86,13 @@ def _by_line(model: Model, sheet: Sheet) -> str:
     return f"B{table.first_row}:{LETTERS[column]}{sheet.row}"
 
 
-def _bridge(model: Model, sheet: Sheet) -> tuple[Formula, str]:
-    """Returns where its steps lead, and the range of its amounts."""
+def _bridge(model: Model, sheet: Sheet, is_small: Formula, scale: Formula) -> Formula:
+    """Returns where its steps lead."""
     review = model.close.review
     found, change = review.forecast, review.change
     sheet.heading("What has moved the forecast")
     table = sheet.table(len(BRIDGE) + 1, units=False)
-    names = table.column("", ["It was", *BRIDGE.values()], Unit.TEXT)
+    names = table.column("", ["The forecast then", *BRIDGE.values()], Unit.TEXT)
     steps = to_cents(stack(found.figures["approved_cost"], *found.bridge.values()))
     since = table.column("Since the approval", steps, Unit.THOUSANDS)
     before = found.figures["forecast_cost"] - change.moves["total_cost"]
@@ -101,28 +102,35 @@ def _bridge(model: Model, sheet: Sheet) -> tuple[Formula, str]:
         "Since the approval": total(span(since)),
         "Since the last close": where(change.has_causes, found.figures["forecast_cost"], ""),
     }
-    ends = table.foot("It is now", forecasts)["Since the approval"]
+    ends = table.foot("The forecast now", forecasts)["Since the approval"]
     bottom, sheet.row = sheet.row, table.header_row
-    axis = Axis(model.cost_axis.title, "#,##0;(#,##0);0")
-    chart = bars("Change since the approval", names[1:], {"Change": since[1:]}, axis, sideways=True, colours=(AMBER,))
-    sheet.chart(chart, len(BRIDGE) + len(HEADLINES) + 3, 5)
+    changes = model.cell("The bridge's steps, as charted", otherwise(since[1:] / where(is_small, 1, 1000), 0.0))
+    axis = Axis(scale, SIGNED_MONEY)
+    chart = bars("Change since the approval", names[1:], {"Change": changes}, axis, sideways=True, colours=(AMBER,))
+    sheet.chart(chart, len(BRIDGE) + len(_SHOWN) + 3, 5)
     sheet.row = bottom
-    return ends, f"B{table.first_row}:C{bottom}"
+    return ends
 
 
 def _headlines(model: Model, sheet: Sheet) -> None:
+    """Each gets its name. Those that the tables above show already need no line here."""
     figures = model.close.review.forecast.figures
-    sheet.heading("In whole amounts")
+    sheet.heading("Contingency, payments and progress")
     for name, (label, unit) in HEADLINES.items():
-        sheet.put(sheet.row, 1, label, "label")
         figure = otherwise(to_cents(figures[name]), "") if unit is Unit.MONEY else figures[name]
-        model.book.define(name, Formula([sheet.put(sheet.row, 2, sheet.gated(figure), "value", unit, width=2)]))
+        if name not in _SHOWN:
+            with model.workings.section("The forecast, by name", model.is_approved):
+                model.workings.line(label, figure, unit, name)
+            continue
+        sheet.put(sheet.row, 1, label, "label")
+        shown = Unit.THOUSANDS if unit is Unit.MONEY else unit
+        model.book.define(name, Formula([sheet.put(sheet.row, 2, sheet.gated(figure), "value", shown)]))
         sheet.row += 1
 
 
-def _by_month(model: Model, sheet: Sheet) -> str:
-    """Returns the range of its amounts."""
-    months, first = model.close.standing.months, sheet.row + 2
+def _by_month(model: Model, sheet: Sheet) -> list[str]:
+    """Returns the ranges of its amounts."""
+    months, first, amounts = model.close.standing.months, sheet.row + 2, []
     is_closed, actual = months.is_closed == 1, months.closed.figures
 
     def block(title: str, rows: Mapping[str, Any], new_page: bool = False) -> None:
@@ -130,6 +138,7 @@ def _by_month(model: Model, sheet: Sheet) -> str:
         sheet.over_periods("", where(is_closed, months.calendar.month, ""), Unit.MONTH, "header")
         for column, text in enumerate(("", "", "To date"), 1):
             sheet.put(sheet.row - 1, column, text, "header")
+        top = sheet.row
         costs = {LINE_LABELS[line]: rows[line] for line in LINES}
         others = {BUDGET_LINES["revenue"]: rows["revenue"]} if "revenue" in rows else {}
         for label, row in (costs | {_TOTAL: sum(costs.values())} | others).items():
@@ -137,6 +146,7 @@ def _by_month(model: Model, sheet: Sheet) -> str:
             cells = sheet.over_periods(label, where(is_closed, to_cents(row), ""), Unit.THOUSANDS, role)
             sheet.put(sheet.row - 1, 2, "", role)
             sheet.put(sheet.row - 1, FIRST_VALUE_COLUMN, sheet.gated(total(whole_row(cells))), role, Unit.THOUSANDS)
+        amounts.append(f"C{top}:{LAST_WHOLE_COLUMN}{sheet.row - 1}")
 
     block("Variance, by month", {line: actual[line] - months.budget[line] for line in BUDGET_LINES}, new_page=True)
     is_doubted = sum(doubt.months for doubt in model.close.review.doubts) > 0
@@ -146,7 +156,7 @@ def _by_month(model: Model, sheet: Sheet) -> str:
     block("Accrued at budget", {line: row * months.accrues for line, row in months.unentered.items()}, new_page=True)
     block("Budget", months.budget)
     sheet.restyle(_across(first - 1, sheet.row), f'{FIRST_COLUMN}${first - 1}=""', FADED)
-    return f"C{first}:{LAST_WHOLE_COLUMN}{sheet.row}"
+    return amounts
 
 
 def _across(first_row: int, last_row: int) -> str:
@@ -164,6 +174,6 @@ def _balances(model: Model, ends: Formula) -> list[Balance]:
         ),
     }
     return [
-        Balance(claim, *(where(model.is_approved, side, 0.0) for side in sides), NO_CHANGE)
-        for claim, sides in claims.items()
+        Balance(claim, where(model.is_approved, reached, 0.0), where(model.is_approved, expected, 0.0), NO_CHANGE)
+        for claim, (reached, expected) in claims.items()
     ]
