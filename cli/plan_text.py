@@ -63,7 +63,8 @@ def plan_in_words(made: Plan, close: str = "") -> str:
 def _hours(made: Plan) -> str:
     found, mfu = made.results, made.solution.project.basis.a.mfu
     if found["gpu_hours_low"]:
-        return f"likely {short(found['gpu_hours_low'])} to {short(found['gpu_hours_high'])}, at an estimated {percent(mfu)} MFU"
+        low, high = short(found["gpu_hours_low"]), short(found["gpu_hours_high"])
+        return f"likely {low} to {high}, at an estimated {percent(mfu)} MFU"
     if mfu != made.solution.a.mfu:
         return f"at the {percent(mfu, 1)} MFU achieved"
     return f"at {'your own ' if made.assumptions.is_typed('mfu') else ''}{percent(mfu)} MFU"

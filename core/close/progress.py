@@ -97,7 +97,7 @@ def _implied_end(
     months: ClosedMonths, reports: Reports, so_far: Any, hours_a_token: Value, gpus: Value, approval: Approval
 ) -> Value:
     """In its last month, after the days that the month's hours take."""
-    calendar, run_start = months.calendar, approval.figures["run_start"]
+    calendar, run_start = months.calendar, otherwise(approval.figures["run_start"], 0.0)
     last = _last_month(months, reports, so_far, approval.figures["run_end"])
     before = step("Tokens before it", where(last > 1, in_period(so_far, largest(last - 1, 1)), 0.0), Unit.TOKENS)
     entered = in_period(months.entered["gpu_hours"], last)

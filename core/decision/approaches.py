@@ -104,7 +104,7 @@ def compared(
 
 
 def on_the_other_fleet(project: Project) -> tuple[Any, Value]:
-    """Whether the model is sparse enough for a tuned fleet to matter, and its serving cost with that choice reversed."""
+    """Whether a tuned fleet matters to a model this sparse, and its serving cost with that choice reversed."""
     a = project.basis.a
     matters = (a.sparsity >= TUNED_SPARSITY) & (a.served_tokens > 0) & np.isnan(a.decode_mfu)
     if always(matters, False):

@@ -100,7 +100,7 @@ def _under(quote: Quote, plan: Project) -> Project:
     serves on the chip that it trains on."""
     a = plan.basis.a
     gpu, has_term, signed = _chip(quote, a), np.isfinite(quote.months), _signed_gpus(quote, a)
-    only_serves = step("It is for serving alone", _only_serves(quote, a), Unit.NONE)
+    only_serves: Any = step("It is for serving alone", _only_serves(quote, a), Unit.NONE)
     rate = step("Exchange rate", otherwise(quote.exchange_rate, 1.0))
     price = step("Price, in the plan's currency", quote.price * rate, Unit.PRICE)
     known = where(gpu.name == a.gpu.name, a.price, where(only_serves, a.serve_price, catalogue_price(gpu, a.currency)))

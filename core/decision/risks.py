@@ -72,7 +72,7 @@ def _stressed(project: Project, serving: Capacity, risk: str, factor: Value) -> 
     return project.under(a.held(**moved))
 
 
-def _between(low: Costing, high: Costing, plan: Costing, factors: list[Value]) -> Risk:
+def _between(low: Costing, high: Costing, plan: Costing, factors: tuple[Value, Value]) -> Risk:
     def change(label: str, name: str, at_high: Any, unit: Unit = Unit.MONEY) -> Value:
         return step(label, to_cents(where(at_high, high[name], low[name]) - plan[name]), unit)
 
@@ -107,5 +107,5 @@ def risks(project: Project, serving: Capacity) -> dict[str, Risk]:
             with section(f"Risk: {label}, {side} end", place=Place.CASES):
                 ends.append(costing(_stressed(project, serving, risk, factor), _TOTALS))
         with section(f"Risk: {label}, against the plan", place=Place.CASES):
-            found[risk] = _between(ends[0], ends[1], plan, factors)
+            found[risk] = _between(ends[0], ends[1], plan, (factors[0], factors[1]))
     return found

@@ -71,7 +71,7 @@ class Timeline(NamedTuple):
         """The calendar, which may leave out the periods after this day."""
         if self.calendar:
             return self.calendar
-        return self.laid_out(np.append(FIRST_MONTHS[(FIRST_MONTHS - 1) * 30 - 2 <= last_day], PART)[:, None])
+        return self.laid_out(np.append(FIRST_MONTHS[last_day >= (FIRST_MONTHS - 1) * 30 - 2], PART)[:, None])
 
     def laid_out(self, number: Any) -> Calendar:
         """`number` has each period's first month, and then PART."""

@@ -117,7 +117,8 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         serve_hours = step("Serving hours", needed, Unit.HOURS)
         cluster_hours: Any = d.gpus * HOURS_A_DAY
         covered = _covered_days(d, contracts) if terms else Days()
-        daily_covered = serve_covered = 0.0
+        daily_covered: Any = 0.0
+        serve_covered: Any = 0.0
         if terms:
             daily_covered = smallest(cluster_hours, contracts.training.daily_hours)
             daily_covered = detail("Committed hours in a day of building", daily_covered, Unit.DAILY_HOURS)

@@ -1,4 +1,4 @@
-"""The one cost model: what turns any design into GPU-hours and money. The optimiser and the monthly model both use it."""
+"""What turns any design into GPU-hours and money. The optimiser and the monthly model both use it."""
 
 from __future__ import annotations
 

@@ -140,7 +140,7 @@ def differences(stored, recalculated, sheets=()):
     for at in left.keys() | right.keys():
         a, b = left.get(at), right.get(at)
         if isinstance(a, int | float) and isinstance(b, int | float):
-            is_money = "(#,##0)" in named_cell(stored.workbook, at).number_format
+            is_money = "(#,##0" in named_cell(stored.workbook, at).number_format
             same = abs(a - b) <= 1e-8 * max(abs(a), abs(b)) + (1 if is_money else 1e-9)
         elif hasattr(a, "toordinal") and hasattr(b, "toordinal"):
             same = abs((a - b).total_seconds()) < 1
@@ -179,7 +179,7 @@ class Shown(Values):
                     if value not in (None, ""):
                         cell = self.workbook[sheet].cell(row, column)
                         is_date = (
-                            isinstance(value, float) and is_date_format(cell.number_format) and 0 < value < 2958466
+                            isinstance(value, float) and is_date_format(cell.number_format) and 0 <= value < 2958466
                         )
                         self._cells[f"{sheet}!{cell.coordinate}"] = from_excel(value) if is_date else value
 

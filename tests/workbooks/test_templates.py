@@ -18,7 +18,7 @@ from chinchilla_xl.core import LAWS, optimal_split
 from chinchilla_xl.workbooks.templates import TEMPLATES
 from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from support import ROOT, close
-from support.office import Values, differences, edited, recalculate
+from support.office import Values, differences, edited, recalculate, typed_in, without_machinery
 
 LIVE = ("plan", "portfolio", "explorer", "law")
 EXCEL_2016 = {
@@ -58,7 +58,7 @@ EXCEL_2016 = {
     "SQRT",
     "SUM",
     "SUMIF",
-    "SUMPRODUCT",
+    "ROW",
     "YEAR",
     "COUNTIFS",
     "SUMIFS",
@@ -134,7 +134,8 @@ def test_what_the_audit_misses(files):
                 for cell in row
                 if cell.data_type == "f"
             ]
-            for formula in formulas:
+            # A row's copies differ only in their column.
+            for formula in {re.sub(r"\b[A-Z]{1,2}\$", "", each): each for each in formulas}.values():
                 texts = re.findall(r'"((?:[^"]|"")*)"', formula)
                 bare = re.sub(r'"(?:[^"]|"")*"', "", formula)
                 assert len(formula) <= 8192 and max(map(len, texts), default=0) <= 255
@@ -146,7 +147,7 @@ def test_what_the_audit_misses(files):
 def test_printed_text_is_at_least_8_points(files):
     """On A4. A character's width is 5.25 points, and the smallest type is 9."""
     for name in LIVE:
-        for sheet in load_workbook(files[name]):
+        for sheet in Values(files[name]).workbook:
             rows = sheet[sheet.print_area.partition("!")[2]]
             width = 5.25 * sum(sheet.column_dimensions[get_column_letter(cell.column)].width for cell in rows[0])
             height = sum(sheet.row_dimensions[row[0].row].height or 15 for row in rows) * sheet.page_setup.fitToHeight
@@ -164,7 +165,7 @@ def test_charts_have_cached_values_and_cover_no_cell(files):
         with zipfile.ZipFile(files[name]) as package:
             charts = [package.read(part).decode() for part in package.namelist() if "charts/chart" in part]
         assert charts and all(xml.count("numRef>") == xml.count("numCache>") > 0 for xml in charts)
-        for sheet in load_workbook(files[name]):
+        for sheet in load_workbook(without_machinery(files[name])[0]):
             for top, bottom in ((chart.anchor._from, chart.anchor.to) for chart in sheet._charts):
                 under = sheet.iter_rows(top.row + 1, bottom.row, top.col + 1, bottom.col, values_only=True)
                 assert not any(map(any, under)), (name, sheet.title)
@@ -190,8 +191,8 @@ def test_the_other_templates_checks_can_fail(files, tmp_path):
         "The solver has converged": ("explorer", explorer.address("Workings", "Tokens, with serving", "C")),
     }
     jobs = [(files[name], {cell: 1e11}) for name, cell in breaks.values()]
-    for claim, values in zip(breaks, recalculate(jobs, tmp_path), strict=True):
-        assert values.row("Checks", claim)[2] == 1 and values["Summary!A3"].startswith("Do not rely")
+    for claim, values in zip(breaks, typed_in(jobs, tmp_path), strict=True):
+        assert values.row("Checks", claim)[2] == 1 and "Do not rely" in values["Summary!A3"]
 
 
 def test_the_explorer_follows_its_inputs(files, tmp_path):
@@ -201,7 +202,7 @@ def test_the_explorer_follows_its_inputs(files, tmp_path):
         assert (values["params"], values["tokens"], values["loss"]) == close(tuple(optimal_split(**change)))
         assert (values["master_check"], values.errors()) == (PASSED, {})
     assert good[0].row("Models", "GPT-3")[2:6:3] == close((3.15e23, 0.6445252), 1e-7)
-    assert "flops" in bad["Summary!A3"] and set(bad.errors().values()) == {"#N/A"}
+    assert "Compute on the Inputs sheet" in bad["Summary!A3"] and set(bad.errors().values()) == {"#N/A"}
     assert {at.partition("!")[0] for at in bad.errors()} == {"Workings"}
 
 
@@ -234,5 +235,7 @@ def test_ironcalc_recalculates_every_template_the_same(files, tmp_path):
         for number, sheet in enumerate(again.workbook):
             for cell in (cell for row in sheet.iter_rows() for cell in row if not isinstance(cell, MergedCell)):
                 value = model.get_cell_value(number, cell.row, cell.column)
-                cell.value = from_excel(value) if isinstance(value, float) and hasattr(cell.value, "year") else value
+                cell.value = (
+                    from_excel(value) if isinstance(value, float) and hasattr(cell.value, "isoformat") else value
+                )
         assert (differences(stored, again), again.errors()) == ({}, {}), name

@@ -96,4 +96,5 @@ class Grid:
     def _row(self, row: int) -> str:
         cells = self._rows.get(row, {})
         height = f' ht="{self.heights[row]:g}" customHeight="1"' if row in self.heights else ""
-        return f'<row r="{row}"{height}{self._outline.get(row, "")}>{"".join([cells[column] for column in sorted(cells)])}</row>'
+        outline = self._outline.get(row, "")
+        return f'<row r="{row}"{height}{outline}>{"".join([cells[column] for column in sorted(cells)])}</row>'

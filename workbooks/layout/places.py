@@ -1,4 +1,4 @@
-"""Workings that are spread over several sheets. What a step is for chooses its sheet, and not where it is first used."""
+"""Workings on several sheets. What a step is for chooses its sheet, and not where it is first used."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from chinchilla_xl.core.tracing.periods import is_over_periods, is_row, whole_ro
 from chinchilla_xl.core.tracing.steps import Place, recording
 from chinchilla_xl.core.tracing.units import ADDED_UNITS, Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, if_error, is_reference, total
+from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.sheet import FIRST_VALUE_COLUMN, Sheet, Table
 
 _Key: TypeAlias = tuple[str, ...]
@@ -53,8 +54,8 @@ def _key(*formulas: Formula | None) -> _Key:
 class Places:
     """It stands in for a sheet of workings. A formula that was written before is not written again."""
 
-    def __init__(self, sheets: Mapping[Place, Sheet], place: Place) -> None:
-        self.sheets, self.place, self.book = sheets, place, sheets[place].book
+    def __init__(self, book: Book, sheets: Mapping[Place, Sheet], place: Place) -> None:
+        self.book, self.sheets, self.place = book, sheets, place
         # While this is false, formulas show nothing rather than a wall of errors.
         self.gate: Formula | None = None
         self._title, self._headings = "", dict.fromkeys(sheets.values(), "")
@@ -88,10 +89,10 @@ class Places:
         return self.sheet.table(rows, gate, units)
 
     def _earlier(self, key: _Key) -> Formula | None:
+        may_use_any = self.place in (*_MACHINERY, Place.PAGES)
         for scope in reversed(self._scopes):
-            if (found := scope.written.get(key)) and (
-                self.place in _MACHINERY or self.place is Place.PAGES or found.place not in _MACHINERY
-            ):
+            found: _Written | None = scope.written.get(key)
+            if found and (may_use_any or found.place not in _MACHINERY):
                 return found.cells
         return None
 

@@ -130,7 +130,7 @@ class InputSheet:
     def add_record(
         self, given: Assumptions, frozen: Mapping[str, Any] = {}, elsewhere: Callable[[], Mapping[str, Any]] = dict
     ) -> Assumptions:
-        """The inputs that have a row, as cells. `elsewhere` lays out those on other sheets, once the currency is known."""
+        """The inputs that have a row, as cells. `elsewhere` lays out the others, once the currency is known."""
         typed: dict[str, Any] = {}
         record = Assumptions(typed, frozen)
 

@@ -97,7 +97,9 @@ def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue()) -> Book:  # no
 def _workings(book: Book) -> Places:
     model, cases, solver = (months.sheet_of_months(book, name) for name in ("Model", "Cases", "Solver"))
     sheets = {Place.MODEL: model, Place.CLOSE: model, Place.CASES: cases, Place.SOLVER: solver}
-    return Places(sheets | {Place.DESIGN: design.new_sheet(book), Place.PAGES: results.new_sheet(book)}, Place.DESIGN)
+    return Places(
+        book, sheets | {Place.DESIGN: design.new_sheet(book), Place.PAGES: results.new_sheet(book)}, Place.DESIGN
+    )
 
 
 def _is_changed(given: Assumptions, names: Mapping[str, Any]) -> bool:
@@ -112,7 +114,7 @@ def _inputs(
     plan: Plan, cover: Mapping[str, Any], reference: Reference, workings: Places, frozen: Mapping[str, Any]
 ) -> tuple[Assumptions, dict[str, Any], list[Rule]]:
     """The inputs as cells, wherever they are typed; the cover's cells; and what makes any of them unusable."""
-    book, given, rules = workings.book, plan.assumptions, []
+    book, given, rules = workings.book, plan.assumptions, list[Rule]()
     inputs, apart = InputSheet(book, reference, workings), {*risk.FACTORS, *sourcing.CONTRACT_INPUTS}
     inputs.block(ESSENTIALS, grouped(ESSENTIALS), _ESSENTIALS_NOTE)
     for group in GROUPS[1:]:

@@ -1,6 +1,7 @@
 """A table to fill in with a case in each column, such as a scenario or a quote.
 
-Its cells are found by the name in a hidden column beside them, so rows can be inserted, sorted or cut without misleading the model.
+Its cells are found by the name in a hidden column beside them.
+So rows can be inserted, sorted or cut without misleading the model.
 """
 
 from __future__ import annotations

@@ -63,7 +63,8 @@ def contract_table(
 
     def contract(place: int) -> Contract:
         terms: dict[str, Any] = {field: anchored(row[place]) for field, row in values.items()}
-        return Contract(**terms | {"gpu": NO_CHIP._replace(name=terms["gpu"])})
+        terms["gpu"] = NO_CHIP._replace(name=terms["gpu"])
+        return Contract(**terms)
 
     first, *others = map(contract, range(MOST_CONTRACTS))
     problems = (entries.problem[place] for place in range(MOST_CONTRACTS))

@@ -136,7 +136,7 @@ def _interval(model: Model, is_trained: Formula) -> tuple[Value, Value, Balance]
     return low, high, Balance("The solver has converged", 1 + where(is_sized, error, 0), 1, 1e-6)
 
 
-def _sure(model: Model) -> Text:
+def _sure(model: Model) -> Any:
     """One plain line on how far the estimates may be out."""
 
     def likely(what: str, result: str, *ends: Constant) -> Any:

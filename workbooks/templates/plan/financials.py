@@ -88,6 +88,7 @@ class _Page:
         self, label: str, figures: Any, role: str = "value", unit: Unit = Unit.THOUSANDS, name: str = ""
     ) -> Formula:
         self.sheet.put(self.sheet.row, 1, label, "total label" if role == "total" else "label")
+        self.sheet.grid.heights[self.sheet.row] = 14
         cells = self.rows[name or label] = self._across(figures, role, unit)
         return cells
 
@@ -97,7 +98,7 @@ class _Page:
 
 
 def write(model: Model) -> Statements:
-    sheet = model.board_page("Financials", [31, *[7.7] * _COLUMNS], landscape=True)
+    sheet = model.board_page("Financials", [29, *[7.7] * _COLUMNS], landscape=True)
     widest = largest(model.results["total_cost"], model.results["revenue"], model.results["idle_hours"])
     scale = model.book.define(
         "statement_unit",

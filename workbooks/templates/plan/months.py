@@ -33,7 +33,8 @@ _CALENDAR, _TERMS = "The calendar", "The contracts' terms"
 _PURPOSES = {
     "Model": (
         "The monthly model",
-        "Every money figure comes from here. Each row is one formula, copied across, and a + in the margin opens a section. After five years the periods are"
+        "Every money figure comes from here. Each row is one formula, copied across, and a + in the margin opens a"
+        " section. After five years the periods are"
         " longer, and the last column is the part of a month that the budget covers.",
     ),
     "Cases": (
@@ -63,7 +64,7 @@ def typed_rows(sheet: Sheet, reference: Reference, given: Assumptions, start_dat
     sheet.put(sheet.row, 1, "For the month of", "label")
     months: Any = (
         month_start(given.start_date, numbers) if typed else if_error(month_start(start_date, numbers), "").terms
-    )  # type: ignore[arg-type]
+    )
     cells = Formula(
         sheet.put(sheet.row, at, month, "quiet", Unit.MONTH) for at, month in zip(columns, months, strict=True)
     )

@@ -60,7 +60,8 @@ def write(model: Model, sheet: Sheet, others: Others) -> Text:
     """Returns the sentence on sizes for some demand."""
     served, sizes = others.served, others.for_demand.params
     demands = fill(
-        "To serve a modest {} tokens, the same money would train {} parameters. To serve a large {}, it would train {}.",
+        "To serve a modest {} tokens, the same money would train {} parameters."
+        " To serve a large {}, it would train {}.",
         *(short(figure[place]) for place in range(2) for figure in (served, sizes)),  # type: ignore[index]
     )
     demands = sheet.paragraph(where(model.a.served_tokens == 0, demands, ""))
@@ -109,8 +110,8 @@ def _other_budgets(model: Model, sheet: Sheet, others: Budgets) -> None:
 def _sizes(model: Model, sheet: Sheet, others: Others) -> None:
     sizes, edges = others.sizes, others.edges
     band = fill(
-        "Every size here predicts equally well. Bought on demand, any from {} to {} costs at most {} more than the plan's."
-        " Past the break-even demand, the smaller of an option and the plan wins.",
+        "Every size here predicts equally well. Bought on demand, any from {} to {} costs at most {} more than"
+        " the plan's. Past the break-even demand, the smaller of an option and the plan wins.",
         short(edges[0]),
         short(edges[1]),
         percent(live(BAND)),

@@ -78,7 +78,7 @@ class RankedRisks(NamedTuple):
 
 
 def ranked_risks(model: Model, slots: int, only_harmful: bool = False) -> RankedRisks:
-    each = each_field(stack, *model.risks.values())
+    each: Any = each_field(stack, *model.risks.values())
     matters = (abs(each.low_value) + abs(each.high_value) >= 1) | (each.longest_delay > 0)
     matters = each.value_at_risk >= 1 if only_harmful else matters
     listed = Shortlist(model.workings, "The risks in order", [matters], slots, -each.value_at_risk)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.decision.approaches import APPROACH_LABELS
+from chinchilla_xl.core.decision.risks import RISK_LABELS
 from chinchilla_xl.core.errors import Alert
 from chinchilla_xl.core.finance.lines import BUILDING, LINES
 from chinchilla_xl.core.finance.totals import TOTALS
@@ -36,7 +37,10 @@ _USES = {
     TOTALS["idle_cost"]: ("idle_cost",),
 }
 _USES["Staff and other costs"] = tuple(name for name in LINES if not any(name in lines for lines in _USES.values()))
-_GLOSSARY = "Parameters are a model's size. A token is about three quarters of a word. Present value discounts money that comes later."
+_GLOSSARY = (
+    "Parameters are a model's size. A token is about three quarters of a word."
+    " Present value discounts money that comes later."
+)
 _trimmed = text_function("TRIM", str.strip)
 
 
@@ -134,10 +138,10 @@ def _cash_chart(model: Model, sheet: Sheet, statements: Statements) -> None:
     labels = statements.labels[first : first + count]
     is_more = cash[WHOLE_LIFE] - total(span(cash[first : first + count])) > 0.5
     names = model.cell("Quarter", stack(labels[:-1], join(labels[-1], where(is_more, " on", ""))), Unit.NONE)
-    title = join(
+    words = join(
         "Cash spent by fiscal quarter", where(model.has_period, " (pale bars are after the budget period)", "")
     )
-    chart = bars(model.cell("Title of a chart", title, Unit.NONE), names, series, model.cost_axis, colours=(NAVY, SKY))
+    chart = bars(model.cell("Title of a chart", words, Unit.NONE), names, series, model.cost_axis, colours=(NAVY, SKY))
     # A legend would keep a key for the second series, which most plans lack.
     chart.legend = None
     sheet.chart(chart, 9)
@@ -183,7 +187,7 @@ def _risks(model: Model, sheet: Sheet) -> None:
     each = listed.each
     _gap(sheet)
     table = sheet.table(_TOP_RISKS, units=False)
-    cases = fill("{} at {} of plan", stack(*risk.RISK_LABELS.values()), percent(each.worst_factor))
+    cases = fill("{} at {} of plan", stack(*RISK_LABELS.values()), percent(each.worst_factor))
     table.column(
         where(model.has_revenue, "The largest risks to value", "The largest risks to the cost"),
         listed.of(cases),
