@@ -132,6 +132,12 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
         ),
         *against,
         *_request(solution, negated(doubt.raised | loses | is_opposed | is_approved)),
+        alert(
+            "Later costs",
+            np.isfinite(a.budget_end) & (result.total_cost > result.budget_cash + 1),
+            "Over its whole life it costs {}.",
+            _money(result.total_cost),
+        ),
         alert("Earns money", (result.revenue > 0) & negated(loses), "Its net present value is {}.", _money(result.npv)),
         *support,
     ]

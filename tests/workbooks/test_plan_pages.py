@@ -67,7 +67,7 @@ def test_the_summary(board):
         f" We advise adapting an open model: at present value it is {millions(adapted['npv'] + 33_376_274)} better"
         f" than training our own model. Even that loses {millions(-adapted['npv'])}. Quality is not compared."
         " The plan needs $43.2M through 31 Jan 2028, to train a model of 94.9B parameters on 13.3T tokens,"
-        " for launch on 30 Sep 2027."
+        " for launch on 30 Sep 2027. Over its whole life it costs $79.0M."
     )
     for words in (
         "$43.2M\n($33.4M)\n30 Sep 2027",
