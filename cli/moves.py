@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SOMETHING_LOST = 1
 HEADLINES = ("params", "tokens", "loss", "finish_date", "train_cost", "experiments_cost", "serve_cost", "total_cost")
+ON_UPGRADE = ("revenue", "present_value", "npv")
 
 
 def _differ(before: float, after: float) -> bool:
@@ -29,8 +30,8 @@ def tell_moves(stages: Sequence[tuple[str, Mapping[str, float]]], sign: Any, has
     Excel saves the figures that it has just worked out, so they may not have moved though a close `has_news`.
     """
     lines = []
-    for name in HEADLINES:
-        known = [(cause, figures[name]) for cause, figures in stages if math.isfinite(figures[name])]
+    for name in stages[0][1]:
+        known = [(cause, figures[name]) for cause, figures in stages if math.isfinite(figures.get(name, math.nan))]
         if known and _differ(first := known[0][1], last := known[-1][1]):
             causes = [cause for (_, before), (cause, after) in pairwise(known) if _differ(before, after)]
             was, now = (in_words(figure, RESULTS[name].unit, sign) for figure in (first, last))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from chinchilla_xl.cli.bills import Books, add_bill_options, imported, refuse_without_bill
 from chinchilla_xl.cli.close_text import close_in_words
-from chinchilla_xl.cli.moves import HEADLINES, tell_losses, tell_moves
+from chinchilla_xl.cli.moves import HEADLINES, ON_UPGRADE, tell_losses, tell_moves
 from chinchilla_xl.cli.options import (
     PLAN_GROUPS,
     add_inputs,
@@ -87,18 +87,19 @@ def _named(
 
 
 def _figures(made: Plan) -> dict[str, float]:
-    return {name: float(getattr(made.result, name)) for name in HEADLINES}
+    return {name: float(getattr(made.result, name)) for name in (*HEADLINES, *ON_UPGRADE)}
 
 
 def _as_saved(old: SavedPlan) -> list[tuple[str, dict[str, float]]]:
     """The stored figures, and this release's for the same inputs."""
-    stages = [("", {name: old.headline(name) for name in HEADLINES})]
+    form, names = old.saved.form, HEADLINES + ON_UPGRADE * old.saved.is_upgrade
+    stages = [("", {name: old.headline(name) for name in names})]
     with suppress(InputError):
         made = plan_for(replace(old.brief({}), scenarios={}, quotes={}))
-        causes = old.saved.form.causes
-        usual = "what did not come along" if old.saved.losses else causes.get("", "this release's model")
-        cause = causes.get(made.limited_by, usual)
-        stages.append((cause, _figures(made)))
+        causes, figures = ["what did not come along"] * bool(old.saved.losses) + [*form.why(made)], _figures(made)
+        others = {name: figure for name, figure in figures.items() if name not in form.causes}
+        stages.append((listed(causes or ["this release's model"]), others))
+        stages += [(listed([*causes, cause]), {name: figures[name]}) for name, cause in form.causes.items()]
     return stages
 
 

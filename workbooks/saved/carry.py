@@ -33,6 +33,9 @@ from chinchilla_xl.workbooks.saved.survey import Page
 _SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
 _EMPTY_SHEET = f'<worksheet xmlns="{MAIN[1:-1]}"><sheetData/></worksheet>'
 _NO_CELLS, _STYLE_NUMBER = b"<sheetData/>", re.compile(rb'(<c r="\w++" s=")(\d++)')
+_OLD_SHAPE = _EMPTY_SHEET.replace(
+    "<sheetData/>", '<sheetFormatPr defaultColWidth="16" defaultRowHeight="15"/><sheetData/>'
+)
 _NOTES_SHEET = _EMPTY_SHEET.replace(
     "<sheetData/>",
     '<cols><col min="1" max="1" width="34" customWidth="1"/><col min="2" max="2" width="60" customWidth="1"/></cols>'
@@ -151,7 +154,7 @@ class _Carrier:
             for cell in formulas:
                 drop_stored_value(cell)
         self._write_notes(sheets[NOTES])
-        self._install(sheets)
+        self._install(sheets | self._old_shapes())
         self._fill_whole_sheets()
         self._write_names(names)
         settings.ready_for_calculation(saved)
@@ -205,7 +208,7 @@ class _Carrier:
         cells = self.saved.survey.cells_of(title)
         formulas = {spot: cell for spot, cell in cells.items() if cell.formula}
         texts = {
-            spot: references.followed(cell.formula or "", f"{title}!{Area(*spot, *spot).text()}")
+            spot: references.followed(cell.formula or "", f"{title}!{Area(*spot, *spot).text()}", in_cell=True)
             for spot, cell in formulas.items()
         }
         # Cells that shared a formula may no longer be copies of each other.
@@ -261,6 +264,24 @@ class _Carrier:
             for column, title in enumerate(() if NOTES in self.theirs else ("Where it was", "What it held"), 1):
                 write((1, column), title, self._note_looks[0])
 
+    def _old_shapes(self) -> dict[str, Element]:
+        """The sheets that keep an old one's shape for the user's ranges. They are the user's own from here on."""
+        restating, sheets = self.references.restating, {}
+        for name, cells in restating.sheets.items():
+            title, old = restating.titles[name], self.saved.pages[name].cells
+            sheet = sheets[title] = parsed(_OLD_SHAPE)
+            self.titles[title] = title
+            for spot, (formula, value) in sorted(cells.items()):
+                xml = constant_xml(old[spot].style if spot in old else 0, None if formula else value)
+                cell = parsed(f'<row xmlns="{MAIN[1:-1]}">{xml}</row>')[0]
+                if formula:
+                    added(cell, "f").text = self.references.retitled(formula)
+                put(sheet, spot, cell)
+            self.saved.remarks.append(
+                f"Your ranges on {name} now read the sheet {title}, which is live, in its old shape."
+            )
+        return sheets
+
     def _install(self, sheets: Mapping[str, Element]) -> None:
         """Each sheet's XML goes into its part. One that we no longer write stays only for what the user put on it."""
         package, saved = self.package, self.saved
@@ -284,7 +305,7 @@ class _Carrier:
                 tabs[title].set(RELATION_ID, relation.id)
             if name in self.new:
                 attachments.add_our_charts(self.source, self.new[name].part, package, part, sheet)
-            elif name != NOTES:
+            elif name in saved.pages:
                 saved.remarks.append(f"The sheet {title} is no longer one of ours, and holds only what you put on it.")
             package.replace_content(part, sheet)
         if saved.pages.keys() != self.new.keys():

@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from chinchilla_xl.workbooks.saved.formulas import Spot
@@ -148,6 +149,10 @@ class Figures:
         for before, after in self._pins.items():
             homes[before[:2]].add(after[:2])
         self.pinned_rows = {row: places.pop() for row, places in homes.items() if len(places) == 1}
+        # A row whose entries have parted goes with the first of them.
+        self.pinned_rows |= {
+            before[:2]: after[:2] for before, after in sorted(entries.items(), key=itemgetter(1), reverse=True)
+        }
         self._rows, self._columns = cache(self._matched_rows), cache(self._matched_columns)
 
     def _matched_rows(self, sheet: str, by_slot: bool) -> dict[int, int]:

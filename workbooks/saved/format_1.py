@@ -5,66 +5,61 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date
 from itertools import islice, takewhile
 from typing import Any, cast
 
 import numpy as np
+from openpyxl.cell import Cell
 
+from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.costs.hardware import CHIPS
 from chinchilla_xl.core.costs.training import hours_a_token
 from chinchilla_xl.core.errors import InputError
-from chinchilla_xl.core.finance.actuals import ACTUAL_COLUMNS
-from chinchilla_xl.core.finance.approval import CASH_USES, Approval
-from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, RISK, SOURCING, Assumptions, grouped
+from chinchilla_xl.core.finance.lines import LINE_LABELS, LINES
+from chinchilla_xl.core.finance.totals import TOTALS
+from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, RISK, Assumptions, grouped
 from chinchilla_xl.core.inputs.defaults import after_contingency
 from chinchilla_xl.core.inputs.given import read_options
 from chinchilla_xl.core.inputs.parsing import is_blank
 from chinchilla_xl.core.inputs.reading import Reading
-from chinchilla_xl.core.plans.brief import Brief, Named, read_brief
-from chinchilla_xl.core.plans.one import plan_for
+from chinchilla_xl.core.plans.brief import Brief, read_brief
+from chinchilla_xl.core.plans.one import Plan, plan_for
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.plans.sizing import APPROVAL, DEADLINE
-from chinchilla_xl.core.tracing.dates import first_of_month
-from chinchilla_xl.core.tracing.display import month_text, short
+from chinchilla_xl.core.tracing.dates import serial
+from chinchilla_xl.core.tracing.display import short
 from chinchilla_xl.core.tracing.formula import Formula
+from chinchilla_xl.core.tracing.periods import MONTHS, PERIODS
+from chinchilla_xl.workbooks.saved import format_2
 from chinchilla_xl.workbooks.saved.catalogue import chip_records, chips_of, laws_of, note_edited_constants
-from chinchilla_xl.workbooks.saved.inputs import read_inputs
-from chinchilla_xl.workbooks.saved.migration import Format, NewBook, OldRange, shipped
+from chinchilla_xl.workbooks.saved.figures import Layout
+from chinchilla_xl.workbooks.saved.format_2.actuals import as_journal, explain, with_zeros
+from chinchilla_xl.workbooks.saved.format_2.approval import approved_now
+from chinchilla_xl.workbooks.saved.format_2.figures import (
+    OldActuals,
+    Periods,
+    is_in_a_table,
+    on_options,
+    timeline_periods,
+)
+from chinchilla_xl.workbooks.saved.format_2.plan import old_inputs, with_changes
+from chinchilla_xl.workbooks.saved.formulas import Spot
+from chinchilla_xl.workbooks.saved.inputs import is_at_default, read_inputs, with_catalogue
+from chinchilla_xl.workbooks.saved.migration import GONE, Changes, Format, NewBook, Restated, shipped
 from chinchilla_xl.workbooks.saved.opened import Saved
+from chinchilla_xl.workbooks.saved.records import SavedRecords
 from chinchilla_xl.workbooks.saved.requests import TITLES, read_requests
-from chinchilla_xl.workbooks.saved.survey import INPUT
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
 from chinchilla_xl.workbooks.templates.common.reference import Catalogue
 from chinchilla_xl.workbooks.templates.plan import result_name
 
 _PLAN_INPUTS = (
-    *[
-        "currency",
-        "budget",
-        "contingency",
-        "fixed_costs",
-        "gpu",
-        "price",
-        "gpus",
-        "serve_gpu",
-        "serve_price",
-        "input_tokens",
-        "output_tokens",
-    ],
-    *[
-        "experiments",
-        "mfu",
-        "prefill_mfu",
-        "decode_mfu",
-        "utilisation",
-        "law",
-        "unique_tokens",
-        "proposed_params",
-        "proposed_tokens",
-    ],
-    *["start_date", "deadline", "gpus_per_node", "service_months", "growth", "discount_rate"],
-    *grouped(SOURCING, RISK),
+    *("currency", "budget", "contingency", "fixed_costs", "gpu", "price", "gpus", "serve_gpu", "serve_price"),
+    *("input_tokens", "output_tokens", "experiments", "mfu", "prefill_mfu", "decode_mfu", "utilisation", "law"),
+    *("unique_tokens", "proposed_params", "proposed_tokens", "start_date", "deadline", "gpus_per_node"),
+    *("service_months", "growth", "discount_rate", *grouped(RISK)),
 )
 # What a blank meant.
 DEFAULTS = {"prefill_mfu": 0.40, "decode_mfu": 0.07, "gpus": 1024}
@@ -73,7 +68,15 @@ ESTIMATES = (
     " estimate them: clear mfu, prefill_mfu, decode_mfu or gpus to use its estimates."
 )
 _BASELINE = ("start", "days", "hours", "spend", "tokens", "other_spend", "contingency")
-_MONTH = ("month", "gpu_hours", "train_cost", "tokens", "other_cost", "note")
+_MONTH = {
+    "Last day of the month's work": "month",
+    "Final run: GPU-hours": "gpu_hours",
+    "Final run: spend": "train_cost",
+    "Final run: tokens": "tokens",
+    "Other spend": "not_split",
+    "Note": "note",
+}
+_ACTUALS = OldActuals(_MONTH)
 _PORTFOLIO_INPUTS = ("currency", "budget", "contingency", "law", "prefill_mfu", "decode_mfu", "utilisation")
 _SHARE = "share"
 _PROJECT_TITLES = TITLES | {"Budget": "budget", "Or share, after contingency": _SHARE}
@@ -83,19 +86,32 @@ _MONTH_HEADER = "Last day of the month"
 _EXAMPLE_NOTE, _EXAMPLE_HOURS = "Example: clear this row", 1785179.2170583
 
 
-def _moved_on_actuals(old: OldRange, new: NewBook) -> str | None:
-    """A whole column of the months is that column of the new table, however many months are entered."""
-    if old.sheet != "Actuals" or old.area.left != old.area.right:
+def _on_timeline(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
+    """It had a table of calendar years, and one of months."""
+    row, title = old.labels(spot)
+    if not is_in_a_table(old, spot) or title == "Period":
         return None
-    layout = old.layout
-    header = layout.header_of(old.area.top)
-    titles = [column for column, line in layout.columns(header).items() if line.label]
-    months = [row for row, line in layout.rows.items() if line.shape == INPUT and layout.header_of(row) == header]
-    if not (months and old.area.top <= months[0] and months[-1] <= old.area.bottom and old.area.left in titles):
-        return None
-    labels = {name: spec.label for name, spec in ACTUAL_COLUMNS.items()} | {"note": "Note"}
-    name = dict(zip(titles, _MONTH, strict=False)).get(old.area.left)
-    return new.column("actuals_table", labels[name]) if name else None
+    if row in ("Later", "Total"):
+        periods: Periods | None = Periods(new, MONTHS if row == "Later" else 0, PERIODS - 2)
+    elif old.labels((spot[0], old.our_columns[0]))[1] == "Month":
+        periods = timeline_periods(old, spot[0], new)
+    elif row.isdigit():
+        periods = Periods.between(new, serial(date(int(row), 1, 1)), serial(date(int(row), 12, 31)))
+    else:
+        periods = None
+    if not periods:
+        return GONE
+    cash = TOTALS["cash"]
+    figures = {
+        **{label: lambda label=label: periods.row(label) for label in LINE_LABELS.values()},
+        "Month": lambda: periods.row("First day"),
+        "Total": lambda: periods.row(cash),
+        "Cumulative": lambda: periods.so_far(cash),
+        "Budget left": lambda: new.total(*new.area("budget" + IN_USE)) - periods.so_far(cash),
+        "Present value": lambda: periods.product(cash, "Discount factor"),
+        "Serving fleet": lambda: periods.approved("to_approve", "fleet") if periods.first == periods.last else None,
+    }
+    return Restated.of(figures[title]()) if title in figures else GONE
 
 
 def read_catalogue(values: Values) -> Catalogue:
@@ -138,70 +154,59 @@ def usual_mfu(saved: Saved, chip: Any) -> Any:
     return next((saved.stored(row[4]) for row in rows), None)
 
 
-def plan_brief(
-    values: Values, catalogue: Catalogue, options: Mapping[str, Any], scenarios: Named, quotes: Named | None
-) -> Brief:
+def plan_brief(values: Values, catalogue: Catalogue, changes: Changes) -> tuple[Brief, SavedRecords]:
     saved = values.saved
 
-    def inputs_with(changes: Mapping[str, Any]) -> dict[str, Any]:
-        inputs = read_inputs(values, _PLAN_INPUTS, catalogue, changes)
+    def inputs_with(options: Mapping[str, Any]) -> dict[str, Any]:
+        inputs = old_inputs(values, _PLAN_INPUTS, catalogue, options)
         blanks = {**DEFAULTS, "mfu": usual_mfu(saved, inputs["gpu"])}
-        inputs |= {name: value for name, value in blanks.items() if name not in changes and is_blank(inputs.get(name))}
+        inputs |= {name: value for name, value in blanks.items() if name not in options and is_blank(inputs.get(name))}
         # No demand was a typed 0, which would now stand against a number of users.
         return {name: value for name, value in inputs.items() if not (name.endswith("put_tokens") and value == 0)}
 
     saved.remarks.append(ESTIMATES)
+    if saved.locate("case_reach") and is_at_default(saved, saved.cell("case_reach")):
+        saved.claim(saved.cell("case_reach"))
     months, has_example = _months(values)
     baseline = _baseline(values, has_example)
-    if any("other_cost" in row for row in months):
-        saved.remarks.append(
-            "Other spend is under Other in the actuals: move any experiments or serving to its column."
-        )
+    as_saved = inputs_with({})
+    scenarios = {name: with_catalogue(fields, catalogue) for name, fields in changes.scenarios.items()}
+    brief = with_changes(values, catalogue, inputs_with(changes.options), scenarios, changes)
     if not (baseline or months):
-        return read_brief(inputs_with(options), scenarios, quotes)
+        return brief, SavedRecords()
     try:
-        approval = _approval(saved, read_brief(inputs_with({})), baseline)
-        brief = read_brief(inputs_with(options), scenarios, quotes, months, approval)
-        brief = replace(brief, actuals=_merged(saved, brief))
-        plan_for(replace(brief, scenarios={}, quotes=None))
+        approval = _approval(saved, read_brief(as_saved).a, baseline)
+        kept = SavedRecords(approval, with_zeros(as_journal(values, months, brief.a.currency), approval))
+        approved = brief.with_records(approval=approval, journal=kept.records.journal)
+        plan_for(replace(approved, scenarios={}, quotes={}))
     except InputError as error:
-        brief = read_brief(inputs_with(options), scenarios, quotes)
         saved.losses.append(f"The baseline and the actuals are kept only as notes. {error}")
-        saved.notes += [("Actuals", ", ".join(f"{name} {value}" for name, value in row.items())) for row in months]
-    return brief
+        held = ({name: values.of(saved.claim(cell)) for name, cell in cells.items()} for cells in months)
+        saved.notes += [
+            ("Actuals", ", ".join(f"{name} {value}" for name, value in row.items() if value is not None))
+            for row in held
+        ]
+        return brief, SavedRecords()
+    explain(saved, kept.journal, approval, brief.a)
+    return approved, kept
 
 
-def _months(values: Values) -> tuple[list[dict[str, Any]], bool]:
+def _months(values: Values) -> tuple[list[dict[str, Cell]], bool]:
     """The user's own rows, and whether there were example rows too."""
     saved, found, has_example = values.saved, [], False
     rows = islice(saved.below("Actuals", _MONTH_HEADER), 1, None)
     for row in takewhile(lambda row: row[0].value != "3. Forecast", rows):
-        cells = dict(zip(_MONTH, row, strict=False))
+        cells = dict(zip(_MONTH.values(), row, strict=False))
         # The row of units has no date, and words where the hours go.
-        if row[1].value == "GPU-hours" or all(is_blank(cells[name].value) for name in _MONTH[:-1]):
+        if row[1].value == "GPU-hours" or all(is_blank(cell.value) for name, cell in cells.items() if name != "note"):
             continue
         if cells["note"].value == _EXAMPLE_NOTE:
             has_example = True
+            for cell in cells.values():
+                saved.claim(cell)
         else:
-            found.append({name: value for name, cell in cells.items() if (value := values.of(cell)) is not None})
-        for name, cell in cells.items():
-            saved.claim(cell, "" if cells["note"].value == _EXAMPLE_NOTE else f"actuals {name} {len(found)}")
+            found.append(cells)
     return found, has_example
-
-
-def _merged(saved: Saved, brief: Brief) -> list[dict[str, Any]]:
-    """A month could have several rows."""
-    months: dict[float, dict[str, Any]] = {}
-    for place, row in enumerate(brief.actuals):
-        start = first_of_month(row["month"])
-        if row in brief.actuals[:place]:
-            saved.losses.append(f"The actuals had the same row twice for {month_text(start)}. It now counts once.")
-        elif (month := months.setdefault(start, dict(row))) != row:
-            month |= {name: month.get(name, 0) + row[name] for name in _MONTH[1:-1] if name in row}
-            month["note"] = "; ".join(str(note) for note in (month["note"], row["note"]) if note)
-    if len(months) < len(brief.actuals):
-        saved.entries = {key: cell for key, cell in saved.entries.items() if not key.startswith("actuals")}
-    return list(months.values())
 
 
 def _baseline(values: Values, has_example: bool) -> dict[str, float]:
@@ -223,12 +228,12 @@ def _baseline(values: Values, has_example: bool) -> dict[str, float]:
     return {}
 
 
-def _approval(saved: Saved, brief: Brief, baseline: Mapping[str, float]) -> Approval | None:
+def _approval(saved: Saved, a: Assumptions, baseline: Mapping[str, float]) -> Approval:
     """A baseline has totals alone. They are spread over the months as the plan for its design spreads them."""
     if not baseline:
         saved.remarks.append("It has actuals but no baseline, so the plan is approved as it stands.")
-        return plan_for(brief, approve=True).brief.approval
-    a, tokens = brief.a, baseline["tokens"]
+        return approved_now(a)
+    tokens = baseline["tokens"]
     params = baseline["hours"] / tokens / hours_a_token(a.gpu, a.mfu, a.context_length).at(1.0)
     saved.remarks.append(
         f"The baseline becomes the approval, for {short(params)} parameters on {short(tokens)} tokens. The size comes"
@@ -238,25 +243,31 @@ def _approval(saved: Saved, brief: Brief, baseline: Mapping[str, float]) -> Appr
     then = {"approved_params": params, "approved_tokens": tokens}
     if not math.isclose(price := baseline["spend"] / baseline["hours"], cast(float, a.price), rel_tol=1e-9):
         then["price"] = price
-    approval = plan_for(Brief(Assumptions({**a.typed, **then})), approve=True).brief.approval
-    assert approval
-    budget, others = dict(approval.budget), [use for use in CASH_USES if use != "train_cost"]
-    if planned := sum(budget[use].sum() for use in others):
-        budget |= {use: (budget[use] * baseline["other_spend"] / planned).round(2) for use in others}
+    approval = approved_now(Assumptions({**a.typed, **then}))
+    months, others = dict(approval.months), [line for line in LINES if line != "train_cost"]
+    if planned := sum(months[line].sum() for line in others):
+        months |= {line: months[line] * baseline["other_spend"] / planned for line in others}
     else:
-        budget["other_cost"] = np.where(np.arange(len(budget["other_cost"])), 0.0, baseline["other_spend"])
+        months["other_cost"] = np.where(np.arange(len(months["other_cost"])), 0.0, baseline["other_spend"])
     total = baseline["spend"] + baseline["other_spend"]
-    return Approval({**approval.figures, "total_cost": total, "budget_cash": total}, budget)
+    return Approval({**approval.figures, "total_cost": total, "budget_cash": total}, months)
+
+
+def _why_it_moved(made: Plan) -> list[str]:
+    limits = {DEADLINE: "a deadline that now limits the design", APPROVAL: "the baseline"}
+    return [*(cause for limit, cause in limits.items() if limit == made.limited_by), *format_2.PLAN.why(made)]
 
 
 PLAN = Format(
     shipped("plan-1"),
     varying=("Workings", "Checks"),
     renamed={name: result_name(name) for name in RESULTS if name not in PLAN_INPUTS},
-    moved=_moved_on_actuals,
+    moved=_ACTUALS.whole_column,
+    restated={"Timeline": _on_timeline, "Actuals": _ACTUALS.later_month, "Options": on_options},
     catalogue=read_catalogue,
     read=plan_brief,
-    causes={DEADLINE: "the deadline, which now limits the design", APPROVAL: "the baseline and the actuals"},
+    causes=format_2.PLAN.causes,
+    why=_why_it_moved,
 )
 PORTFOLIO = Format(
     shipped("portfolio-1"),

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from chinchilla_xl.core.close.records import CLOSE_INPUTS
 from chinchilla_xl.core.decision.quotes import Quote
 from chinchilla_xl.core.decision.scenarios import SCENARIO_INPUTS
 from chinchilla_xl.core.inputs.assumptions import CONTRACT_FIELDS, PLAN_INPUTS
 from chinchilla_xl.core.inputs.tables import MORE_CONTRACTS
-from chinchilla_xl.core.plans.brief import COVER, Brief, Named, read_brief
+from chinchilla_xl.core.plans.brief import COVER, Brief, read_brief
 from chinchilla_xl.core.plans.year_inputs import FIRST_CONTRACT, as_contract, read_contracts
 from chinchilla_xl.workbooks.saved.approval import read_answers, read_approval, read_history
 from chinchilla_xl.workbooks.saved.cases import Cases
 from chinchilla_xl.workbooks.saved.inputs import read_inputs
-from chinchilla_xl.workbooks.saved.migration import Format
+from chinchilla_xl.workbooks.saved.migration import Changes, Format
 from chinchilla_xl.workbooks.saved.records import SavedRecords, journal_rows
 from chinchilla_xl.workbooks.saved.typed_months import TypedMonths
 from chinchilla_xl.workbooks.saved.values import Values
@@ -24,16 +23,6 @@ from chinchilla_xl.workbooks.templates.plan.contracts import TABLE
 from chinchilla_xl.workbooks.templates.plan.sourcing import CONTRACT_INPUTS
 
 _FIELD_OF = dict(zip(CONTRACT_INPUTS, CONTRACT_FIELDS, strict=True))
-
-
-class Changes(NamedTuple):
-    """What the command gives, which overrides what was saved."""
-
-    options: Mapping[str, Any] = {}
-    scenarios: Named = {}
-    quotes: Named = {}
-    contracts: Named = {}
-    by_month: Iterable[Mapping[str, object]] = ()
 
 
 def _as_typed(contracts: Cases) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from typing import Any
@@ -32,14 +33,27 @@ def with_catalogue(given: Mapping[str, Any], catalogue: Catalogue, defaults: boo
     return found
 
 
+def _default_beside(saved: Saved, cell: Cell) -> Cell | None:
+    """The cell in its row that is under the header Default."""
+    page = saved.page_of(cell)
+    headers = (spot for spot, own in page.ours.items() if own.cell.value == "Default") if page else ()
+    return next((cell.parent.cell(cell.row, column) for row, column in headers if row < cell.row), None)
+
+
 def _follows_default(saved: Saved, cell: Cell) -> bool:
-    """Whether it only refers to the cell beside it under the header Default."""
     formula = formula_of(cell)
     rows = saved.rows(formula, cell.parent.title) if formula and formula not in saved.names else []
-    if not (rows and (rows[0][0].parent, rows[0][0].row) == (cell.parent, cell.row)):
-        return False
-    above = saved.workbook[cell.parent.title].iter_rows(1, cell.row, rows[0][0].column, rows[0][0].column)
-    return any(saved.as_written(header) == "Default" for (header,) in above)
+    return bool(rows) and rows[0][0] is _default_beside(saved, cell)
+
+
+def is_at_default(saved: Saved, cell: Cell) -> bool:
+    """Whether it is empty, refers to the default beside it, or holds the same number."""
+    if formula_of(cell):
+        return _follows_default(saved, cell)
+    default = (beside := _default_beside(saved, cell)) and saved.stored(beside)
+    if isinstance(cell.value, int | float) and isinstance(default, int | float):
+        return math.isclose(cell.value, default, rel_tol=1e-9)
+    return is_blank(cell.value)
 
 
 def _publish(values: Values, a: Assumptions, names: Collection[str]) -> None:

@@ -2,13 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from chinchilla_xl.core.plans.brief import Named
+from chinchilla_xl.core.plans.one import Plan
+from chinchilla_xl.core.tracing.formula import Formula
 from chinchilla_xl.workbooks.layout.record import Record, unpacked
 from chinchilla_xl.workbooks.saved.figures import Layout
-from chinchilla_xl.workbooks.saved.formulas import Area, address_of, prefix, references_in
+from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Spot, prefix, references_in
+
+
+class Changes(NamedTuple):
+    """What the command gives, which overrides what was saved."""
+
+    options: Mapping[str, Any] = {}
+    scenarios: Named = {}
+    quotes: Named = {}
+    contracts: Named = {}
+    by_month: Iterable[Mapping[str, object]] = ()
+
+
+class Restated(NamedTuple):
+    """What an old cell now is."""
+
+    # Under our own names for the sheets. Empty for a constant.
+    formula: str
+    value: Any
+
+    @classmethod
+    def of(cls, figure: Any) -> Restated:
+        return cls(figure.text, figure.value) if isinstance(figure, Formula) else cls("", figure)
+
+
+EMPTY, GONE = Restated("", None), Restated(BROKEN, None)
 
 
 class OldRange(NamedTuple):
@@ -27,18 +55,38 @@ class NewBook(NamedTuple):
     layouts: Mapping[str, Layout]
     names: Mapping[str, str]
 
-    def cell(self, sheet: str, row: str, column: str) -> str | None:
-        """The address of the one cell with this row label and column header."""
+    def figure(self, sheet: str, row: str, column: str) -> Formula | None:
+        """The one cell with this row label and column header."""
         layout = self.layouts[sheet]
-        found = [spot for spot in layout.page.ours if layout.labels(spot) == (row, column)]
-        return prefix(sheet) + address_of(found[0]) if len(found) == 1 else None
+        rows = [at for at, line in layout.rows.items() if line.label == row]
+        lines = ((at, layout.columns(layout.header_of(at))) for at in rows)
+        found = [(at, place) for at, columns in lines for place, line in columns.items() if line.label == column]
+        found = [spot for spot in found if spot in layout.page.ours]
+        return self.total(sheet, Area(*found[0], *found[0])) if len(found) == 1 else None
+
+    def cell(self, sheet: str, row: str, column: str) -> str | None:
+        """The address of that figure."""
+        figure = self.figure(sheet, row, column)
+        return None if figure is None else figure.text
+
+    def total(self, sheet: str, area: Area) -> Formula:
+        """The sum of a range, or else its one cell."""
+        cells, text = self.layouts[sheet].page.cells, prefix(sheet) + area.text()
+        values = [cells[spot].value if spot in cells else None for spot in area.spots()]
+        if len(values) == 1:
+            return Formula.of(text, values[0] if values[0] is not None else "")
+        return Formula.of(f"SUM({text})", sum(value for value in values if isinstance(value, float)))
+
+    def area(self, name: str) -> tuple[str, Area]:
+        """The sheet and the range of a defined name."""
+        (reference,) = references_in(self.names[name])
+        return reference.sheet, Area.of(reference.area)
 
     def column(self, table: str, header: str) -> str:
         """The cells under this header, in the table with this defined name."""
-        (reference,) = references_in(self.names[table])
-        area = Area.of(reference.area)
-        (at,) = (at for at, line in self.layouts[reference.sheet].columns(area.top).items() if line.label == header)
-        return prefix(reference.sheet) + Area(area.top + 1, at, area.bottom, at).text("$A$1")
+        sheet, area = self.area(table)
+        (at,) = (at for at, line in self.layouts[sheet].columns(area.top).items() if line.label == header)
+        return prefix(sheet) + Area(area.top + 1, at, area.bottom, at).text("$A$1")
 
 
 class Format(NamedTuple):
@@ -51,11 +99,16 @@ class Format(NamedTuple):
     # What an old range now is: a reference or an expression, under our own names for the sheets.
     # None leaves it to be followed by keys, names and labels, and "#REF!" says that it is gone.
     moved: Callable[[OldRange, NewBook], str | None] = lambda old, new: None
+    # For each sheet whose figures are now in another shape or unit, today's formula for one of its cells.
+    # None leaves that cell to be followed.
+    restated: Mapping[str, Callable[[Layout, Spot, NewBook], Restated | None]] = {}
     # Its own readers, where today's cannot serve: of the chips and laws, and of the plan's or the portfolio's inputs.
     catalogue: Callable[..., Any] | None = None
     read: Callable[..., Any] | None = None
-    # Why an upgrade moves the figures: by what limits a plan's design, and under "" for any other case.
+    # Why an upgrade moves figures: a portfolio's under "", and under a result's name what moves that one alone.
     causes: Mapping[str, str] = {}
+    # Why it moves this plan's.
+    why: Callable[[Plan], Sequence[str]] = lambda made: ()
 
 
 def shipped(name: str) -> Callable[[], Record]:

@@ -142,11 +142,11 @@ class Saved:
         rows = self.rows(then)
         return self.stored(rows[0][0]) if rows else None
 
-    def _page_of(self, cell: Cell) -> Page | None:
+    def page_of(self, cell: Cell) -> Page | None:
         return next((page for page in self.pages.values() if page.title == cell.parent.title), None)
 
     def _own(self, cell: Cell) -> Own | None:
-        page = self._page_of(cell)
+        page = self.page_of(cell)
         return page.ours.get((cell.row, cell.column)) if page else None
 
     def as_written(self, cell: Cell) -> Any:
@@ -161,7 +161,7 @@ class Saved:
             if (title := self.as_written(cell)) in titles:
                 found.setdefault(titles[title], place)
         # A column that the specimen lacks, or that the user added for an input, is ours from now on.
-        page = self._page_of(header[0])
+        page = self.page_of(header[0])
         for spot in ((header[place].row, header[place].column) for place in found.values()):
             if page and (spot not in page.ours or not page.ours[spot].cell.is_filled):
                 page.ours[spot] = Own(page.cells[spot], HEADER)

@@ -10,18 +10,18 @@ from typing import Any
 from chinchilla_xl.core.errors import about
 from chinchilla_xl.core.plans.brief import Brief, Named
 from chinchilla_xl.core.plans.one import Plan
-from chinchilla_xl.workbooks.saved import format_3
+from chinchilla_xl.workbooks.saved import format_1, format_2, format_3
 from chinchilla_xl.workbooks.saved.approval import as_figure, is_number
 from chinchilla_xl.workbooks.saved.carry import Rebuilt, carried
 from chinchilla_xl.workbooks.saved.catalogue import read_catalogue
-from chinchilla_xl.workbooks.saved.format_3 import Changes
 from chinchilla_xl.workbooks.saved.inputs import note_stale_formulas
+from chinchilla_xl.workbooks.saved.migration import Changes
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.records import SavedRecords
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.plan import plan_workbook, result_name
 
-FORMATS = {3: format_3.PLAN}
+FORMATS = {1: format_1.PLAN, 2: format_2.PLAN, 3: format_3.PLAN}
 
 
 class SavedPlan:

@@ -8,10 +8,11 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 from chinchilla_xl.workbooks.saved.figures import Place
-from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Reference, prefix, references_in, rewritten
-from chinchilla_xl.workbooks.saved.migration import NewBook, OldRange
+from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Reference, Spot, prefix, references_in, rewritten
+from chinchilla_xl.workbooks.saved.migration import GONE, NewBook, OldRange, Restated
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.places import Places
+from chinchilla_xl.workbooks.saved.restating import Restating
 
 _WORKS_OUT_AN_ADDRESS = re.compile(r"\b(INDIRECT|OFFSET)\(", re.IGNORECASE)
 
@@ -31,6 +32,7 @@ class References:
         # Whether some figure that the user's formulas read is no longer what it was.
         self.is_stale = False
         self._area = cache(places.area)
+        self.restating = Restating(saved, places, new)
 
     def name_for(self, name: str) -> str:
         """That of one of the user's names, which gives way to one of ours."""
@@ -45,14 +47,17 @@ class References:
 
         return rewritten(formula, retitled)
 
-    def followed(self, formula: str, where: str, home: str = "", new_home: str = "") -> str:
-        """`home` is the sheet of ours that the formula stood on, if it stood on one, and `new_home` where it goes."""
+    def followed(self, formula: str, where: str, home: str = "", new_home: str = "", in_cell: bool = False) -> str:
+        """`home` is the sheet of ours that the formula stood on, if it stood on one, and `new_home` where it goes.
+
+        Only a formula that is `in_cell` is sure to take an expression in place of a reference.
+        """
 
         def replacement(reference: Reference) -> str:
             if reference.name:
                 return self._name(reference, where)
             sheet = self._sheets.get(reference.sheet.lower()) if reference.sheet else home
-            return self._range(reference, sheet, where, new_home or home) if sheet else reference.text
+            return self._range(reference, sheet, where, new_home or home, in_cell) if sheet else reference.text
 
         followed = rewritten(formula, replacement)
         if (found := _WORKS_OUT_AN_ADDRESS.search(formula)) and self._may_miss(formula, home):
@@ -87,7 +92,7 @@ class References:
                 self._compare(sheet, Area.of(old.area), new.sheet, Area.of(new.area))
         return reference.text if now == reference.name else now
 
-    def _range(self, reference: Reference, sheet: str, where: str, home: str) -> str:
+    def _range(self, reference: Reference, sheet: str, where: str, home: str, in_cell: bool) -> str:
         area, page = Area.of(reference.area), self.saved.pages[sheet]
         is_theirs = area[:2] == area[2:] and Place(sheet, *area[:2]) in self.places.theirs
         old = OldRange(sheet, area, reference.function, self.places.figures.old[sheet])
@@ -96,7 +101,10 @@ class References:
             self.is_stale = True
             is_reference = [each.text for each in references_in(moved)] == [moved]
             return self.retitled(moved if is_reference else f"({moved})")
-        if moved or not (found := self._area(sheet, area, reference.function)):
+        cells = {} if moved else self.restating.area(sheet, area)
+        if cells and GONE not in cells.values():
+            return self._restated(reference, sheet, cells, where, in_cell)
+        if moved or cells or not (found := self._area(sheet, area, reference.function)):
             cell = page.cells.get(area[:2]) if area[:2] == area[2:] else None
             what = "is gone" if area[:2] == area[2:] else "is no longer one range"
             last = f" Its last value was {cell.shown}." if cell and cell.shown else ""
@@ -111,6 +119,26 @@ class References:
         if found == (sheet, area) and (is_at_home or reference.sheet):
             return reference.text
         return ("" if is_at_home else prefix(self.titles[found[0]])) + found[1].text(reference.area)
+
+    def _restated(
+        self, reference: Reference, sheet: str, cells: Mapping[Spot, Restated], where: str, in_cell: bool
+    ) -> str:
+        self.is_stale, page = True, self.saved.pages[sheet]
+        before = {
+            spot: value for spot in cells if spot in page.cells and isinstance(value := page.cells[spot].value, float)
+        }
+        now = {spot: value if isinstance(value := cells[spot].value, float) else 0.0 for spot in before}
+        # The old figures were rounded to the cent.
+        if any(not math.isclose(before[spot], now[spot], rel_tol=1e-7, abs_tol=0.02) for spot in before):
+            what = f"{prefix(page.title)}{reference.area}, {'which' if len(cells) == 1 else 'whose sum'}"
+            was, is_now = (f"{sum(each.values()):.10g}" for each in (before, now))
+            self.saved.remarks.append(f"{where} reads the old {what} went from {was} to {is_now}.")
+        formula = next(iter(cells.values())).formula if ":" not in reference.area else ""
+        if [each.text for each in references_in(formula)] == [formula]:
+            return self.retitled(formula)
+        if formula and in_cell:
+            return self.retitled(f"({formula})")
+        return prefix(self.restating.keep(sheet, cells, [*self.saved.parts, *self.titles.values()])) + reference.area
 
     def _tell_change(self, old: Place, new: Place, where: str) -> None:
         """A new format may work a figure out in another way, under the same label."""

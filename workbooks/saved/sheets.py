@@ -118,7 +118,7 @@ class SheetCarrier:
         if formula.get("t") == "shared":
             formula.attrib.clear()
         if cell.formula:
-            formula.text = self.references.followed(cell.formula, where, old.sheet, new.sheet)
+            formula.text = self.references.followed(cell.formula, where, old.sheet, new.sheet, in_cell=True)
         # The cells that it fills, and those that a What-If table varies.
         for name in [name for name in ("ref", "r1", "r2") if formula.get(name)]:
             area = Area.of(formula.get(name))
