@@ -58,7 +58,9 @@ class Book(Document):
             package = Package({part: source.read(part) for part in source.namelist()})
         for sheet in self.sheets:
             part = sheet.worksheet.path.lstrip("/")
-            package[part] = b"".join(piece.encode() for piece in sheet.grid.within(package[part].decode()))
+            xml = io.BytesIO()
+            xml.writelines(map(str.encode, sheet.grid.within(package[part].decode())))
+            package[part] = xml.getvalue()
         if self.spills:
             add_spill_metadata(package)
         return package

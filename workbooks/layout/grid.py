@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
@@ -48,6 +49,7 @@ class Grid:
         self.heights: dict[int, float] = {}
         self._outline: dict[int, str] = {}
         self._shared = 0
+        self._packed: dict[int, bytes] = {}
         # Rows too many to keep: their count, and their XML a piece at a time. They follow the others.
         self.tail: tuple[int, Iterable[str]] = (0, ())
 
@@ -69,12 +71,19 @@ class Grid:
             cells[column] = f'<c r="{LETTERS[column]}{row}" s="{style}" t="{kind}">{formula}<v>{stored}</v></c>'
             formula = f'<f t="shared" si="{number}"/>'
 
+    def pack(self, row: int, first: int) -> None:
+        """The row's cells after this column are final, and are kept compressed. A portfolio has a million."""
+        cells = self._rows[row]
+        later = "".join([cells[column] for column in sorted(cells) if column > first])
+        self._rows[row] = {max(cells): ""} | {column: cell for column, cell in cells.items() if column <= first}
+        self._packed[row] = zlib.compress(later.encode(), 1)
+
     def group(self, rows: range, is_open: bool) -> None:
         """They fold away under the row above."""
         self._outline |= dict.fromkeys(rows, ' outlineLevel="1"' if is_open else ' hidden="1" outlineLevel="1"')
 
     def text(self) -> str:
-        """All the cells' XML, in no order."""
+        """All the cells' XML, in no order, but for those that are packed."""
         return "".join([cell for cells in self._rows.values() for cell in cells.values()])
 
     def at(self, row: int, column: int) -> str:
@@ -89,12 +98,14 @@ class Grid:
             head = head.replace("<sheetFormatPr ", '<sheetFormatPr outlineLevelRow="1" ')
         corner = f"{get_column_letter(max(map(max, self._rows.values())))}{rows[-1] + self.tail[0]}"
         yield re.sub(r'<dimension ref="[^"]*"', f'<dimension ref="A1:{corner}"', head) + "<sheetData>"
-        yield "".join(map(self._row, rows))
+        yield from map(self._row, rows)
         yield from self.tail[1]
         yield "</sheetData>" + foot
 
     def _row(self, row: int) -> str:
         cells = self._rows.get(row, {})
+        if row in self._packed:
+            cells = cells | {max(cells) + 1: zlib.decompress(self._packed[row]).decode()}
         height = f' ht="{self.heights[row]:g}" customHeight="1"' if row in self.heights else ""
         outline = self._outline.get(row, "")
         return f'<row r="{row}"{height}{outline}>{"".join([cells[column] for column in sorted(cells)])}</row>'

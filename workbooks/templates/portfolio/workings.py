@@ -21,6 +21,8 @@ from chinchilla_xl.workbooks.layout.places import Places
 from chinchilla_xl.workbooks.layout.sheet import STATUS_ROW, Sheet
 
 _LOOSE_CELL = re.compile(r"!([A-Z]+)(\d+)")
+# In characters, with each reference's sheet.
+_LONGEST_WITHOUT_A_ROW = 250
 
 
 def _as_stored(value: Any) -> Any:
@@ -49,6 +51,7 @@ class _RequestSheet(Sheet):
         self._labelled(label, unit, role)
         style = self.book.style(self.roles[role], unit)
         self.grid.copied_across(self.row, FIRST_COLUMN, style, text.replace(COLUMN, LETTERS[FIRST_COLUMN]), values)
+        self.grid.pack(self.row, FIRST_COLUMN)
         self.row += 1
         return Formula.of(
             f"{self._prefix}{COLUMN}${self.row - 1}", np.array(values, object if str in map(type, values) else None)
@@ -60,7 +63,12 @@ class RequestWorkings(Places):
         said = "Nothing here needs changing, and none of it is printed."
         steps = _RequestSheet(book, "Workings", f"The model's steps, in order. {said}", max(requests, PERIODS))
         search = _RequestSheet(book, "Solver", f"The search for each request's model. {said}", requests)
-        super().__init__(dict.fromkeys(Place, steps) | {Place.SOLVER: search}, Place.PAGES)
+        super().__init__(book, dict.fromkeys(Place, steps) | {Place.SOLVER: search}, Place.PAGES)
+
+    def step(self, label: str, formula: Formula, unit: Unit) -> Formula:
+        """A row has a cell for every request, so the search writes its shorter steps out where they are used."""
+        is_short = self.place is Place.SOLVER and len(formula.terms[0].text) < _LONGEST_WITHOUT_A_ROW
+        return formula if is_short else super().step(label, formula, unit)
 
     @contextmanager
     def section(self, title: str, condition: Any = True, place: Place | None = None) -> Iterator[None]:
