@@ -10,7 +10,11 @@ from typing import TYPE_CHECKING, Any
 from chinchilla_xl.cli.options import tell
 from chinchilla_xl.core.errors import listed
 from chinchilla_xl.core.plans.results import RESULTS
+from chinchilla_xl.core.tracing.display import Text, signed_money
+from chinchilla_xl.core.tracing.display import signed_money
 from chinchilla_xl.core.tracing.sentences import in_words
+from chinchilla_xl.core.tracing.units import Unit
+from chinchilla_xl.core.tracing.units import Unit
 
 if TYPE_CHECKING:
     from chinchilla_xl.workbooks.saved.opened import Saved
@@ -20,8 +24,16 @@ HEADLINES = ("params", "tokens", "loss", "finish_date", "train_cost", "experimen
 ON_UPGRADE = ("revenue", "present_value", "npv")
 
 
-def _differ(before: float, after: float) -> bool:
+def differ(before: float, after: float) -> bool:
     return math.isfinite(before + after) and not math.isclose(before, after, rel_tol=1e-7, abs_tol=1e-3)
+
+
+def _shown(figure: float, unit: Unit, sign: Any) -> Text:
+    return signed_money(figure, sign) if unit is Unit.MONEY else in_words(figure, unit, sign)
+
+
+def _shown(figure: float, unit: Unit, sign: Any) -> Any:
+    return signed_money(figure, sign) if unit is Unit.MONEY else in_words(figure, unit, sign)
 
 
 def tell_moves(stages: Sequence[tuple[str, Mapping[str, float]]], sign: Any, has_news: bool = False) -> None:
@@ -32,9 +44,9 @@ def tell_moves(stages: Sequence[tuple[str, Mapping[str, float]]], sign: Any, has
     lines = []
     for name in stages[0][1]:
         known = [(cause, figures[name]) for cause, figures in stages if math.isfinite(figures.get(name, math.nan))]
-        if known and _differ(first := known[0][1], last := known[-1][1]):
-            causes = [cause for (_, before), (cause, after) in pairwise(known) if _differ(before, after)]
-            was, now = (in_words(figure, RESULTS[name].unit, sign) for figure in (first, last))
+        if known and differ(first := known[0][1], last := known[-1][1]):
+            causes = [cause for (_, before), (cause, after) in pairwise(known) if differ(before, after)]
+            was, now = (_shown(figure, RESULTS[name].unit, sign) for figure in (first, last))
             change = f"moved a little from {was}" if was == now else f"went from {was} to {now}"
             lines.append(f"  {RESULTS[name].label} {change}, because of {listed(causes)}.")
     if not any(map(math.isfinite, stages[0][1].values())):

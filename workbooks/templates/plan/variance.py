@@ -50,7 +50,7 @@ def write(model: Model) -> Findings:
     is_small = model.flag("variance_in_units", "Variances are shown in full", model.results["total_cost"] < 1e6)
     scale = model.cell("The variances' unit", join(model.a.currency, where(is_small, "", ", in thousands")), Unit.NONE)
     sheet.paragraph(where(model.is_approved, join(scale, ". Each cell holds the whole amount."), _PROMPT), "aside")
-    sheet.gate, first = model.is_approved, sheet.row
+    sheet.gate = model.is_approved
 
     amounts, below = [_by_line(model, sheet)], sheet.row
     ends = _bridge(model, sheet, is_small, scale)
@@ -58,7 +58,6 @@ def write(model: Model) -> Findings:
     amounts += [f"B{below}:C{sheet.row - 1 - len(_SHARES)}", *_by_month(model, sheet)]
     for place in amounts:
         sheet.restyle(place, is_small.text, AS_UNITS)
-    sheet.fade_unless(first, model.is_approved)
     return Findings(balances=_balances(model, ends))
 
 
