@@ -11,9 +11,7 @@ from chinchilla_xl.cli.options import tell
 from chinchilla_xl.core.errors import listed
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.tracing.display import Text, signed_money
-from chinchilla_xl.core.tracing.display import signed_money
 from chinchilla_xl.core.tracing.sentences import in_words
-from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.units import Unit
 
 if TYPE_CHECKING:
@@ -29,10 +27,6 @@ def differ(before: float, after: float) -> bool:
 
 
 def _shown(figure: float, unit: Unit, sign: Any) -> Text:
-    return signed_money(figure, sign) if unit is Unit.MONEY else in_words(figure, unit, sign)
-
-
-def _shown(figure: float, unit: Unit, sign: Any) -> Any:
     return signed_money(figure, sign) if unit is Unit.MONEY else in_words(figure, unit, sign)
 
 
