@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from chinchilla_xl.cli.bills import Books, add_bill_options, imported, refuse_without_bill
 from chinchilla_xl.cli.close_text import close_in_words
-from chinchilla_xl.cli.moves import HEADLINES, ON_UPGRADE, tell_losses, tell_moves
+from chinchilla_xl.cli.moves import HEADLINES, ON_UPGRADE, differ, tell_losses, tell_moves
 from chinchilla_xl.cli.options import (
     PLAN_GROUPS,
     add_inputs,
@@ -99,7 +99,8 @@ def _as_saved(old: SavedPlan) -> list[tuple[str, dict[str, float]]]:
         causes, figures = ["what did not come along"] * bool(old.saved.losses) + [*form.why(made)], _figures(made)
         others = {name: figure for name, figure in figures.items() if name not in form.causes}
         stages.append((listed(causes or ["this release's model"]), others))
-        stages += [(listed([*causes, cause]), {name: figures[name]}) for name, cause in form.causes.items()]
+        has_moved = any(differ(stages[0][1][name], others[name]) for name in names if name in others)
+        stages += [(listed([*causes * has_moved, cause]), {name: figures[name]}) for name, cause in form.causes.items()]
     return stages
 
 

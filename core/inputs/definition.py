@@ -114,7 +114,10 @@ class Input:
 
     def by_name(self, value: Any) -> Any:
         """A chip, a law or a choice as its name, and anything else as it is."""
-        return choose(value, *self.choices) if self.choices else getattr(value, "name", value)
+        if self.choices:
+            return choose(value, *self.choices)
+        # A named constant is a number.
+        return value if isinstance(value, float) else getattr(value, "name", value)
 
     def plain(self, value: Any) -> Any:
         """A single value as JSON gives it, and as it can be typed again."""

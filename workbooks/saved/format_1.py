@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from itertools import islice, takewhile
 from typing import Any, cast
 
@@ -102,8 +103,8 @@ def _on_timeline(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
     if not periods:
         return GONE
     cash = TOTALS["cash"]
-    figures = {
-        **{label: lambda label=label: periods.row(label) for label in LINE_LABELS.values()},
+    figures: dict[str, Callable[[], Any]] = {
+        **{label: partial(periods.row, label) for label in LINE_LABELS.values()},
         "Month": lambda: periods.row("First day"),
         "Total": lambda: periods.row(cash),
         "Cumulative": lambda: periods.so_far(cash),

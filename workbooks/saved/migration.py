@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from chinchilla_xl.core.plans.brief import Named
 from chinchilla_xl.core.plans.one import Plan
 from chinchilla_xl.core.tracing.formula import Formula
 from chinchilla_xl.workbooks.layout.record import Record, unpacked
@@ -18,9 +17,9 @@ class Changes(NamedTuple):
     """What the command gives, which overrides what was saved."""
 
     options: Mapping[str, Any] = {}
-    scenarios: Named = {}
-    quotes: Named = {}
-    contracts: Named = {}
+    scenarios: Mapping[str, Mapping[str, object]] = {}
+    quotes: Mapping[str, Mapping[str, object]] = {}
+    contracts: Mapping[str, Mapping[str, object]] = {}
     by_month: Iterable[Mapping[str, object]] = ()
 
 

@@ -34,9 +34,9 @@ class SavedPlan:
     def brief(
         self,
         options: Mapping[str, Any],
-        scenarios: Named = {},
-        quotes: Named = {},
-        contracts: Named = {},
+        scenarios: Named | None = None,
+        quotes: Named | None = None,
+        contracts: Named | None = None,
         by_month: Iterable[Mapping[str, object]] = (),
     ) -> Brief:
         """What is given here overrides what was saved."""
@@ -45,10 +45,9 @@ class SavedPlan:
         # An earlier reading gave its cells the keys of another plan.
         saved.entries = {key: cell for key, cell in saved.entries.items() if key.startswith("Reference ")}
         self.values.current = {}
-        brief: Brief
-        brief, self._records = saved.form.read(
-            self.values, self.catalogue, Changes(options, scenarios, quotes, contracts, by_month)
-        )
+        changes = Changes(options, scenarios or {}, quotes or {}, contracts or {}, by_month)
+        read: tuple[Brief, SavedRecords] = saved.form.read(self.values, self.catalogue, changes)
+        brief, self._records = read
         note_stale_formulas(self.values, options)
         saved.note_edits()
         return brief

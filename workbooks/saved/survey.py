@@ -54,7 +54,7 @@ class Page:
 def as_written(cells: Mapping[Spot, Cell], record: Record) -> dict[Spot, Own]:
     """A record has only the first cell of a formula that is copied across."""
     roles = dict.fromkeys(record.header_styles, HEADER) | dict.fromkeys(record.input_styles, INPUT)
-    found = {}
+    found: dict[Spot, Own] = {}
     for (row, column), cell in cells.items():
         if (row, column) in found:
             found[row, column] = Own(cell, found[row, column].role)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from openpyxl.cell import Cell
 
@@ -43,7 +43,7 @@ class TypedMonths:
         month = saved.stored(saved.claim(headers[0])) if headers else None
         with about(f"The figure in {address(cell)}"):
             if month is None and headers and saved.is_calculated(headers[0]):
-                return float(month_start(_first_day(self.values.of(saved.cell("start_date"))), number))
+                return cast(float, month_start(_first_day(self.values.of(saved.cell("start_date"))), number))
             if month is None:
                 raise InputError("It needs its month above it.")
             return _first_day(month)
@@ -66,5 +66,5 @@ class TypedMonths:
 
     def claim(self, start_date: Any) -> None:
         for month, name, cell in self._cells:
-            number = int(months_between(start_date, month)) + 1
+            number = int(cast(float, months_between(start_date, month))) + 1
             self.values.saved.claim(cell, f"{name} {number}", keeps_formula=month not in self._replaced)

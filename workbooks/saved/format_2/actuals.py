@@ -10,18 +10,19 @@ from openpyxl.cell import Cell
 from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.entries import JOURNAL_LINES, Entry
 from chinchilla_xl.core.close.records import read_journal
-from chinchilla_xl.core.errors import about
+from chinchilla_xl.core.errors import about, listed
 from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.inputs.parsing import is_blank
 from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.dates import first_of_month
-from chinchilla_xl.core.tracing.display import currency_sign, money
+from chinchilla_xl.core.tracing.display import currency_sign, money, month_text
 from chinchilla_xl.workbooks.saved.approval import table_rows
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.records import Rows
 from chinchilla_xl.workbooks.saved.values import Values
 
 COMPUTE_USES = ("train_cost", "experiments_cost", "serve_cost")
+CASH_USES = (*COMPUTE_USES, "not_split")
 # The field under each title: the month, the note, or a line of the journal.
 COLUMNS = {
     "Month": "month",
@@ -57,8 +58,8 @@ def with_zeros(journal: Rows, approval: Approval) -> Rows:
     """For a use that the user tells apart, an empty cell was no cost. Without a 0, it would now take its budget."""
     entries: list[Entry] = [entry for entry, _ in journal]
     held, budget = {(first_of_month(entry.month), entry.line) for entry in entries}, approval.budget()
-    days = {first_of_month(entry.month): entry.month for entry in entries if entry.line in (*COMPUTE_USES, "not_split")}
-    zeros = [
+    days = {first_of_month(entry.month): entry.month for entry in entries if entry.line in CASH_USES}
+    zeros: Rows = [
         (Entry(day, line, 0.0), {})
         for month, day in days.items()
         for line in COMPUTE_USES
@@ -67,6 +68,13 @@ def with_zeros(journal: Rows, approval: Approval) -> Rows:
         and budget.get(month, {}).get(line, 0) > HALF_CENT
     ]
     return sorted([*journal, *zeros], key=lambda row: row[0].month)
+
+
+def from_cash_to_cost(entries: Iterable[Entry], approval: Approval) -> list[Entry]:
+    """For each month with a cost: the entry that takes out an up-front payment, and puts in the month's share of it."""
+    months = {first_of_month(entry.month) for entry in entries if entry.line in CASH_USES}
+    amounts = zip(approval.months["month"], approval.months["amortised"] - approval.months["prepaid"], strict=True)
+    return [Entry(month, "not_split", amount) for month, amount in amounts if month in months and amount]
 
 
 def explain(saved: Saved, journal: Rows, approval: Approval, a: Assumptions) -> None:
@@ -78,14 +86,12 @@ def explain(saved: Saved, journal: Rows, approval: Approval, a: Assumptions) -> 
         " move any amount that was paid in another month than its own."
     )
     last = max(first_of_month(entry.month) for entry in entries)
-    closed = approval.months["month"] <= last
-    if (prepaid := approval.months["prepaid"][closed].sum()) > HALF_CENT:
-        paid, share = (
-            money(each, currency_sign(a.currency)) for each in (prepaid, approval.months["amortised"][closed].sum())
-        )
+    if corrections := from_cash_to_cost(entries, approval):
+        amounts = listed([f"{entry.amount:,.2f} for {month_text(entry.month)}" for entry in corrections])
         saved.remarks.append(
-            f"The {paid} that was paid up front is cash, not cost. If Not split holds it, it now counts twice:"
-            f" take it out. Add each month's share of it instead, which comes to {share} so far."
+            f"The {money(approval.months['prepaid'].sum(), currency_sign(a.currency))} that was paid up front is now a"
+            " cost month by month. If your actuals hold it, the forecast counts it twice until you add these entries"
+            f" under Not split: {amounts}."
         )
     earned = {first_of_month(entry.month) for entry in entries if entry.line == "revenue"}
     budget = approval.budget()

@@ -15,6 +15,7 @@ import numpy as np
 
 from chinchilla_xl.core.close.approval import FROZEN, Approval
 from chinchilla_xl.core.close.entries import Entry
+from chinchilla_xl.core.close.history import NO_CHANGE
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
@@ -24,14 +25,14 @@ from chinchilla_xl.core.plans.one import first_approved, plan_for
 from chinchilla_xl.core.tracing.dates import first_of_month
 from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.workbooks.saved.approval import is_number, pasted_block
-from chinchilla_xl.workbooks.saved.format_2.actuals import COMPUTE_USES
+from chinchilla_xl.workbooks.saved.format_2.actuals import CASH_USES, COMPUTE_USES, from_cash_to_cost
 from chinchilla_xl.workbooks.saved.inputs import with_catalogue
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.reference import Catalogue
 from chinchilla_xl.workbooks.templates.plan.approval import PARTIAL
 
 OTHER_LINES = tuple(line for line in LINES if line not in COMPUTE_USES)
-_USES = (*COMPUTE_USES, "not_split", "revenue")
+_USES = (*CASH_USES, "revenue")
 _RESULTS = ("finish_date", "total_cost", "budget_cash")
 # Its amounts were rounded to the cent.
 _ROUNDING = 0.02
@@ -80,9 +81,9 @@ def _closed_then(old: OldApproval, first: Approval, journal: Sequence[Entry]) ->
     """The entries that it was approved on top of: their months' budget is what they say, and not the plan's."""
     last = 0.0
     for place, month in enumerate(first.months["month"][:MONTHS]):
-        entries = [entry for entry in journal if first_of_month(entry.month) == month and entry.line in _USES[:-1]]
-        spent = [sum(entry.amount for entry in entries if entry.line == use) for use in _USES[:-1]]
-        budget = [old.cash[use][place] for use in _USES[:-1]]
+        entries = [entry for entry in journal if first_of_month(entry.month) == month and entry.line in CASH_USES]
+        spent = [sum(entry.amount for entry in entries if entry.line == use) for use in CASH_USES]
+        budget = [old.cash[use][place] for use in CASH_USES]
         if entries and not np.allclose(spent, budget, 0, _ROUNDING):
             break
         planned = sum(first.months[line][place] for line in LINES)
@@ -123,13 +124,14 @@ def migrated(old: OldApproval, now: Assumptions, catalogue: Catalogue, journal: 
         first, a = approved_now(then := _inputs_then(old, catalogue)), then
     first = first or approved_now(a)
     closed = _closed_then(old, first, journal)
-    planned = approved_now(a, closed) if closed else first
+    planned = approved_now(a, [*closed, *from_cash_to_cost(closed, first)]) if closed else first
     in_cash = approved_now(a.replace(contract_upfront=0.0), closed) if a.contract_upfront else planned
     is_open = planned.months["month"] > max((entry.month for entry in closed), default=0)
     months = {**planned.months, **_as_cost(old, planned, in_cash, is_open)}
-    # A closed month's cost is as it was entered, and so the share of an up-front payment that it lacks stands apart.
-    total = sum(amounts.sum() for use, amounts in old.cash.items() if use != "revenue")
-    months["other_cost"][np.argmax(is_open)] += (total - sum(months[line].sum() for line in LINES)) * bool(closed)
+    if closed:
+        # A closed month with no entries stood at an earlier approval's budget, which is no longer known.
+        gap = sum(old.cash[use].sum() for use in CASH_USES) - sum(months[line].sum() for line in LINES)
+        months["other_cost"][np.argmax(is_open)] += gap if abs(gap) >= NO_CHANGE else 0.0
     figures = {**planned.figures, **{name: old.figures[name] for name in _RESULTS}}
     figures |= {"launch_date": figures["finish_date"], "revenue": months["revenue"].sum()}
     for name in [

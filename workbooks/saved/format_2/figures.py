@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -128,7 +128,7 @@ def timeline_periods(old: Layout, row: int, new: NewBook) -> Periods | None:
         first = serial(day)
     if not isinstance(first, float):
         return None
-    month = float(month_start(first, place))
+    month = cast(float, month_start(first, place))
     return Periods.between(new, month, month)
 
 
@@ -148,7 +148,7 @@ def on_timeline(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
     if title in _USE_NAMED:
         return Restated.of(periods.paid(_USE_NAMED[title]))
     is_month = periods.first < MONTHS
-    figures = {
+    figures: dict[str, Callable[[], Any]] = {
         "Month": lambda: month_text(periods.row("First day")) if is_month else "Later",
         "Other": lambda: periods.row(cash) - sum(map(periods.paid, COMPUTE_USES)),
         "Cash": lambda: periods.row(cash),
@@ -222,8 +222,9 @@ class OldActuals:
         if not (0 < ahead <= MONTHS) or field == "note":
             return EMPTY
         start = Periods(new, 0, 0).row("First day").value
-        first = month_start(max(entered.values(), default=month_start(start, -1)), ahead)
-        first, after = ("DATE({0.year},{0.month},1)".format(calendar_date(month_start(first, step))) for step in (0, 1))
+        last = max(entered.values(), default=month_start(start, -1))
+        days = (calendar_date(cast(float, month_start(last, ahead + step))) for step in (0, 1))
+        first, after = (f"DATE({day.year},{day.month},1)" for day in days)
         in_month = f'journal_month,">="&{first},journal_month,"<"&{after}'
         if field == "month":
             return Restated(f'IF(COUNTIFS({in_month}),{first},"")', "")

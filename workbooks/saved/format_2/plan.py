@@ -88,7 +88,7 @@ def why_it_moved(made: Plan) -> list[str]:
     """The changes of this release that bear on this plan."""
     a, project = made.assumptions, made.solution.project
     months = months_of(project)
-    is_small = np.any(months.serve_hours > months.served * project.drivers.serve_hours * (1 + 1e-9))
+    is_small = np.any(months.serve_hours - months.served * project.drivers.serve_hours > 1)
     causes = {
         "a serving fleet that is now at least one replica": is_small,
         "the monthly model's share of a contract that ends inside a month": any(

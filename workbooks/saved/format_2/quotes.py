@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -102,7 +101,7 @@ class OldQuotes:
                 saved.notes += [(f"{name}, {field}", figure) for field, figure in self._from_inputs(name).items()]
         if made := [quoted(name) for name in typed if name in found]:
             saved.remarks.append(f"What was typed for {listed(made)} is now among the quotes on Sourcing.")
-        if math.isfinite(self.a.contract_gpus) and (older := [name for name in found if name not in given]):
+        if self.a.contracts and (older := [name for name in found if name not in given]):
             # An empty cell meant the whole cluster, and now means what the contracts leave of it.
             found |= {name: {"gpus": self.a.gpus, **found[name]} for name in older if "months" in found[name]}
             saved.remarks.append(
