@@ -9,12 +9,16 @@ import zipfile
 
 import pytest
 
+from chinchilla_xl.core.inputs.assumptions import DATES
 from chinchilla_xl.core.version import VERSION
+from chinchilla_xl.workbooks.package import Package
 from chinchilla_xl.workbooks.saved.mark import FORMATS, WRITTEN_BY, defined_names, identify
 from chinchilla_xl.workbooks.templates import TEMPLATES
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMAND = re.compile(r"^\$ chinchilla-xl (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+CELL = re.compile(rb'<c r="(\w+)"[^>]*(?<!/)>(<f[^>]*/>|<f.*?</f>|<is>.*?</is>|<v>(.*?)</v>)', re.DOTALL)
 
 
 def pages_with(fence):
@@ -25,12 +29,15 @@ def pages_with(fence):
 def test_commands(page, command, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for block in re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
-        for line, shown in re.findall(
-            r"^\$ chinchilla-xl (.*)\n((?:[^$].*\n|\n)*)", block.replace("\\\n", ""), re.MULTILINE
-        ):
+        for line, shown in COMMAND.findall(block.replace("\\\n", "")):
             status, out, said = command(*shlex.split(line))
             assert status == 0, said
-            assert (out or said).startswith(shown.partition("...")[0])
+            # Three dots stand for lines that the page leaves out.
+            rest, (first, *others) = out or said, re.split(r"\.\.\.\n?", shown)
+            assert rest.startswith(first)
+            for excerpt in others:
+                assert excerpt in rest
+                rest = rest[rest.index(excerpt) + len(excerpt) :]
 
 
 @pytest.mark.parametrize("page", pages_with("pycon"))
@@ -43,7 +50,7 @@ def test_python(page, monkeypatch):
 def test_the_readmes_plan(command):
     readme = PAGES[0].read_text("utf-8")
     _, out, _ = command(*re.search(r"bin/chinchilla-xl (.*)", readme)[1].split())
-    figures = re.findall(r"\$?[\d.]+[BTM]", re.search(r"The command recommends (.*?)\. ", readme)[1])
+    figures = re.findall(r"\$?[\d.]+[BTM]", re.search(r"The command recommends (.*?)\.\s", readme, re.DOTALL)[1])
     assert len(figures) == 4 and all(figure in out for figure in figures)
 
 
@@ -62,10 +69,23 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
+def contents(path):
+    """Its defined names, and each cell's formula, label or typed number. Dates are left out: they follow the day."""
+    with zipfile.ZipFile(path) as source:
+        package = Package({part: source.read(part) for part in source.namelist()})
+        found = defined_names(source)
+    for sheet, part in package.sheets().items():
+        for place, content, number in CELL.findall(package[part]):
+            if not (number and DATES[0] <= float(number) <= DATES[1]):
+                found[f"{sheet}!{place.decode()}"] = content.decode()
+    return found
+
+
 @pytest.mark.parametrize("name", FORMATS)
-def test_the_ready_made_workbooks_are_not_behind_the_code(name):
-    with zipfile.ZipFile(ROOT / f"ready-made/{name}.xlsx") as package:
-        names = defined_names(package)
-    current = {name: each.attr_text for name, each in TEMPLATES[name].build().workbook.defined_names.items()}
-    assert (identify(names), names[WRITTEN_BY]) == ((name, FORMATS[name]), f'"{VERSION}"')
-    assert names == current, "Run python docs/make_workbooks.py"
+def test_the_ready_made_workbooks_are_not_behind_the_code(name, tmp_path):
+    TEMPLATES[name].build().save(tmp_path / "current.xlsx")
+    kept, current = contents(ROOT / f"ready-made/{name}.xlsx"), contents(tmp_path / "current.xlsx")
+    assert (identify(kept), kept[WRITTEN_BY]) == ((name, FORMATS[name]), f'"{VERSION}"')
+    assert all(any(content.startswith(kind) for content in current.values()) for kind in ("<f", "<is>", "<v>"))
+    stale = [place for place in current | kept if kept.get(place) != current.get(place)]
+    assert stale[:5] == [], "Run python docs/make_workbooks.py"
