@@ -9,7 +9,6 @@ import zipfile
 
 import pytest
 
-from chinchilla_xl.core.inputs.assumptions import DATES
 from chinchilla_xl.core.version import VERSION
 from chinchilla_xl.workbooks.package import Package
 from chinchilla_xl.workbooks.saved.mark import FORMATS, WRITTEN_BY, defined_names, identify
@@ -18,7 +17,9 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMAND = re.compile(r"^\$ chinchilla-xl (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
-CELL = re.compile(rb'<c r="(\w+)"[^>]*(?<!/)>(<f[^>]*/>|<f.*?</f>|<is>.*?</is>|<v>(.*?)</v>)', re.DOTALL)
+CELL = re.compile(rb'<c r="(\w+)"[^>]*(?<!/)>(<f[^>]*/>|<f.*?</f>|<is>.*?</is>|<v>.*?</v>)', re.DOTALL)
+# As Excel counts days, from 2009 to 2091.
+DATE = re.compile(r"(?<![\w$.])[4-6]\d{4}\b")
 
 
 def pages_with(fence):
@@ -75,9 +76,8 @@ def contents(path):
         package = Package({part: source.read(part) for part in source.namelist()})
         found = defined_names(source)
     for sheet, part in package.sheets().items():
-        for place, content, number in CELL.findall(package[part]):
-            if not (number and DATES[0] <= float(number) <= DATES[1]):
-                found[f"{sheet}!{place.decode()}"] = content.decode()
+        for place, content in CELL.findall(package[part]):
+            found[f"{sheet}!{place.decode()}"] = DATE.sub("a date", content.decode())
     return found
 
 
