@@ -103,7 +103,7 @@ def _uses(made: Plan, cash: _Cash) -> _Rows:
     beside = {
         "Total cost": found["total_cost"] * (len(rows) > 1),
         RESULTS["budget_cash"].label: found["budget_cash"] * np.isfinite(a.budget_end),
-        "Contingency, in the ask": found["ask"] - found["budget_cash"],
+        "Contingency, in the ask": 0 if made.standing else found["ask"] - found["budget_cash"],
     }
     return rows + [(label, cash(amount), "") for label, amount in beside.items() if amount]
 

@@ -56,13 +56,19 @@ FAULTS = {
 }
 TESTS = [f"tests/core/test_{name}.py" for name in ("decision", "business_case", "year", "close", "close_rules")]
 
+
+def fails(folder, *edits):
+    words = [sys.executable, "-m", "pytest", "-x", "-n", "0", *TESTS]
+    return subprocess.run(words, cwd=ROOT, env=altered(Path(folder), *edits), capture_output=True).returncode == 1
+
+
 if __name__ == "__main__":
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
+        if fails(folder):
+            sys.exit("The tests fail with no fault planted.")
         for file, old, new in ((file, *fault) for file, faults in FAULTS.items() for fault in faults):
-            environment = altered(Path(folder), (f"core/{file}", old, new))
-            words = [sys.executable, "-m", "pytest", "-x", "-n", "0", *TESTS]
-            is_caught = subprocess.run(words, cwd=ROOT, env=environment, capture_output=True).returncode == 1
+            is_caught = fails(folder, (f"core/{file}", old, new))
             missed += not is_caught
             print("caught" if is_caught else "MISSED", file, new, flush=True)
     sys.exit(missed)

@@ -83,10 +83,13 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     return against, [alert("The best approach", is_next & (gain <= 0), lead, _money(-gain), theirs)], best != own
 
 
-def _request(solution: Solution, is_asked: Any) -> list[Alert]:
-    """The money, and what it is for."""
+def _request(solution: Solution, is_asked: Any, is_approved: Any) -> list[Alert]:
+    """The money, and what it is for. An approved plan has its contingency already."""
     a, result = solution.a, solution.result
-    opening = Figure(where(is_asked, "We ask for", "The plan needs"), Unit.TEXT), _money(result.ask)
+    words = where(
+        is_approved, "The approved plan is forecast to spend", where(is_asked, "We ask for", "The plan needs")
+    )
+    opening = Figure(words, Unit.TEXT), _money(where(is_approved, result.budget_cash, result.ask))
     size, tokens = Figure(result.params, Unit.PARAMS), Figure(result.tokens, Unit.TOKENS)
     launch, has_period = Figure(result.launch_date, Unit.DATE), np.isfinite(a.budget_end)
     builds, hosts = result.tokens > 0, (a.approach != API) & (result.tokens == 0)
@@ -131,7 +134,7 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
             _money(-result.npv),
         ),
         *against,
-        *_request(solution, negated(doubt.raised | loses | is_opposed | is_approved)),
+        *_request(solution, negated(doubt.raised | loses | is_opposed), is_approved),
         alert(
             "Later costs",
             np.isfinite(a.budget_end) & (result.total_cost > result.budget_cash + 1),

@@ -363,3 +363,8 @@ def test_a_contract_that_ends_inside_a_month_is_used_to_its_last_day():
     contract = {"contract_gpus": 1000, "contract_price": 2, "contract_end": "2027-04-15"}
     made = plan(budget=1000 * 74 * 24 * 2, start_date="2027-02-01", **contract)
     assert (made.result.days, made.result.idle_cost) == pytest.approx((74, 0), abs=0.01)
+
+
+def test_an_approved_plan_gives_its_forecast_and_asks_for_nothing():
+    made = plan(**SERVED, contingency=0.1, approve=True)
+    assert made.advice.startswith("The approved plan is forecast to spend $18.0M to train")

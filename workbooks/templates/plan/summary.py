@@ -69,16 +69,23 @@ def _advice(model: Model) -> Any:
 
 
 def _ask(model: Model) -> Tile:
+    """Once the plan is approved, it is the forecast spend."""
     a, results, money = model.a, model.results, model.money
-    reserve = model.cell("Contingency in the ask", results["ask"] - results["budget_cash"])
-    spare = model.cell("Budget that is not needed", otherwise(to_cents(a.budget - results["ask"]), 0.0))
-    is_apart = abs(spare) > results["ask"] / 1e4
+    amount = model.cell(
+        "The ask, or the forecast spend", where(model.is_approved, results["budget_cash"], results["ask"])
+    )
+    reserve = model.cell("Contingency in it", amount - results["budget_cash"])
+    spare = model.cell("Budget that is not needed", otherwise(to_cents(a.budget - amount), 0.0))
     note = join(
         where(model.has_period, fill("Through {}. ", date_text(a.budget_end)), "For the whole life. "),
         where(reserve > 0, fill("With {} of contingency. ", money(reserve)), ""),
-        where(is_apart, fill("{} {} the budget.", money(abs(spare)), where(spare > 0, "under", "over")), ""),
+        where(
+            abs(spare) > amount / 1e4,
+            fill("{} {} the budget.", money(abs(spare)), where(spare > 0, "under", "over")),
+            "",
+        ),
     )
-    return Tile(where(model.is_approved, "What the plan needs", "The ask"), money(results["ask"]), note)
+    return Tile(where(model.is_approved, "Forecast spend", "The ask"), money(amount), note)
 
 
 def _worth(model: Model) -> Tile:
