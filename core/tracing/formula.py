@@ -160,6 +160,7 @@ def cases(*operands: Any) -> Iterator[tuple[Term, ...]]:
 
 # For a function of single values, the NumPy function that does the same to rows of numbers.
 _AT_ONCE: dict[Callable[..., Any], Callable[..., Any]] = {}
+_SPOILT_BY_TEXT: set[Callable[..., Any]] = set()
 
 
 def _is_numeric(value: Any) -> bool:
@@ -172,6 +173,8 @@ def value_of(compute: Callable[..., Any], *values: Any) -> Any:
         return compute(*values)
     if compute in _AT_ONCE and all(map(_is_numeric, values)):
         return _AT_ONCE[compute](*values)
+    if compute in _SPOILT_BY_TEXT and str in map(type, values):
+        return math.nan
     each = [value.tolist() if type(value) is np.ndarray else repeat(value) for value in values]
     row = list(map(compute, *each))
     return np.array(row, object if str in map(type, row) else None)
@@ -193,6 +196,7 @@ def arithmetic(compute: Callable[..., Any], at_once: Callable[..., Any] | None =
 
     if at_once:
         _AT_ONCE[evaluate] = at_once
+        _SPOILT_BY_TEXT.add(evaluate)
     return evaluate
 
 
@@ -209,7 +213,9 @@ def infix(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left: A
     # Excel reads x^y^z as (x^y)^z, so powers are bracketed on both sides.
     left_needs = binding + (binding in (POWER, COMPARISON))
     terms = []
-    for (first, a, a_binds), (second, b, b_binds) in cases(left, right):
+    lefts, rights = terms_of(left), terms_of(right)
+    pairs = [lefts + rights] if len(lefts) == len(rights) == 1 else cases(left, right)
+    for (first, a, a_binds), (second, b, b_binds) in pairs:
         first = first if a_binds >= left_needs else f"({first})"
         second = second if b_binds > binding else f"({second})"
         terms.append(quick_term((first + symbol + second, value_of(compute, a, b), binding)))
