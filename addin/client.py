@@ -32,13 +32,13 @@ class Connection:
         self.call_udf = self.dispatch.GetIDsOfNames("CallUDF")
         self._com = pythoncom
 
-    def call(self, name: str, *arguments: Any) -> Any:
+    def call(self, name: str, *arguments: Any, module: str = UDF_MODULE) -> Any:
         from win32com.client import VARIANT
 
         array = self._com.VT_ARRAY | self._com.VT_VARIANT
         # Unwrapped, a range would become a dimension of the argument list.
         packed = VARIANT(array, [VARIANT(array, each) if isinstance(each, list) else each for each in arguments])
-        return self.dispatch.Invoke(self.call_udf, 0, self._com.DISPATCH_METHOD, True, UDF_MODULE, name, packed)
+        return self.dispatch.Invoke(self.call_udf, 0, self._com.DISPATCH_METHOD, True, module, name, packed)
 
 
 @contextmanager

@@ -71,8 +71,11 @@ def remove() -> Path | None:
     return path
 
 
-def check() -> Path:
-    """The installed add-in, if it works; otherwise an error that says how to mend it."""
+def check(has_answered: bool = False) -> Path:
+    """The installed add-in, if it works; otherwise an error that says how to mend it.
+
+    For the ribbon, Python `has_answered` already. Windows would not let a process under it start another server.
+    """
     path, obstacle = _location()
     if obstacle:
         raise InputError(obstacle)
@@ -89,7 +92,7 @@ def check() -> Path:
         raise InputError(f"xlwings is now {installed}, and the add-in was built for {runtime.xlwings}. {_REINSTALL}")
     if not current:
         raise InputError(f"The add-in comes from another version of chinchilla-xl. {_REINSTALL}")
-    if problem := _runtime_problem(runtime):
+    if not has_answered and (problem := _runtime_problem(runtime)):
         raise InputError(problem)
     return path
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 import pythoncom
@@ -52,3 +53,11 @@ def register(udf: Callable[..., Any], function: Function) -> None:
         xlwings.arg(spec.name, _Cells, doc=spec.wizard_help)(udf)
     xlwings.ret(_Cells)(udf)
     xlwings.func(category=CATEGORY)(udf)
+
+
+def register_call(call: Callable[..., Any]) -> None:
+    """For the ribbon, whose calls no cell makes."""
+    for name in signature(call).parameters:
+        xlwings.arg(name, _Cells)(call)
+    xlwings.ret(_Cells)(call)
+    xlwings.func(call)

@@ -14,6 +14,7 @@ STORE_EXCEL = (
     " run 'chinchilla-xl embed' on the workbook."
 )
 UDF_MODULE = "chinchilla_xl.addin.udfs"
+RIBBON_MODULE = "chinchilla_xl.addin.presses"
 
 
 def is_from_store(*paths: object) -> bool:

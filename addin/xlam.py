@@ -12,7 +12,10 @@ from string import Template
 
 from pyopenvba import ExcelFile
 
-from chinchilla_xl.addin.runtime import STORE_EXCEL, STORE_FOLDER, UDF_MODULE, Runtime
+from chinchilla_xl.addin import ribbon
+from chinchilla_xl.addin.buttons import NO_WORKBOOK
+from chinchilla_xl.addin.runtime import RIBBON_MODULE, STORE_EXCEL, STORE_FOLDER, UDF_MODULE, Runtime
+from chinchilla_xl.core.close.history import NO_CHANGE
 from chinchilla_xl.core.errors import EXCEL_ERRORS
 from chinchilla_xl.core.files import whole_file
 from chinchilla_xl.core.functions.catalogue import FUNCTIONS
@@ -20,6 +23,7 @@ from chinchilla_xl.core.functions.declaration import CATEGORY, Function
 from chinchilla_xl.core.functions.spreadsheet import MOST_CELLS, MOST_ROWS, TOO_LARGE, error_text
 
 _BRIDGE = "ChinchillaBridge"
+_WRITTEN = ("ThisWorkbook", _BRIDGE, "ChinchillaCells", "ChinchillaDialogs", "ChinchillaRibbon", "ChinchillaPastes")
 _RETRY = "Public Sub ChinchillaRetry()\n    AllowRetry\n    Application.CalculateFull\nEnd Sub\n"
 _AUTHOR = re.compile(rb"(<dc:creator>|<cp:lastModifiedBy>)[^<]*")
 _NEXT_LINE = " _\n        "
@@ -73,10 +77,13 @@ def modules(runtime: Runtime) -> dict[str, str]:
         "most_cells": MOST_CELLS,
         "too_large": vba_text(error_text(TOO_LARGE)),
         "error_cases": "\n".join(f'    Case "{code}": ErrorNumber = {n}' for code, n in EXCEL_ERRORS.items()),
+        "presses": RIBBON_MODULE,
+        "no_workbook": vba_text(NO_WORKBOOK),
+        "no_change": NO_CHANGE,
     }
     sources = {
         name: Template((files("chinchilla_xl.addin") / "vba" / f"{name}.bas").read_text("ascii")).substitute(blanks)
-        for name in ("ThisWorkbook", _BRIDGE, "ChinchillaCells")
+        for name in _WRITTEN
     }
     sources["ChinchillaFunctions"] = "Option Explicit\n\n" + "\n".join([*map(_wrapper, FUNCTIONS.values()), _RETRY])
     sources["ChinchillaHelp"] = (
@@ -84,6 +91,14 @@ def modules(runtime: Runtime) -> dict[str, str]:
         """    book = "'" & ThisWorkbook.Name & "'!"\n""" + "".join(map(_help, FUNCTIONS.values())) + "End Sub\n"
     )
     return {name: source.replace("\n", "\r\n") for name, source in sources.items()}
+
+
+def _as_ours(part: str, content: bytes) -> bytes:
+    """The library's blank add-in has no ribbon, and names its own author."""
+    if part == "_rels/.rels":
+        link = f'<Relationship Id="ribbon" Type="{ribbon.RELATIONSHIP}" Target="{ribbon.PART}"/></Relationships>'
+        return content.replace(b"</Relationships>", link.encode())
+    return _AUTHOR.sub(rb"\1chinchilla-xl", content) if "docProps" in part else content
 
 
 def build(path: Path, runtime: Runtime) -> None:
@@ -104,9 +119,8 @@ def build(path: Path, runtime: Runtime) -> None:
             zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as target,
         ):
             for part in built.namelist():
-                content = built.read(part)
-                # The library's blank add-in names its own author.
-                target.writestr(part, _AUTHOR.sub(rb"\1chinchilla-xl", content) if "docProps" in part else content)
+                target.writestr(part, _as_ours(part, built.read(part)))
+            target.writestr(ribbon.PART, ribbon.xml())
 
 
 def inspect(path: Path) -> tuple[Runtime, bool]:
@@ -115,4 +129,7 @@ def inspect(path: Path) -> tuple[Runtime, bool]:
         sources = {name: book.get_module(name) for name in book.module_names()}
     (record,) = re.findall(r"' Built with: (.*)", sources[_BRIDGE])
     runtime = Runtime(**json.loads(record))
-    return runtime, all(source.strip() in sources.get(name, "") for name, source in modules(runtime).items())
+    with zipfile.ZipFile(path) as package:
+        has_ribbon = ribbon.PART in package.namelist() and package.read(ribbon.PART) == ribbon.xml()
+    has_code = all(source.strip() in sources.get(name, "") for name, source in modules(runtime).items())
+    return runtime, has_ribbon and has_code

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from chinchilla_xl.addin.runtime import ADDIN_FILE, Runtime
 from chinchilla_xl.cli.options import add_output, check_output, tell
@@ -12,7 +12,8 @@ from chinchilla_xl.cli.options import add_output, check_output, tell
 def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
     actions.add_parser("install", help="Build it, and put it where Excel loads it (Windows).")
-    actions.add_parser("check", help="Call a function as Excel would, and say how to mend what fails.")
+    check = actions.add_parser("check", help="Call a function as Excel would, and say how to mend what fails.")
+    check.add_argument("--from-excel", action="store_true", help=SUPPRESS)
     actions.add_parser("remove", help="Take it away.")
     build = actions.add_parser("build", help="Write the add-in file, on any system.")
     add_output(build, f"The file to write. Call it {ADDIN_FILE}, so that 'embed' knows links to it.", required=True)
@@ -25,7 +26,7 @@ def run(arguments: Namespace) -> None:
     if arguments.action == "install":
         tell(f"Installed {installer.install()}. Restart Excel, and try =CHINCHILLA_OPT(5.76E+23).")
     elif arguments.action == "check":
-        tell(f"{installer.check()} is up to date, and Python answers.")
+        tell(f"{installer.check(arguments.from_excel)} is up to date, and Python answers.")
     elif arguments.action == "remove":
         removed = installer.remove()
         tell(f"Removed {removed}." if removed else "The add-in was not installed.")

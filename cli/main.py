@@ -13,11 +13,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NoReturn
 
-from chinchilla_xl.cli import addin, batch, embed, fit, plan, portfolio, template
-from chinchilla_xl.cli.options import tell
+from chinchilla_xl.cli import addin, batch, embed, fit, plan, portfolio, template, upgrade
+from chinchilla_xl.cli.options import as_json, tell
 from chinchilla_xl.core.errors import InputError, nearest
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.version import VERSION
+from chinchilla_xl.workbooks.tables.questions import Unanswered
 
 NOTHING_DONE = 2
 
@@ -36,8 +37,11 @@ def _parser() -> argparse.ArgumentParser:
         "chinchilla-xl", description="Split an AI compute budget between model size, training tokens and serving."
     )
     parser.add_argument("--version", action="version", version=VERSION, help="Show the version.")
+    parser.add_argument(
+        "--questions-as-json", action="store_true", help="For a program: also print a file's open questions as JSON."
+    )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (plan, portfolio, template, batch, fit, embed, addin):
+    for module in (plan, portfolio, template, batch, fit, upgrade, embed, addin):
         # An abbreviation could come to mean another input.
         command = commands.add_parser(
             module.__name__.rpartition(".")[2],
@@ -70,6 +74,18 @@ def _abandon_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _run(arguments: argparse.Namespace) -> int:
+    try:
+        return int(arguments.run(arguments) or 0)
+    except Unanswered as error:
+        if arguments.questions_as_json:
+            records = [
+                each._asdict() | {"answers": [answer._asdict() for answer in each.answers]} for each in error.questions
+            ]
+            print(as_json({"questions": records}), flush=True)
+        raise
+
+
 def main(words: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
@@ -83,7 +99,7 @@ def main(words: Sequence[str] | None = None) -> int:
         if "run" not in arguments:
             parser.print_help()
             return 0
-        return int(arguments.run(arguments) or 0)
+        return _run(arguments)
     except InputError as error:
         tell(str(error))
     except KeyboardInterrupt:

@@ -20,16 +20,16 @@ Private failedAt As Date
 Private failedSlowly As Boolean
 
 ' The brackets pass by value. By reference, COM would carry every range back again.
-Public Function CallPython(ByVal functionName As String, ByVal arguments As Variant) As Variant
+Public Function CallPython(ByVal functionName As String, ByVal arguments As Variant, Optional ByVal moduleName As String = "$module") As Variant
     If Not server Is Nothing Then
         On Error Resume Next
-        CallPython = server.CallUDF("$module", (functionName), (arguments))
+        CallPython = server.CallUDF((moduleName), (functionName), (arguments))
         If Err.Number = 0 Then Exit Function
         ' Python may have been closed: connect again.
         On Error GoTo 0
     End If
     Connect
-    CallPython = server.CallUDF("$module", (functionName), (arguments))
+    CallPython = server.CallUDF((moduleName), (functionName), (arguments))
 End Function
 
 Public Sub AllowRetry()

@@ -1,101 +1,30 @@
-"""The add-in's VBA, read back by oletools and run by pyOpenVBA's interpreter on its model of Excel.
-
-What that model lacks is stood in for: the two DLL calls, the clock, and Application.Caller and Path.
-"""
+"""The functions' VBA, and what holds for every module of the add-in."""
 
 import re
 import subprocess
 import sys
 import zipfile
-from datetime import datetime
 
 import pytest
-from oletools.olevba import VBA_Parser
 from pyopenvba.apps.excel import ExcelApplication
-from pyopenvba.interpreter import EMPTY, Interpreter, VBAArray, VBADate, VBAErrorValue, VBAObject, method, parse_module
+from pyopenvba.interpreter import Interpreter, VBAObject, method, parse_module
 
 from chinchilla_xl.addin import udfs, xlam
-from chinchilla_xl.addin.runtime import Runtime
 from chinchilla_xl.core.functions.catalogue import FUNCTIONS
-from chinchilla_xl.core.functions.spreadsheet import Numbers
 from support import close
-
-RUNTIME = Runtime.at(r"C:\Users\Café Łódź & 'Co'\env\Scripts\pythonw.exe")
-STAND_INS = """
-Public TestCaller As Variant, Python As Object, Starts As Long, Loaded As String, Started As String
-Public TestPath As String, TestNow As Date, StartTakes As Long
-Public Sub UsePython(ByVal given As Object)
-    Set Python = given
-End Sub
-Public Sub CallFrom(ByVal address As String)
-    Set TestCaller = Range(address)
-End Sub
-Public Function StrPtr(ByVal path As String) As String
-    StrPtr = path
-End Function
-Public Function LoadLibraryW(ByVal path As String) As Long
-    Loaded = path
-    LoadLibraryW = 1
-End Function
-Public Function XLPyDLLActivateAuto(ByRef result As Variant, ByVal commandLine As String, ByVal mode As Long) As Long
-    Starts = Starts + 1
-    Started = commandLine
-    TestNow = TestNow + StartTakes / 86400#
-    If Python Is Nothing Then
-        result = "Python process exited."
-        XLPyDLLActivateAuto = 1
-    Else
-        Set result = Python
-    End If
-End Function
-"""
-
-
-def from_vba(value):
-    """As COM delivers it."""
-    if isinstance(value, VBAArray):
-        if value.dimensions == 1:
-            return tuple(map(from_vba, value.items))
-        rows = value.bounds[0][1] - value.bounds[0][0] + 1
-        return tuple(tuple(map(from_vba, value.items[row::rows])) for row in range(rows))
-    if isinstance(value, VBAErrorValue):
-        return 0x800A0000 + value.number - 2**32
-    if isinstance(value, VBADate):
-        return datetime(2027, 1, 1)
-    assert not isinstance(value, VBAObject), "a Range reached Python"
-    return None if value is EMPTY else value if isinstance(value, bool | str) else float(value)
-
-
-class Server(VBAObject):
-    @method
-    def CallUDF(self, module, name, arguments):
-        assert module == udfs.__name__
-        reply = getattr(udfs, name)(*from_vba(arguments))
-        if not isinstance(reply, list):
-            return reply
-        bounds = [(0, len(reply) - 1), (0, len(reply[0]) - 1)][len(reply) == 1 :]
-        kind = "Double" if isinstance(reply, Numbers) and len(reply) > 1 else "Variant"
-        return VBAArray(
-            bounds, element_type=kind, items=[cell for column in zip(*reply, strict=True) for cell in column]
-        )
+from support.vba import RUNTIME, Server, add_functions, built_modules, run
 
 
 @pytest.fixture(scope="module")
 def modules(tmp_path_factory):
-    path = tmp_path_factory.mktemp("addin") / "chinchilla-xl.xlam"
-    xlam.build(path, RUNTIME)
-    return {name.split(".")[0]: code for *_, name, code in VBA_Parser(str(path)).extract_macros()}
+    return built_modules(tmp_path_factory.mktemp("addin"))
 
 
 @pytest.fixture
 def stopped(modules):
     excel = ExcelApplication()
     excel.add_workbook()
-    excel.add_module(STAND_INS, name="StandIns")
-    for name in ("ChinchillaBridge", "ChinchillaCells", "ChinchillaFunctions"):
-        code = re.sub(r"Private Declare .*", "", modules[name])
-        code = re.sub(r"Application\.(Caller|Path)|\b(Now)\b", lambda found: f"Test{found[1] or found[2]}", code)
-        excel.add_module(code, name=name)
+    add_functions(excel, modules)
     return excel
 
 
@@ -105,27 +34,14 @@ def excel(stopped):
     return stopped
 
 
-def run(excel, *lines):
-    """The value of the last line."""
-    name = f"Probe{abs(hash(lines))}"
-    excel.add_module(
-        "\n".join([f"Function {name}Run()", *lines[:-1], f"{name}Run = {lines[-1]}", "End Function"]), name=name
-    )
-    result = excel.interpreter.run(f"{name}Run")
-    return [shown(cell) for cell in result.items] if isinstance(result, VBAArray) else shown(result)
-
-
-def shown(cell):
-    return repr(cell) if isinstance(cell, VBAErrorValue) else cell
-
-
 def test_every_module_compiles_within_vbas_limits(modules):
     for name, code in modules.items():
         # The parser does not know WithEvents.
         assert parse_module(code.replace("WithEvents ", ""), name=name) is not None
         assert code.isascii() and max(map(len, code.splitlines())) < 1024
         assert not re.search(r"( _\r?\n.*){25}", code)
-    assert "ActiveWorkbook" not in "".join(modules.values())
+    users = {name for name, code in modules.items() if "ActiveWorkbook" in code}
+    assert users == {"ChinchillaRibbon", "ChinchillaPastes"}
 
 
 def test_every_function_is_public_with_help(modules):
