@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,15 +23,20 @@ from chinchilla_xl.cli.options import (
 from chinchilla_xl.cli.plan import _CONTRACT, _named
 from chinchilla_xl.cli.portfolio_text import portfolio_in_words
 from chinchilla_xl.core.close.standing import UNAPPROVED
-from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.core.errors import InputError, nearest, quoted
 from chinchilla_xl.core.inputs.assumptions import CONTRACT_FIELDS
 from chinchilla_xl.core.plans.brief import COVER, Named
 from chinchilla_xl.core.portfolios.inputs import CAP_INPUTS, CLOSED_THROUGH, DEFAULT_INPUTS
 from chinchilla_xl.core.portfolios.whole import Portfolio, portfolio
+from chinchilla_xl.workbooks.bills.books import BY_NAME, OTHERS, Rule
 
 _CAP, _CLOSE = "The cap", "The close"
+_REQUEST_HELP = (
+    "The request that a bill's tag or cost centre belongs to. HEADER alone, or Tags=KEY, if the values are the"
+    " requests' names. It is remembered."
+)
 # These mean nothing for a table of requests.
-_FOR_BILLS = ("use", "map", "exchange_rate", "clash", "month", "outside", "complete")
+_FOR_BILLS = ("use", "map", "exchange_rate", "clash", "month", "outside", "complete", "request")
 _FOR_TABLES = ("sheet", "column", "unit", "where", "ignore", "keep", "hidden", "decimal", "dates")
 
 
@@ -44,6 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--approve", action="store_true", help="Freeze each request's money, design and cluster.")
     held_back = add_bill_options(parser)
+    parser.add_argument("--request", action="append", default=[], metavar="HEADER=VALUE=NAME", help=_REQUEST_HELP)
     for action, text in held_back.items():
         action.help = text if action.dest in _FOR_TABLES else action.help
     groups = {
@@ -66,12 +73,23 @@ def _from_table(arguments: Namespace, options: dict[str, Any], contracts: Named)
     return portfolio(requests, contracts=contracts, **inputs | options)
 
 
+def _owner(text: str, names: Sequence[str]) -> Rule:
+    header, *parts = (part.strip() for part in readable(text).split("=", 2))
+    if len(parts) < 2:
+        return Rule(header, "".join(f"{key}:" for key in parts) + OTHERS, BY_NAME)
+    value, name = parts
+    if not (known := [each for each in names if each.lower() == name.lower()]):
+        raise InputError(f"--request names {quoted(name)}, which is no request; the nearest is {nearest(name, names)}.")
+    return Rule(header, value, known[0])
+
+
 def _with_bills(made: Portfolio, arguments: Namespace) -> Portfolio:
     records = made.records
     if not records.approval:
         raise InputError(f"{UNAPPROVED[:-1]}, with --approve.")
     start_date = cast(float, made.split.company.a.start_date)
-    found = imported(arguments, Books(records.journal, made.currency, start_date, {}, records.answers))
+    books = Books(records.journal, made.currency, start_date, {}, records.answers, made.names)
+    found = imported(arguments, books, [_owner(text, made.names) for text in arguments.request])
     tell("\n".join(found.report))
     return made.with_records(journal=found.journal, answers=found.answers)
 

@@ -16,7 +16,7 @@ _POSITION = ("approved", "spent", "forecast", "left")
 
 
 def _amount(amount: float, sign: Text) -> str:
-    return str(signed_money(amount, sign)) if abs(amount) > HALF_CENT else "-"
+    return str(signed_money(round(amount, 2), sign)) if abs(amount) > HALF_CENT else "-"
 
 
 def _amounts(row: dict[str, Any], names: tuple[str, ...], sign: Text) -> list[str]:

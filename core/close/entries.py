@@ -21,6 +21,8 @@ class Entry(NamedTuple):
     source: str = ""
     # Why the month is unusual.
     note: str = ""
+    # In a portfolio, the name of the request that it belongs to, if any.
+    request: str = ""
 
 
 JOURNAL_LINES = {

@@ -73,7 +73,7 @@ def read_dates(given: Mapping[str, object]) -> dict[str, float]:
 def _amounts(row: Mapping[str, object]) -> Iterator[tuple[str, object]]:
     """A row has a line and an amount, or else an amount under each line's name, where other_cost is Not split."""
     is_entry = "line" in row or "amount" in row
-    known = (*Entry._fields,) if is_entry else ("month", "source", "note", *JOURNAL_LINES)
+    known = ("month", "source", "note", *(("line", "amount") if is_entry else JOURNAL_LINES))
     for name in row.keys() - known:
         raise InputError(f"{name} is not a column; the nearest is {nearest(name, known)}.")
     if is_entry:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from chinchilla_xl.core.close.approval import BUDGET_LINES
+from chinchilla_xl.core.close.entries import Entry
 from chinchilla_xl.core.close.history import Change
 from chinchilla_xl.core.close.months import ClosedMonths
 from chinchilla_xl.core.close.records import CLOSE_INPUTS, MONTH, Records
@@ -10,6 +11,12 @@ from chinchilla_xl.core.close.review import Review
 from chinchilla_xl.core.plans.rows import Row, plain_row
 from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.display import month_text
+
+
+def _entry_row(entry: Entry) -> Row:
+    """Only a portfolio's entries have a request."""
+    row = entry._asdict() | {"month": MONTH.plain(entry.month)}
+    return {field: value for field, value in row.items() if field != "request"}
 
 
 def _closed_places(months: ClosedMonths) -> range:
@@ -57,6 +64,6 @@ def forecast_tables(records: Records, months: ClosedMonths, review: Review) -> R
         "uses": [{"name": line, **plain_row(use._asdict())} for line, use in found.uses.items()],
         "actuals": _variance_rows(months),
         "accruals": _accrual_rows(months),
-        "journal": [entry._replace(month=MONTH.plain(entry.month))._asdict() for entry in records.journal],
+        "journal": [_entry_row(entry) for entry in records.journal],
         "history": [plain_row(row) for row in records.history],
     }

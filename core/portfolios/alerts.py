@@ -16,6 +16,7 @@ from chinchilla_xl.core.portfolios.calendar import Times
 from chinchilla_xl.core.portfolios.inputs import AMOUNT
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.portfolios.wording import APPROACH_WORDS
+from chinchilla_xl.core.tracing.cases import to_cents
 from chinchilla_xl.core.tracing.columns import Flagged
 from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Constant, Value, choose, negated, otherwise, where
@@ -28,7 +29,8 @@ _MOST_NAMED, _MOST_MONTHS_NAMED = 4, 12
 
 
 def _money(amount: Value) -> Figure:
-    return Figure(amount, Unit.MONEY)
+    """A search ends a hair under its limit, which must not show as a lower figure."""
+    return Figure(to_cents(amount), Unit.MONEY)
 
 
 def is_over(gpus: Any, cluster: Value) -> Any:
@@ -107,7 +109,7 @@ def _of_requests(found: Split, cluster: Value) -> list[Alert]:
             "Design does not fit",
             found.effect.shortfall > 0,
             "Its fixed design no longer fits: it costs {} more than is approved.",
-            _money(found.effect.shortfall),
+            Figure(found.effect.shortfall, Unit.MONEY),
             is_breach=True,
         ),
         alert(
@@ -121,7 +123,7 @@ def _of_requests(found: Split, cluster: Value) -> list[Alert]:
             found.asks.saving > 0,
             "{} would cost {} less over its life. Quality is not compared.",
             Figure(cheapest, Unit.TEXT),
-            _money(found.asks.saving),
+            Figure(found.asks.saving, Unit.MONEY),
         ),
         alert(
             "Large cluster",
@@ -129,7 +131,7 @@ def _of_requests(found: Split, cluster: Value) -> list[Alert]:
             "It trains on {} GPUs, which is more than the company has.",
             Figure(gpus, Unit.GPUS),
         ),
-        alert("Spare money", spare > 0, "It is approved {} more than its design costs.", _money(spare)),
+        alert("Spare money", spare > 0, "It is approved {} more than its design costs.", Figure(spare, Unit.MONEY)),
         alert("Not funded", negated(bought.is_funded), "It gets nothing."),
     ]
 

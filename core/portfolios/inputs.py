@@ -54,6 +54,7 @@ _OF_PLAN = {
     for name, spec in grouped(ESSENTIALS, DEMAND, ALTERNATIVES, MODEL, SERVING_SETUP).items()
     if name not in _LEFT_OUT and not name.startswith(("proposed_", "approved_"))
 }
+_OF_PLAN["gpus"] = replace(_OF_PLAN["gpus"], default_rule="from its money")
 OWN_INPUTS = named(
     priority=Input(
         "Priority",

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.close.entries import JOURNAL_LINES, Journal, journal_of
+from chinchilla_xl.core.close.entries import JOURNAL_LINES, Entry, Journal, journal_of
 from chinchilla_xl.core.close.records import read_journal
 from chinchilla_xl.core.inputs.parsing import is_blank
 from chinchilla_xl.core.tracing.display import join
@@ -15,15 +15,6 @@ from chinchilla_xl.core.tracing.formula import Formula, Term, Value, is_number, 
 from chinchilla_xl.core.tracing.worksheet import substitute
 
 REQUEST = "request"
-
-
-class Entry(NamedTuple):
-    month: float
-    line: str
-    amount: float
-    source: str = ""
-    note: str = ""
-    request: str = ""
 
 
 class Books(NamedTuple):
@@ -42,7 +33,7 @@ def read_entries(rows: Iterable[Mapping[str, object]], currency: str) -> list[En
     for row in rows:
         name = "" if is_blank(row.get(REQUEST)) else str(join(row[REQUEST]))
         others = {field: cell for field, cell in row.items() if field != REQUEST}
-        found += [Entry(*entry[:5], name) for entry in read_journal([others], currency)]
+        found += [entry._replace(request=name) for entry in read_journal([others], currency)]
     return found
 
 

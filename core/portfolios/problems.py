@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.close.problems import FAR_FROM_BUDGET
-from chinchilla_xl.core.close.problems import _of_journal as of_journal
+from chinchilla_xl.core.close.problems import FAR_FROM_BUDGET, of_journal
 from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
@@ -72,7 +71,7 @@ def close_alerts(
         cash = step("Forecast, in cash", outlook.company.forecast + budget.cash - budget.total_cost, Unit.MONEY)
         of_company = [
             _problem("No approval", is_closed & (approvals == 0), UNAPPROVED),
-            *of_journal(books, a.start_date),
+            *of_journal(journal, a.start_date),
             _problem(
                 "Unknown request",
                 strangers > 0.5,

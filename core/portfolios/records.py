@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from chinchilla_xl.core.portfolios.journal import Entry
+from chinchilla_xl.core.close.entries import Entry
 
 
 class Records(NamedTuple):

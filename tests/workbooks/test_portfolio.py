@@ -10,7 +10,7 @@ from chinchilla_xl.core import portfolio
 from chinchilla_xl.core.portfolios.inputs import MOST_REQUESTS
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
 from support import ROOT, close, shared
-from support.office import Values, convert, differences, edited, recalculate
+from support.office import Values, by_hand, convert, differences, edited, recalculate
 from support.portfolios import followed, portfolio_of, shared_portfolio
 
 PAGES = ("Summary", "Results", "Charges", "Timeline", "Spend", "Approval", "Checks")
@@ -205,3 +205,84 @@ def test_repeated_names_and_shifted_priorities_are_told(command):
     assert "A name is repeated in rows 2, 4" in command("portfolio", "asks.csv", "--budget", "12M")[2]
     status, _, said = command("portfolio", "asks.csv", "--budget", "12M", "--keep", "2-4")
     assert status == 0 and "P0 is shown as 1" in said
+
+
+def test_a_saved_portfolio_keeps_its_contracts_approval_and_journal(command):
+    made = followed(5)
+    portfolio_workbook(made).save(Path("p.xlsx"))
+    status, printed, said = command("portfolio", "p.xlsx", "--json", "-o", "again.xlsx")
+    assert (status, json.loads(printed)) == (0, json.loads(json.dumps(made.as_dict()))), said
+    assert differences(Values("p.xlsx"), Values("again.xlsx"), (*PAGES, "Sourcing", "Actuals")) == {}
+    terms = "One: gpus=8, price=2, end=2029-01-31"
+    found = json.loads(command("portfolio", "again.xlsx", "--json", "--contract", terms)[1])
+    assert [(row["name"], row["gpus"] == 8) for row in found["contracts"]] == [
+        ("One", True),
+        ("Two", False),
+        ("Three", False),
+    ]
+
+
+def test_one_paste_approves_and_the_journal_can_be_typed(tmp_path):
+    asks = [
+        {"name": "A", "budget": 4e6},
+        {"name": "B?", "budget": 4e6},
+        {"name": "Bo", "budget": 1e6, "kind": "amount"},
+    ]
+    portfolio_workbook(portfolio(asks, budget=6e6, price=2, **START)).save(tmp_path / "p.xlsx")
+    top = int(Values(tmp_path / "p.xlsx").address("Actuals", "Month", "A").rpartition("A")[2]) + 1
+    rows = [("B?", "Final run", 5e5), ("Bo", "Fixed costs", 9e4), ("", "Other costs", 2e4)]
+    steps = [["paste_values", "to_approve", "approved"]]
+    steps += [["type", f"A{top + 20 * place}", "=DATE(2027;2;1)", *row] for place, row in enumerate(rows)]
+    (path,) = by_hand(tmp_path / "p.xlsx", "Actuals", {"typed": steps}, tmp_path).values()
+    actuals = [{"month": "2027-02", "request": name, "line": line, "amount": amount} for name, line, amount in rows]
+    book = Values(path)
+    assert not book.errors() and book.row("Spend", "B?")[1] == 5e5
+    assert_shows(book, portfolio(asks, budget=6e6, price=2, **START, approve=True, actuals=actuals))
+
+
+def test_a_bill_is_given_to_requests_by_cost_centre_and_by_tag(command):
+    Path("asks.csv").write_text("name,ask\nSearch,2M\nAds,1M\n")
+    command("portfolio", "asks.csv", "--budget", "5M", "--start-date", "2027-02-01", "--approve", "-o", "a.xlsx")
+
+    def spent(book, *words):
+        status, printed, said = command("portfolio", book, "--json", *words)
+        assert status == 0, said
+        found = json.loads(printed)
+        return [*(row["spent"] for row in found["projects"]), found["spent_by_no_request"]], said
+
+    for month, file in (("02-28", "feb.csv"), ("03-31", "mar.csv")):
+        rows = (f"2027-{month},{centre},{amount}\n" for centre, amount in (("search", 3e5), (4100, 2e5), ("IT", 1e4)))
+        Path(file).write_text("Date,Cost centre,Amount\n" + "".join(rows))
+    owners = ("--request", "Cost centre", "--request", "Cost centre=4100=ads")
+    found, said = spent("a.xlsx", "--actuals", "feb.csv", *owners, "-o", "b.xlsx")
+    assert found == [3e5, 2e5, 1e4] and "10,000.00 belongs to no request. Under Cost centre, it has IT." in said
+    # The map is remembered, and a bill that comes again takes its own place.
+    assert spent("b.xlsx", "--actuals", "mar.csv", "--actuals", "feb.csv")[0] == [6e5, 4e5, 2e4]
+
+    header = "BillingPeriodStart,ChargePeriodStart,ChargePeriodEnd,BilledCost,EffectiveCost,BillingCurrency,Tags\n"
+    tags = ('"{""team"": ""search""}"', '"{""team"": ""growth"", ""env"": ""prod""}"', "{}")
+    rows = (
+        f"2027-02-01,2027-02-01,2027-03-01,{cost},{cost},USD,{tag}\n"
+        for cost, tag in zip((7, 20, 100), tags, strict=True)
+    )
+    Path("focus.csv").write_text(header + "".join(rows))
+    owners = ("--request", "Tags=team", "--request", "Tags=team:growth=Ads")
+    assert spent("a.xlsx", "--actuals", "focus.csv", *owners)[0] == [7, 20, 100]
+    assert (
+        "is no request; the nearest is Ads"
+        in command("portfolio", "a.xlsx", "--actuals", "feb.csv", "--request", "A=b=Adds")[2]
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (("--actuals", "asks.csv"), "--actuals is for a saved portfolio"),
+        (("--request", "Team"), "--request is for a bill"),
+        (("--contract", "Main: gpus=8, price=2"), "contract_end is missing"),
+    ],
+)
+def test_options_that_are_refused(command, words, cause):
+    Path("asks.csv").write_text("name,ask\nSearch,2M\n")
+    status, _, said = command("portfolio", "asks.csv", "--budget", "5M", *words)
+    assert status == 2 and cause in said

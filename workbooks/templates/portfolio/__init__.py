@@ -62,7 +62,8 @@ def _common(inputs: InputSheet, given: Mapping[str, Any]) -> tuple[dict[str, Any
     for group in GROUPS:
         if names := [name for name, spec in DEFAULT_INPUTS.items() if spec.group == group]:
             is_open = group == ESSENTIALS or not given.keys().isdisjoint(names)
-            inputs.block(f"For each request that leaves it empty: {group[0].lower()}{group[1:]}", names, "", is_open)
+            topic = group[0].lower() + group[1:].removesuffix(" and revenue")
+            inputs.block(f"For each request that leaves it empty: {topic}", names, "", is_open)
     cover = {**_COVER_DEFAULTS, "plan_date": serial(date.today()), **given}
     labels = {name: inputs.add_label(spec, cover[name]) for name, spec in COVER.items()}
     common: dict[str, Any] = {}
@@ -109,7 +110,7 @@ def portfolio_workbook(made: Portfolio, catalogue: Catalogue = Catalogue()) -> B
     stands, of_spend = spend.write(page, outlook)
     approval.write(page)
     checks.check_balances([*shown.balances, *balances, *charges.write(page), *of_spend])
-    summary.write(page, shown, chart, stands, checks.list_alerts(alerts))
+    summary.write(page, shown, chart, count(approved["approved"]) > 0, stands, checks.list_alerts(alerts))
     checks.show_on_every_sheet()
     reference.add_constants()
     reference.add_rough_rates()

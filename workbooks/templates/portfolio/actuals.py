@@ -56,6 +56,8 @@ def new_sheet(book: Book, records: Records, reference: Reference, names: Formula
         whole = book.define(f"{TABLE}_{name}", Formula([table.headers[-1], end]))
         # The header is left out of the values, as a month's limits leave it out of every sum.
         ranges[name] = Formula.of(whole.text, (None, *(each.value for each in cells.terms)))
+    # It follows a column of figures, and needs room on its left.
+    sheet.put(table.header_row, list(COLUMNS).index("source") + 1, COLUMNS["source"][0], "header note")
     book.define(TABLE, Formula([table.headers[0], end]))
     validate(sheet, f"A{table.first_row}:A{bottom}", MONTH, reference)
     for letter, choices in (("B", names.text), ("C", f'"{",".join(JOURNAL_LINES.values())}"')):

@@ -31,9 +31,9 @@ def write(page: Page) -> list[Balance]:
         own = workings.line("Its approach", where(found.requests.kind == AMOUNT, "", own))
         best = workings.line("Its cheapest", where(np.isfinite(cheapest), choose(cheapest, *APPROACH_WORDS), ""))
 
-    widths = [22, *[11.5] * (_QUARTERS + 4), 14, 14, 11]
+    widths = [20, *[12.5] * (_QUARTERS + 4), 13, 13, 11]
     sheet = page.sheet("Charges", "Each request's budget", _PURPOSE, widths, landscape=True)
-    table = RequestTable(page, sheet)
+    table = RequestTable(page, sheet, under_header=1)
     sheet.frozen = f"B{table.first_row}"
     for place, row in enumerate(by_quarter):
         table.column(quarters.label[place], row)

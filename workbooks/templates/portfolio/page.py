@@ -38,11 +38,15 @@ class Page(NamedTuple):
 class RequestTable:
     """A request on each row. Totals stand above them, because spare rows follow."""
 
-    def __init__(self, page: Page, sheet: Sheet) -> None:
-        self._sheet, self._total_row, self._columns = sheet, sheet.row, 1
-        sheet.put(sheet.row, 1, "All requests", "total label")
-        sheet.row += 1
+    def __init__(self, page: Page, sheet: Sheet, under_header: int = 0) -> None:
+        """`under_header` rows are left free, and the last of them takes the totals. Otherwise those come first."""
+        self._sheet, self._columns, top = sheet, 1, sheet.row
+        sheet.row += not under_header
         self._table = table = sheet.table(len(page.names.terms), one_by_one(page.split.requests.in_use))
+        table.first_row += under_header
+        sheet.row += under_header
+        self._total_row = table.first_row - 1 if under_header else top
+        sheet.put(self._total_row, 1, "All requests", "total label")
         sheet.worksheet.print_title_rows = f"{table.header_row}:{table.header_row + 1}"
         self.first_row = table.first_row
         # Those of the last column that was added.

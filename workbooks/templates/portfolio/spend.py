@@ -24,17 +24,17 @@ def write(page: Page, outlook: Forecast) -> tuple[Formula, list[Balance]]:
     found, is_closed = page.split, outlook.closing.open_from > 0
     words = position(outlook.closing.open_from, *outlook.company[:2], page.common["budget"], page.book.sign)
     stands = page.workings.line("Where the company stands", where(is_closed, words, ""))
-    sheet = page.sheet("Spend", "Who has spent what", _PURPOSE, [34, *[14.5] * 7], landscape=True)
+    sheet = page.sheet("Spend", "Who has spent what", _PURPOSE, [32, *[13.5] * 7], landscape=True)
     sheet.paragraph(where(is_closed, stands, _PROMPT), "lead")
-    top, sheet.row = sheet.row, sheet.row + 3
-    table = RequestTable(page, sheet)
+    table = RequestTable(page, sheet, under_header=4)
+    top = table.first_row - 4
     sheet.frozen = f"B{table.first_row}"
     approved = table.column("Approved", found.each.approved)
     spent, forecast, left = map(table.column, ("Spent", "Forecast", "Left, after the forecast"), outlook.each)
     sheet.warn(table.cells, "AND(ISNUMBER({0}),{0}<-1)")
-    table.column("Approved hours", outlook.hours, Unit.HOURS)
-    table.column("Share of idle hours", outlook.idle_hours, Unit.HOURS)
-    table.column("Share of their cost", outlook.idle_cost)
+    table.column("Hours approved", outlook.hours, Unit.HOURS)
+    table.column("Its share of idle hours", outlook.idle_hours, Unit.HOURS)
+    table.column("Its share of their cost", outlook.idle_cost)
 
     def row(at: int, label: str, *figures: Any, role: str = "value") -> list[Formula]:
         sheet.put(at, 1, label, "total label" if role == "total" else "label")

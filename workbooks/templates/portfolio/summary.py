@@ -24,7 +24,7 @@ from chinchilla_xl.workbooks.templates.portfolio.results import Shown
 _MOST_ROWS, _ALERTS = 12, 6
 
 
-def _lead(page: Page) -> Any:
+def _lead(page: Page, is_approved: Any) -> Any:
     found, sign = page.split, page.book.sign
     asked, approved, _ = found.totals
     with page.workings.section("The Summary's lead", found.requests.in_use):
@@ -38,7 +38,8 @@ def _lead(page: Page) -> Any:
     verb = where(is_cut.count > 1, "are", "is")
     who = fill(" {} {} cut, by {} in all.", is_cut.listed(page.names, 4), verb, money(in_cuts, sign))
     return join(
-        fill("Approve {} of the {} asked for.", money(approved, sign), money(asked, sign)),
+        where(is_approved, "Approved: ", "Approve "),
+        fill("{} of the {} asked for.", money(approved, sign), money(asked, sign)),
         where(is_cut.count > 0, who, " Every request has all that it needs."),
         where(spare > 0, fill(" Fixed designs need {} less than they ask for.", money(spare, sign)), ""),
     )
@@ -49,12 +50,13 @@ def _company(page: Page) -> Any:
     times, sign, end = page.split.times, page.book.sign, page.common["budget_end"]
     spend = times.budget
     figures = {
+        "Charged": spend.charges,
         "Price differences": spend.price_difference,
         "Paid ahead of cost": spend.cash - spend.total_cost,
         "Cost after the budget period": times.life.total_cost - spend.total_cost,
     }
     with page.workings.section("The Summary's sentence on the company"):
-        difference, ahead, later = (step(label, to_cents(each), Unit.MONEY) for label, each in figures.items())
+        charges, difference, ahead, later = (step(label, to_cents(each), Unit.MONEY) for label, each in figures.items())
 
     def unless_nothing(amount: Any, template: str, more: str = "", less: str = "") -> Any:
         words = [money(abs(amount), sign), *([where(amount > 0, more, less)] if more else [])]
@@ -62,7 +64,7 @@ def _company(page: Page) -> Any:
 
     return join(
         where(np.isfinite(end), fill("Through {}, the", date_text(end)), "The"),
-        fill(" teams are charged {}.", money(spend.charges, sign)),
+        fill(" plan charges the teams {}.", money(charges, sign)),
         unless_nothing(spend.idle_cost, " Idle contract hours cost the company a further {}."),
         unless_nothing(difference, " The hours that they use cost {} {} than they are charged.", "more", "less"),
         unless_nothing(ahead, " Up-front payments make cash {} {} than cost.", "more", "less"),
@@ -70,9 +72,9 @@ def _company(page: Page) -> Any:
     )
 
 
-def _tiles(page: Page, sheet: Sheet, shown: Shown, requests: Any) -> None:
+def _tiles(page: Page, sheet: Sheet, shown: Shown, requests: Any, is_closed: Any) -> None:
     found, sign, cap = page.split, page.book.sign, page.common["budget"]
-    (asked, approved, _), cash = found.totals, found.times.budget.cash
+    (asked, approved, _), cash = found.totals, page.workings.line("Cash", to_cents(found.times.budget.cash))
     held = fill("{} of it is held as contingency.", money(cap - found.available, sign))
     left = fill("{} is not allocated.", money(shown.unallocated, sign))
     against_cap = fill("In cash: {} {} the cap.", money(abs(cap - cash), sign), where(cash > cap, "over", "under"))
@@ -82,22 +84,21 @@ def _tiles(page: Page, sheet: Sheet, shown: Shown, requests: Any) -> None:
         Tile("Asked for", money(asked, sign), fill("In {} request{}.", fixed(requests), where(requests > 1, "s", ""))),
         Tile("Approved", money(approved, sign), where(shown.unallocated > 0, left, "All that the cap allows.")),
         Tile(
-            "The company spends",
+            where(is_closed, "The company planned", "The company spends"),
             money(cash, sign),
             where(abs(cap - cash) > WHOLE_UNIT, against_cap, "In cash: all of the cap."),
         ),
     )
 
 
-def write(page: Page, shown: Shown, cash_chart: Any, stands: Formula, alerts: Alerts) -> None:
+def write(page: Page, shown: Shown, cash_chart: Any, is_approved: Any, stands: Formula, alerts: Alerts) -> None:
     sheet = page.sheet("Summary", join(page.cover["title"], ""), byline(page.cover), [13.4] * 8)
     sheet.one_page = True
     requests = page.workings.line("Requests", count(whole(page.split.each.asked)), Unit.COUNT)
-    sheet.paragraph(_lead(page), "lead", lines=2)
-    _tiles(page, sheet, shown, requests)
-    sheet.paragraph(
-        join(where(stands == "", "", join(stands, " The other figures here are the plan's. ")), _company(page)), lines=3
-    )
+    sheet.paragraph(_lead(page, is_approved), "lead", lines=2)
+    _tiles(page, sheet, shown, requests, stands != "")
+    sheet.paragraph(_company(page), lines=2)
+    sheet.paragraph(stands)
     _requests(page, sheet, shown, requests)
     sheet.chart(cash_chart, 12)
     alert_lines(sheet, alerts, _ALERTS)

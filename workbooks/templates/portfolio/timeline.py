@@ -24,7 +24,7 @@ from chinchilla_xl.workbooks.templates.portfolio.page import Page
 _PURPOSE = "Every request together, with the contracts that they share."
 _GPUS = "Each is the month's average, and all chips count alike. A contract covers only its own chip."
 _SPARE_PERIODS = 1
-# So that all the months fit one page.
+# So that the quarters fit one page, and the months another.
 _LOW_ROW = 12.5
 _PAID_FOR, _BORNE_BY = ("contract_cost", "on_demand_cost", "other_costs"), ("charges", "idle_cost", "price_difference")
 # The totals that have a defined name: over the whole life, and in the budget period.
@@ -82,6 +82,7 @@ def _quarters(page: Page, sheet: Sheet) -> tuple[Any, Balance]:
     table.column("So far", total(so_far(cash)), Unit.MONEY)
     for name in (*_BORNE_BY, "total_cost"):
         table.column(getattr(SPEND_LABELS, name), to_cents(getattr(quarters.spend, name)), Unit.MONEY)
+    sheet.grid.heights |= dict.fromkeys(range(table.first_row, sheet.row), _LOW_ROW)
     budget, life = found.times.budget, found.times.life
     parts = {
         "In the quarters below": total(span(cash)),
@@ -104,7 +105,7 @@ def _quarters(page: Page, sheet: Sheet) -> tuple[Any, Balance]:
 
 def _months(page: Page, sheet: Sheet) -> None:
     times, cluster = page.split.times, page.common["cluster"]
-    chart = sheet.reserve(13)
+    chart = sheet.reserve(11)
     sheet.heading("GPUs by month", _GPUS, new_page=True)
     table = sheet.table(MONTHS, times.months.is_live, units=False)
     labels = table.column("Month", times.months.label, Unit.TEXT)
@@ -118,7 +119,7 @@ def _months(page: Page, sheet: Sheet) -> None:
     sheet.grid.heights |= dict.fromkeys(range(table.first_row, sheet.row), _LOW_ROW)
     with chart:
         count = _charted(times.months.is_live)
-        sheet.chart(bars("GPUs needed", labels[:count], {"GPUs": needed[:count]}, Axis("GPUs", "#,##0")), 12)
+        sheet.chart(bars("GPUs needed", labels[:count], {"GPUs": needed[:count]}, Axis("GPUs", "#,##0")), 11)
 
 
 def _name(page: Page, spend: Spend, names: dict[str, str]) -> None:

@@ -1,0 +1,44 @@
+"""Which of a portfolio's requests each row of a bill belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from chinchilla_xl.core.errors import listed
+from chinchilla_xl.workbooks.bills.asking import as_shown, largest_first
+from chinchilla_xl.workbooks.bills.bill import Bill, in_money
+from chinchilla_xl.workbooks.bills.books import BY_NAME, OTHERS, Rule
+from chinchilla_xl.workbooks.tables.filters import is_wanted
+
+_MOST_NAMED = 6
+
+
+def excuse_columns(bill: Bill, owners: Sequence[Rule]) -> None:
+    """A column that gives the request is explained, and raises no question."""
+    titles = {bill.title(rule.header) for rule in owners}
+    bill.unknown = [title for title in bill.unknown if title not in titles]
+
+
+def _in_order(owners: Sequence[Rule], names: Sequence[str]) -> Iterator[Rule]:
+    """A value that is mapped comes first, then one that is a request's name, and then every other."""
+    yield from (rule for rule in owners if rule.outcome != BY_NAME and rule.value != OTHERS)
+    for rule in (rule for rule in owners if rule.outcome == BY_NAME):
+        yield from (Rule(rule.header, rule.value.removesuffix(OTHERS) + name, name) for name in names)
+    yield from (rule for rule in owners if rule.outcome != BY_NAME and rule.value == OTHERS)
+
+
+def give_requests(bill: Bill, owners: Sequence[Rule], names: Sequence[str]) -> None:
+    """A plan has no `names`. What no rule fits belongs to no request, and the report says how much that is."""
+    charges, title = bill.charges, None
+    for rule in _in_order(owners, names):
+        if own := bill.title(rule.header):
+            title, values = title or own, bill.labels[own]
+            fitting = [value for value in values.unique() if rule.value == OTHERS or is_wanted(value, [rule.value])]
+            charges.loc[values.isin(fitting) & (charges["request"] == ""), "request"] = rule.outcome
+    left = (charges["request"] == "") & (charges["amount"] != 0)
+    if names and left.any():
+        why = "Say whose it is with --request."
+        if title:
+            held = largest_first(charges[left], as_shown(bill.labels[title][left]).replace("", "(blank)"))
+            why = f"Under {title}, it has {listed(held[:_MOST_NAMED])}."
+        bill.notes.append(f"{in_money(charges[left])} belongs to no request. {why}")
