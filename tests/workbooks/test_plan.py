@@ -11,7 +11,7 @@ from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from support import CONTRACT_EXAMPLE, SERVED, close, random_plans, synthetic_runs
 from support.answers import APPROACHES, BREAK_EVEN_BILL, COSTED, FINANCED, SCENARIOS, YEARS
-from support.office import Values, differences, table_cell, typed_in
+from support.office import Values, by_hand, differences, recalculate, table_cell, typed_in
 
 
 def write(path, inputs):
@@ -258,3 +258,34 @@ def test_each_check_fails_when_its_sum_is_broken(tmp_path):
     ):
         assert values.row("Checks", claim)[2] == 1, claim
         assert all("Do not rely" in values[f"{sheet}!A3"] for sheet in ("Summary", "Financials", "Inputs", "Model"))
+
+
+def test_rows_and_cells_that_are_moved_by_hand(tmp_path):
+    path = write(tmp_path / "plan.xlsx", SERVED | CONTRACT | {"by_month": [{"month": "2027-02", "other_costs": 5e5}]})
+    stored = Values(path)
+    typed, price, serving = (
+        int(place.rpartition("A")[2])
+        for place in (
+            stored.address("Model", "Other costs (0 if empty)", "A"),
+            stored.address("Sourcing", "Contract price", "A"),
+            stored.address("Model", "Serving", "A"),
+        )
+    )
+    moved = [["insert", serving], ["go_to", "Sourcing"], ["insert", price]]
+    edits = {
+        "moved": ([*moved, ["cut", f"D{price - 3}:D{price + 7}", f"F{price - 3}"]], PASSED),
+        "cut": ([["cut", f"D{typed}", f"F{typed}"]], PASSED),
+        "widened": ([["insert_column", 9]], "Do not rely"),
+    }
+    paths = by_hand(path, "Model", {name: steps for name, (steps, _) in edits.items()}, tmp_path)
+    for name, (_, words) in edits.items():
+        assert words in Values(paths[name])["master_check"], name
+    assert Values(paths["moved"])["idle_cost"] == close(stored["idle_cost"], 1e-6)
+    assert Values(paths["cut"]).row("Model", "Other costs", -1)[2:5] == (0, 0, 5e5)
+
+    def as_excel_cuts(workbook):
+        """It moves the end of a range with the cell, which LibreOffice does not."""
+        name = workbook.defined_names["other_costs"]
+        name.attr_text = name.attr_text.replace("$D$", "$F$")
+
+    assert "was cut or deleted" in recalculate([(path, {"": as_excel_cuts})], tmp_path)[0]["master_check"]

@@ -26,6 +26,7 @@ EXCEL_2016 = {
     "AND",
     "ASINH",
     "CHOOSE",
+    "COLUMNS",
     "COUNT",
     "COUNTA",
     "CHAR",

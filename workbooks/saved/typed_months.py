@@ -34,7 +34,8 @@ class TypedMonths:
         self._replaced: set[float] = set()
         headers = saved.rows(TYPED_MONTHS)[0]
         for name in _FIGURES:
-            for number, cell in enumerate(saved.rows(name)[0]):
+            for cell in saved.rows(name)[0]:
+                number = cell.column - headers[0].column
                 if not is_blank(cell.value):
                     self._cells.append((self._month_of(headers[number:], number, cell), name, cell))
 

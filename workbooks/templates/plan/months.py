@@ -16,7 +16,7 @@ from chinchilla_xl.core.finance.drivers import signed
 from chinchilla_xl.core.inputs.assumptions import BY_MONTH_COLUMNS, Assumptions
 from chinchilla_xl.core.inputs.tables import ByMonth
 from chinchilla_xl.core.tracing.dates import month_start, months_between
-from chinchilla_xl.core.tracing.formula import COLUMN, Formula, where
+from chinchilla_xl.core.tracing.formula import COLUMN, Formula, call, where
 from chinchilla_xl.core.tracing.periods import FIRST_MONTHS, MONTHS, PERIODS
 from chinchilla_xl.core.tracing.steps import Place
 from chinchilla_xl.core.tracing.units import Unit
@@ -84,6 +84,8 @@ def typed_rows(sheet: Sheet, reference: Reference, given: Assumptions, start_dat
         row = rows[name] = book.define(name, cells)
         is_bad = (filled(row) > count(row)) | (least(spec.low, row) < spec.low) | (most(row) > spec.high)
         rules.append(Rule(is_bad, f"{spec.label}, typed by month on the Model sheet, must be {allowed(spec)}."))
+        cut = f"An end cell of the row {spec.label}, on the Model sheet, was cut or deleted. Undo that, and copy it instead."
+        rules.append(Rule(call("COLUMNS", len, row) != call("COLUMNS", len, rows["month"]), cut))
     sheet.row += 1
     return ByMonth(**rows), rules
 
