@@ -84,7 +84,7 @@ def typed_rows(sheet: Sheet, reference: Reference, given: Assumptions, start_dat
         row = rows[name] = book.define(name, cells)
         is_bad = (filled(row) > count(row)) | (least(spec.low, row) < spec.low) | (most(row) > spec.high)
         rules.append(Rule(is_bad, f"{spec.label}, typed by month on the Model sheet, must be {allowed(spec)}."))
-        cut = f"An end cell of the row {spec.label}, on the Model sheet, was cut or deleted. Undo that, and copy it instead."
+        cut = f"An end cell of the row {spec.label}, on Model, was cut or deleted. Undo that, and copy it instead."
         rules.append(Rule(call("COLUMNS", len, row) != call("COLUMNS", len, rows["month"]), cut))
     sheet.row += 1
     return ByMonth(**rows), rules
