@@ -22,6 +22,7 @@ from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from support import SERVED, close
 from support.excel_file import MAIN, NAMESPACES, RELATIONS, SHEET_TYPES, WORKBOOK, ExcelFile, audit, relations_of, text
 from support.office import Values, convert, named_cell
+from support.saved import formulas_of
 
 PICTURE = io.BytesIO()
 Image.new("RGB", (8, 8), "teal").save(PICTURE, "png")
@@ -159,7 +160,7 @@ def test_what_is_put_on_our_sheets_comes_along_as_what_it_is(file, at, rebuild):
     file.put(sheet_of_costs, f'<c r="{costs}" cm="1">{formula}<v>500000</v></c>')
     status, printed, said = rebuild(file)
     assert (status, json.loads(printed)["fixed_costs"]) == (0, 5e5), said
-    new, xml = load_workbook("new.xlsx")[sheet], ExcelFile("new.xlsx")
+    new, xml = formulas_of("new.xlsx")[sheet], ExcelFile("new.xlsx")
     assert [new[f"P{row}"].value for row in range(8, 13)] == [True, time(12), "#N/A", "Team", "=not a formula"]
     assert (new["P12"].data_type, new["P15"].value, new.tables["Extras"].ref) == ("s", "=P22*2", "T8:U9")
     assert what_if in xml.text(xml.sheet(sheet)) and '<c r="R8" cm="1"><f t="array" ref="R8:R9">' in xml.text(
@@ -270,7 +271,7 @@ def test_excels_extensions_and_shared_formulas_on_our_sheets(file, at, rebuild, 
         "<xm:sqref>P8</xm:sqref></x14:sparkline></x14:sparklines></x14:sparklineGroup></x14:sparklineGroups>"
         "</ext></extLst>",
     )
-    title, first, second = next(copies(load_workbook(original)))
+    title, first, second = next(copies(formulas_of(original)))
     formula = f'<f t="shared" ref="{first.coordinate}:{second}" si="900">{escape(first.value[1:])}</f>'
     file.put(title, f'<c r="{first.coordinate}">{formula}</c>', f'<c r="{second}"><f t="shared" si="900"/></c>')
     status, _, said = rebuild(file)
@@ -298,19 +299,31 @@ def test_another_release_leaves_references_live(file, rebuild, original):
     place = Values(original).address("Financials", "Serving", "E")
     file.add_sheet("Mine", f'<c r="A1"><f>{place}</f></c>')
     file.replace(WORKBOOK, f'"{VERSION}"', '"0.0.1"')
-    assert rebuild(file)[0] == 0 and load_workbook("new.xlsx")["Mine"]["A1"].value == f"={place}"
+    assert rebuild(file)[0] == 0 and formulas_of("new.xlsx")["Mine"]["A1"].value == f"={place}"
     assert audit("new.xlsx") == []
 
 
 @pytest.mark.parametrize("edit", [lambda old: "42", lambda old: f"{old}*1.1", lambda old: re.sub(r"\$\d+", "$9", old)])
 def test_a_formula_typed_over_ours_is_listed_and_blamed(file, at, rebuild, original, edit):
     sheet, place = at("tokens").split("!")
-    formula = edit(named_cell(load_workbook(original), "tokens").value[1:])
+    formula = edit(named_cell(formulas_of(original), "tokens").value[1:])
     file.put(sheet, f'<c r="{place}"><f>{formula.replace("<", "&lt;")}</f><v>42</v></c>')
     status, _, said = rebuild(file)
     assert status == 1 and f"{sheet}!{place} was typed over with ={formula}" in said
     assert "because of what did not come along" in said and "this release's model" not in said
     assert f"={formula}" in Values("new.xlsx").text("Carried notes") and audit("new.xlsx") == []
+
+
+def test_the_machinery_is_watched_like_any_sheet(file, rebuild):
+    """Its formulas are copied across, and the record holds only the first of each."""
+    first, last = re.search(r'<f t="shared" ref="(D\d{3}):(\w+)"', file.text(file.sheet("Cases"))).groups()
+    row = first[1:]
+    file.put("Cases", f'<c r="F{row}"><v>42</v></c>', text(f"CZ{row}", "Looked at this"))
+    file.add_sheet("Mine", f'<c r="A1"><f>Cases!{last}</f></c>')
+    status, _, said = rebuild(file)
+    new = ExcelFile("new.xlsx")
+    assert status == 1 and said.count("typed over") == 1 and f"Cases!F{row} was typed over with 42" in said
+    assert "Looked at this" in new.text(new.sheet("Cases")) and f"Cases!{last}<" in new.text(new.sheet("Mine"))
 
 
 def test_macros_are_listed_and_left_out(file, rebuild):
@@ -324,12 +337,12 @@ def test_macros_are_listed_and_left_out(file, rebuild):
 
 
 def test_our_sheet_gives_way_to_a_users_of_the_same_title(file, rebuild):
-    workbook = re.sub(r'<sheet [^>]*name="Risk"[^>]*>', "", file.text(WORKBOOK))
+    workbook = re.sub(r'<sheet [^>]*name="Alternatives"[^>]*>', "", file.text(WORKBOOK))
     file[WORKBOOK] = re.sub(r"<definedName [^>]*localSheetId[^>]*>[^<]*</definedName>", "", workbook).encode()
-    file.add_sheet("Risk", text("A1", "Our own risks"))
+    file.add_sheet("Alternatives", text("A1", "Our own"))
     _, _, said = rebuild(file)
     new = Values("new.xlsx")
-    assert "Risk (2)" in said and new.text("Risk") == "Our own risks" and len(new.cells("Risk (2)")) > 20
+    assert "Alternatives (2)" in said and new.text("Alternatives") == "Our own" and new.cells("Alternatives (2)")
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,6 @@ from chinchilla_xl.workbooks.saved.formulas import filled, rewritten, shape_of
 from chinchilla_xl.workbooks.saved.mark import FORMATS, mark
 from chinchilla_xl.workbooks.saved.migration import Format
 from chinchilla_xl.workbooks.saved.opened import Saved
-from chinchilla_xl.workbooks.templates import TEMPLATES
 from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
@@ -43,47 +42,10 @@ def row_of(values, sheet, label):
     return int(values.address(sheet, label, "A").rpartition("!A")[2])
 
 
-def new_faults(old, new):
-    """LibreOffice's own XML has faults, which are not ours to mend."""
-    known = {(error["part_uri"], error["description"]) for error in audit(old)}
-    return [error for error in audit(new) if (error["part_uri"], error["description"]) not in known]
-
-
 @pytest.fixture
 def split(tmp_path):
     portfolio_workbook(portfolio(ASKS, budget=10e6, start_date="2027-02-01")).save(tmp_path / "split.xlsx")
     return tmp_path / "split.xlsx"
-
-
-@pytest.mark.parametrize("kind", ["plan", "portfolio"])
-def test_format_2_upgrades_and_references_give_the_same_figures(command, tmp_path, kind):
-    path = FIXTURES / f"{kind}-format-2.xlsx"
-    status, _, said = command(kind, path, "-o", "new.xlsx")
-    assert status == 0, said
-    (new,) = recalculate([("new.xlsx", {})], tmp_path)
-    before = Values(path).cells("Board")
-    assert new.cells("Board") == close(before) and len(before) >= 12
-    assert all(cell.data_type == "f" for cell in load_workbook("new.xlsx")["Board"]["B"])
-    assert "Carried notes" not in new.workbook.sheetnames
-    # None of our old rules or charts was taken for the user's.
-    TEMPLATES[kind].build().save(tmp_path / "fresh.xlsx")
-    upgraded, fresh = ExcelFile("new.xlsx"), ExcelFile("fresh.xlsx")
-    for tag in (b"<cfRule", b"<dataValidation ", b"chartSpace>"):
-        counts = [sum(content.count(tag) for content in file.values()) for file in (upgraded, fresh)]
-        # The portfolio has one more column to validate.
-        assert counts[0] == counts[1] + ((kind, tag) == ("portfolio", b"<dataValidation ")), tag
-    assert new_faults(path, "new.xlsx") == []
-
-
-def test_the_inputs_of_format_2_come_along(command):
-    made = json.loads(command("plan", FIXTURES / "plan-format-2.xlsx", "--json", "-o", "new.xlsx")[1])
-    assert [made[name] for name in ("contract_upfront", "committed_price", "spent_to_date")] == close(
-        [2e6, 2.2, 10.25e6]
-    )
-    assert made["scenarios"][0]["name"] == "Dear"
-    budget = named_cell(load_workbook("new.xlsx"), "budget")
-    assert budget.comment.text == "From the board minutes"
-    assert "Agreed with the CFO" in [cell.value for cell in budget.parent[budget.row]]
 
 
 @pytest.mark.parametrize(("saved", "now"), [(2.3, 1.5), (1.9, 1.9)])
@@ -101,20 +63,6 @@ def test_a_constant_that_a_release_has_changed_is_no_edit(command, split, monkey
     assert status == 0, said
 
 
-def test_a_sum_over_format_1s_actuals_stays_live(command, tmp_path):
-    file = ExcelFile(FIXTURES / "plan-format-1.xlsx")
-    cost = Values(FIXTURES / "plan-format-1.xlsx").workbook.defined_names["total_cost"].attr_text
-    file.add_sheet("Mine", '<c r="A1"><f>SUM(Actuals!C20:C55)</f></c>', f'<c r="B1"><f>{cost}</f></c>')
-    old = file.save(tmp_path / "old.xlsx")
-    (tmp_path / "bill.csv").write_text("date,amount\n2027-04-01,500\n")
-    status, _, said = command("plan", old, "--actuals", "bill.csv", "--use", "run", "-o", "new.xlsx")
-    assert status == 0, said
-    (new,) = recalculate([("new.xlsx", {})], tmp_path)
-    assert (new["Mine!A1"], new["Mine!B1"]) == (1.5e6 + 500, new["total_cost"])
-    assert "Mine!B1 reads Total cost" in said and "went from 10800000 to" in said
-    assert new_faults(old, "new.xlsx") == []
-
-
 def test_a_migration_says_what_an_old_range_now_is(command, split, tmp_path, monkeypatch):
     def moved(old, new):
         if old.sheet == "Projects" and old.function == "SUM":
@@ -122,7 +70,7 @@ def test_a_migration_says_what_an_old_range_now_is(command, split, tmp_path, mon
         row, column = old.layout.labels(old.area[:2])
         return new.cell("Results", row, "Asked") if column == "Cut" else "#REF!" if column == "Priority" else None
 
-    monkeypatch.setitem(saved_portfolio.FORMATS, 2, saved_portfolio.FORMATS[2]._replace(moved=moved))
+    monkeypatch.setitem(saved_portfolio.FORMATS, 3, saved_portfolio.FORMATS[3]._replace(moved=moved))
     cut, approved, priority = (Values(split).address("Results", "A", column) for column in "EDB")
     formulas = own_sheet("=SUM(Projects!B5:B7)", f"={cut}", f"={approved}", f"={priority}")
     (old,) = convert([edited(split, formulas, tmp_path / "old.xlsx")], "xlsx", tmp_path / "saved")

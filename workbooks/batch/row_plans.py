@@ -25,7 +25,7 @@ from chinchilla_xl.workbooks.saved.mark import kind_of
 
 MOST_WORKBOOKS = 1000
 # The defined names of the cells that hold what no table can give again.
-_HISTORY = ("approved", "actuals_table")
+_HISTORY = ("approved", "journal", "actuals_table")
 
 
 def workbook_paths(report: Report, folder: Path) -> dict[int, Path]:

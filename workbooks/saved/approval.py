@@ -82,7 +82,7 @@ def table_rows(values: Values, table: str, titles: Mapping[str, str]) -> Iterato
     """The cells of each row under a named table's header. `titles` has the field for each column's title."""
     saved = values.saved
     saved.require([table])
-    header, *rows = saved.rows(table)
+    header, *rows = saved.rows(table, in_use=True)
     places = saved.columns(header, titles)
     if missing := [title for title, field in titles.items() if field not in places]:
         sheet = header[0].parent.title

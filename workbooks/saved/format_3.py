@@ -27,7 +27,9 @@ _FIELD_OF = dict(zip(CONTRACT_INPUTS, CONTRACT_FIELDS, strict=True))
 
 def _as_typed(contracts: Cases) -> dict[str, Any]:
     """As a record's inputs, for the defaults that follow them."""
-    held = (contracts.held(cells, contracts.values.tried) for cells in contracts.columns)
+    tried = (contracts.held(cells, contracts.values.tried) for cells in contracts.columns)
+    # A formula that is not known yet is NaN.
+    held = ({field: term for field, term in terms.items() if term == term} for terms in tried)
     first, *others = (read_contracts({}, {FIRST_CONTRACT: terms}, "").get(FIRST_CONTRACT, {}) for terms in held)
     typed = {name: first[field].values for name, field in _FIELD_OF.items() if field in first}
     return {**typed, MORE_CONTRACTS: tuple(map(as_contract, others))}

@@ -181,11 +181,13 @@ class Saved:
         sheet = found and ((found["quoted"] or "").replace("''", "'") or found["plain"] or home)
         return (sheet, found["place"]) if found and sheet in self.parts else None
 
-    def rows(self, reference: str, home: str = "") -> list[tuple[Cell, ...]]:
-        """Empty if it leads nowhere."""
+    def rows(self, reference: str, home: str = "", in_use: bool = False) -> list[tuple[Cell, ...]]:
+        """Empty if it leads nowhere. With `in_use`, without those below the sheet's last cell."""
         if not (place := self.locate(reference, home)):
             return []
         left, top, right, bottom = map(int, range_boundaries(place[1]))  # type: ignore[arg-type]
+        if in_use:
+            bottom = max(top, min(bottom, max((row for row, _ in self.survey.cells_of(place[0])), default=0)))
         if (right - left + 1) * (bottom - top + 1) > _MOST_CELLS:
             return []
         return list(self.workbook[place[0]].iter_rows(top, bottom, left, right))
