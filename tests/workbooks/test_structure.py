@@ -35,6 +35,7 @@ def table(name):
         ('Project,Budget\nA,5M\n\n"Headcount, in thousands, is from HR"\nThe vendor bills in EUR\n', 5e6, "USD"),
         ("Project,Budget\nA,5M\nThese figures were checked by finance\n", 5e6, "USD"),
         ("Project,Budget,Notes\nA,5M,cancelled\nB,1M,Hire MoE experts\nC,2M,Overall\nD,4M,H100\n", 12e6, "USD"),
+        ("Project,Budget,Experts consulted\nA,5M,2\nB,1M,3\n", 6e6, "USD"),
         ("Project,Budget,Status\nA,5M,Approved\nB,1M,approved\n", 6e6, "USD"),
     ],
 )
@@ -52,6 +53,8 @@ def test_no_question_and_the_right_total(planned, name, total, currency):
         ("struck-through.xlsx", "--keep 4", 35e6),
         ("Project,Budget,In scope\nA,5M,x\nB,1M,\n", '--where "In scope=x"', 5e6),
         ("Project,Budget,Approval status\nA,5M,Ja\nB,1M,Nein\n", '--ignore "Approval status"', 6e6),
+        ("Project,Budget,Phase\nA,5M,Live\nB,1M,Cancelled\n", "--where Phase=Live", 5e6),
+        ("Project,Budget,Count in total\nA,5M,Y\nB,1M,N\n", '--where "Count in total=Y"', 5e6),
         ("AI compute (in thousands)\nProject,Budget\nA,5000000\n", "--unit budget=1", 5e6),
         ("Amounts per month\nProject,Budget\nA,5M\n", "--unit budget=1", 5e6),
     ],

@@ -49,7 +49,8 @@ NAME_ALIASES = (
 # Headers, as `in_words` gives them, of columns that say whether a row counts, and of those that hold prose.
 STATUS = re.compile(
     r"(\w+ )*(status|decision)|state|stage|(is )?(included?|excluded?|approved|approval|active|funded|selected|keep"
-    r"|in scope|in plan|in budget|go no go|cancell?ed|void(ed)?)( in \w+| y n| yes no| flag)?"
+    r"|in scope|in plan|in budget|go( no go)?|counts?(?= in )|cancell?ed|void(ed)?|dropped|rejected)"
+    r"( in \w+| y n| yes no| flag)?"
 )
 FREE_TEXT = re.compile(r"(\w+ )*(notes?|comments?|remarks?|description|memo|details?|narrative|text|rationale)")
 _NOISE = r"(?:fy ?'?\d+|20\d\d|in|est|estimated?|approx|optional|lifetime|total|nats?)\b"

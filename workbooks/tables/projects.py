@@ -64,6 +64,8 @@ _MOST_VALUES = 12
 _OFTEN_SAME = [name for name, spec in PLAN_INPUTS.items() if spec.unit in (Unit.CHIP, Unit.LAW, Unit.DATE)]
 _ARCHITECTURE = re.compile(r"(model )?(arch|architecture|type|family|structure)")
 _EXPERTS = re.compile(r"\bmoe\b|experts|\d ?x ?\d+b\b|\d ?b active|\bsparse\b", re.IGNORECASE)
+# A column with such a value is a status, whatever its header.
+_STOPPED = re.compile(r"cancell?ed|rejected|denied|declined|dropped|withdrawn|superseded|not approved")
 _PARTS = ("of which", "thereof", "davon")
 _PART = re.compile(rf"\W*({'|'.join(_PARTS)})\b", re.IGNORECASE)
 _UNIT_HEADER = re.compile(r"((budget|amount|ask) )?(units?|scale|period|per|basis)")
@@ -75,7 +77,7 @@ _LOOKS_LIKE = {
     r"cache.*tokens?|tokens?.*cache": "cached_tokens",
     r"(tokens?.*(serv|infer|demand|volume))|((serv|infer|monthly|annual|daily).*tokens?)": "output_tokens",
     r"epoch|passes": "epochs",
-    r"expert|sparsity|activ.* param": "sparsity",
+    r"experts?( count| per \w+| active| total)?$|sparsity|activ.* param": "sparsity",
     r"(price|rate|cost).*(hour|hr\b)|hourly": "price",
 }
 
@@ -140,10 +142,10 @@ def _column_question(title: str, column: NDArray[Any], table: Table) -> Question
     words, aside = in_words(title), answer("if it changes nothing", "ignore", title)
     if FREE_TEXT.fullmatch(words):
         return None
-    if STATUS.fullmatch(words):
-        return _status_question(title, column, table)
     sample = list(dict.fromkeys(column.tolist()))[:_SAMPLE]
     texts = [text for text in map(tidy, map(as_text, sample)) if not is_blank(text)]
+    if STATUS.fullmatch(words) or (len(texts) <= _MOST_VALUES and any(map(_STOPPED.fullmatch, texts))):
+        return _status_question(title, column, table)
     has_numbers = _share(texts, re.compile(r"\W{0,3}\d").match) >= 0.5
     if held := _unit_in_values(words, texts):
         chosen = answer("takes the rows of one kind, whose --unit you can give", "where", title, Blank("VALUE"))

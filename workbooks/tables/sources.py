@@ -58,7 +58,7 @@ def _text(path: Path) -> str:
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_MEGABYTES * 2**20 + 1)
         if len(data) > MOST_MEGABYTES * 2**20:
             raise InputError(f"{path} is over the limit of {MOST_MEGABYTES} MB unpacked: split it.")
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return (UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or "") if data else ""
 
 
 def _flat(record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
