@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchilla_xl.core.close.approval import BUDGET_LINES
-from chinchilla_xl.core.close.entries import JOURNAL_LINES, SHARED
+from chinchilla_xl.core.close.entries import COMPUTE_LINES, JOURNAL_LINES, SHARED, Journal
 from chinchilla_xl.core.close.history import NO_CHANGE
+from chinchilla_xl.core.close.months import ClosedMonths
 from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.errors import Alert, alert
+from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.finance.drivers import Project
 from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
@@ -29,6 +31,7 @@ from chinchilla_xl.core.tracing.units import Unit
 FAR_FROM_BUDGET = Constant(2, "far_from_budget", "A closed month needs a note at this many times its budget, or under")
 TINY_ENTRY = Constant(0.01, "tiny_entry", "An entry needs a note under this share of its line's budget")
 TOO_FAST = Constant(1.5, "too_fast", "A month's tokens need a note at this many times the cluster's planned pace")
+LARGE_ACCRUAL = Constant(0.05, "large_accrual", "An accrual is checked for double counting at this share of a month")
 # Tokens that are typed in millions, or in anything larger, come to less than this share of a month's.
 _FEW_TOKENS = 1e-5
 
@@ -58,6 +61,23 @@ def _is_unexplained(standing: Standing) -> Any:
     return written == automatic
 
 
+def _is_outsize(line: str, months: ClosedMonths) -> Any:
+    """Against the line's largest month, since a delay moves its cost into months that had no budget for it."""
+    most = step(f"Largest month's budget: {BUDGET_LINES[line]}", peak(months.budget[line]), Unit.MONEY)
+    return (most > 1) & (months.entered[line] > most * FAR_FROM_BUDGET + 1)
+
+
+def _is_counted_twice(months: ClosedMonths) -> Any:
+    """One bill pays for all the compute. If it is put under one line, the others are accrued on top of it."""
+    accrued = step(
+        "Compute accrued", sum(months.unentered[line] for line in COMPUTE_LINES) * months.accrues, Unit.MONEY
+    )
+    over = sum(months.closed.figures[line] - months.budget[line] for line in COMPUTE_LINES)
+    return (accrued > months.budget_cost * LARGE_ACCRUAL) & (
+        step("Compute over budget", over, Unit.MONEY) > accrued / 2
+    )
+
+
 def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
     months = standing.months
     cost, budget = months.cost, months.budget_cost
@@ -71,6 +91,7 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
             for line in BUDGET_LINES
         ),
     )
+    is_outsize = reduce(operator.or_, (_is_outsize(line, months) for line in BUDGET_LINES))
     is_empty = (months.activity == 0) & (cost > 1)
     return [
         _doubt(
@@ -83,6 +104,19 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
             "Tiny or negative line",
             is_unexplained & step("A line is tiny or negative", is_tiny, Unit.NONE),
             "A line in {} is negative, or a tiny part of its budget. Check its sign and units, or give it a note.",
+            standing,
+        ),
+        _doubt(
+            "Outsize line",
+            is_unexplained & negated(is_far) & step("A line is outsize", is_outsize, Unit.NONE),
+            "A line in {} is over twice its budget for any month. Spread it if it is prepaid, or give it a note.",
+            standing,
+        ),
+        _doubt(
+            "Counted twice",
+            is_unexplained & _is_counted_twice(months),
+            "In {}, one line of compute is over budget and another is accrued, so a cost may be counted twice."
+            " Enter the accrued line, or 0.",
             standing,
         ),
         _doubt(
@@ -104,11 +138,16 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
     is_inferred = negated(reports.any_tokens) & np.isnan(standing.trained_on)
     is_inferred = step("The run's end is inferred", is_inferred, Unit.NONE)
     is_running = step("The run is under way", (run.progress.run_done > 0) & np.isnan(ended), Unit.NONE)
-    is_still = (calendar.end == months.today) & negated(has_cost) & (tokens == 0)
+    is_early = is_unexplained & is_inferred & (run.tokens_so_far == 0) & (run.budget_hours == 0)
+    is_latest = calendar.end == months.today
+    is_still = is_latest & negated(has_cost) & (tokens == 0)
+    is_due = step("The run was due to end", standing.approval.figures["run_end"] <= months.today + INSTANT, Unit.NONE)
+    # A run that is late would have spent all of its last month's budget.
+    is_short = is_latest & has_cost & (months.closed.figures["train_cost"] < months.budget["train_cost"] - 1)
     return [
         _doubt(
             "No tokens",
-            reports.any_tokens & has_cost & (reports.has_tokens == 0),
+            has_cost & (reports.has_tokens == 0) & (reports.any_tokens | is_early),
             "The final run has a cost in {} but no tokens, so it counts as having stood still. Enter them, or 0.",
             standing,
         ),
@@ -137,16 +176,24 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
             "The final run is unfinished, and did nothing in {}. Enter the day it ended, or a note if it is paused.",
             standing,
         ),
+        _doubt(
+            "Run under budget",
+            is_unexplained & is_running & is_inferred & is_due & is_short,
+            "The final run was due to end in {} and is under budget, so it counts as late."
+            " Enter the day it ended, or its tokens.",
+            standing,
+        ),
     ]
 
 
 def _of_launch(project: Project, standing: Standing, is_unexplained: Any) -> Doubt:
-    """A launch that is held would otherwise pass for a saving."""
+    """A launch that is held, or a part of a month, would otherwise pass for a saving."""
     months, d = standing.months, project.drivers
     is_in_service = (months.calendar.start >= d.hosted_from) & (months.calendar.end <= d.demand_until)
-    is_unserved = (months.budget["serve_cost"] > 1) & (months.closed.figures["serve_cost"] == 0)
+    is_unserved = months.closed.figures["serve_cost"] < months.budget["serve_cost"] / FAR_FROM_BUDGET - 1
     template = (
-        "The forecast has launched by {}, which has no serving cost. Raise the days to launch, or give it a note."
+        "The forecast has launched by {}, which has under half of its budget for serving."
+        " Enter the whole month, raise the days to launch, or give it a note."
     )
     return _doubt("Launch held", is_unexplained & is_in_service & is_unserved, template, standing)
 
@@ -172,8 +219,8 @@ def _as_problem(doubt: Doubt) -> Alert:
     return _problem(doubt.topic, latest > 0, doubt.template + "{}", Figure(latest, Unit.MONTH), Figure(more, Unit.TEXT))
 
 
-def _of_journal(standing: Standing, start_date: Value) -> list[Alert]:
-    journal, first = standing.journal, month_start(start_date, 0)
+def of_journal(journal: Journal, start_date: Value) -> list[Alert]:
+    first = month_start(start_date, 0)
 
     def count(label: str, low: Value, high: Value, *tests: Any) -> Value:
         return step(label, count_between(journal.month, low, high, journal.amount, *tests), Unit.COUNT)
@@ -234,7 +281,7 @@ def problems(planned: Project, standing: Standing, doubtful: list[Doubt]) -> lis
     achieved = standing.run.reports.achieved_mfu
     return [
         *_of_approval(standing),
-        *_of_journal(standing, start_date),
+        *of_journal(standing.journal, start_date),
         *map(_as_problem, doubtful),
         _problem(
             "Impossible efficiency",

@@ -103,6 +103,31 @@ def test_a_held_launch_is_a_problem_until_the_inputs_have_it():
     assert held.problems == [] and held.results["serve_cost"] == near(approved.results["serve_cost"])
 
 
+def test_a_part_month_of_serving_is_no_saving():
+    approved = plan(**(inputs := SOLD | {"service_costs": 1e6, "budget": 1e8}), approve=True)
+    rows = as_budgeted(approved, 5)
+    rows[-7]["amount"] *= 10 / 30
+    assert "Jun 2027, which has under half of its budget for serving" in only_problem(
+        reforecast(approved, inputs, rows)
+    )
+
+
+def test_a_bill_under_the_wrong_line_is_not_accrued_again_in_silence():
+    # Experiments take the first 20 days, and the run the other 8.
+    inputs, row = RUN | {"experiments": 0.2}, {"month": "2027-02", "train_cost": 28 * DAILY}
+    assert "may be counted twice" in only_problem(closed([row], inputs))
+    assert closed([row | {"experiments_cost": 0}], inputs).problems == []
+    assert closed([row | {"train_cost": 9 * DAILY}], inputs).problems == []
+
+
+def test_a_run_that_starts_early_needs_its_tokens():
+    rows = [{"month": "2027-02", "experiments_cost": 20 * DAILY, "train_cost": 8 * DAILY}]
+    inputs = RUN | {"experiments": 0.3, "budget": 2e7}
+    assert only_problem(closed(rows, inputs)).startswith("The final run has a cost in Feb 2027 but no tokens")
+    made = closed([rows[0] | {"tokens": 8 * DAY_OF_TOKENS}], inputs)
+    assert made.problems == [] and made.results["train_cost"] == near(100 * DAILY)
+
+
 def test_serving_does_not_end_a_run():
     made = closed([*ran(28, pace=1), {"month": "2027-03", "train_cost": 31 * DAILY, "serve_cost": 500}], SOLD)
     assert made.forecast["run_share"] == near(0.28) and made.results["train_cost"] == near(131 * DAILY)
@@ -197,6 +222,8 @@ DOUBTFUL = {
     "the ledger's sign": (scaled(ran(28), -1, "train_cost", "fixed_cost"), FAR),
     "revenue as a credit": (ran(28, revenue=-5000), "is negative"),
     "a quarter in advance": (ran(89), FAR),
+    "a small line in advance": (scaled(ran(28), 3, "fixed_cost"), "over twice its budget for any month"),
+    "a last month under budget": (ran(28, 31, 30, 9), "was due to end in May 2027 and is under budget"),
     "paid a month late": (ran(0, 28), FAR),
     "a skipped month": (ran(28, 31)[1:], "No cost is entered for Feb 2027"),
     "running totals": (ran(28, 31, pace=1)[:1] + scaled(ran(28, 31, pace=1)[1:], 59 / 31, "tokens"), "running total"),
