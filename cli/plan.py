@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 _CLOSE = "Closing a month"
 _SCENARIO = '"Slow start: users=200K, price=3.50"'
-_CONTRACT = '"Second tranche: gpus=256, price=1.90, start=2027-11-01, end=2028-10-31"'
+CONTRACT_EXAMPLE = '"Second tranche: gpus=256, price=1.90, start=2027-11-01, end=2028-10-31"'
 _QUOTE = '"Paris: price=1.85, currency=EUR, exchange_rate=1.08, months=12"'
 
 
@@ -55,7 +55,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output(parser, "Write the live workbook (.xlsx).")
     parser.add_argument("--json", action="store_true", help="Print the inputs and results as JSON.")
     parser.add_argument(
-        "--contract", action="append", metavar="TEXT", help=f"Such as {_CONTRACT}. Also gpu, upfront, paid and owned."
+        "--contract",
+        action="append",
+        metavar="TEXT",
+        help=f"Such as {CONTRACT_EXAMPLE}. Also gpu, upfront, paid and owned.",
     )
     parser.add_argument(
         "--by-month",
@@ -73,7 +76,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_inputs(parser, groups, ESSENTIALS, DEMAND, ALTERNATIVES, _CLOSE, held_back=held_back)
 
 
-def _named(
+def named_cases(
     texts: list[str] | None, option: str, example: str, definitions: Mapping[str, Input]
 ) -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = {}
@@ -131,9 +134,9 @@ def run(arguments: Namespace) -> int:
     refuse_without_bill(arguments)
     dates = {name: readable(text) for name in CLOSE_INPUTS if (text := getattr(arguments, name)) is not None}
     inputs = given_inputs(arguments) | given_cover(arguments) | dates
-    scenarios = _named(arguments.scenario, "--scenario", _SCENARIO, PLAN_INPUTS)
-    quotes = _named(arguments.quote, "--quote", _QUOTE, Quote.definitions)
-    contracts = _named(arguments.contract, "--contract", _CONTRACT, CONTRACT_FIELDS)
+    scenarios = named_cases(arguments.scenario, "--scenario", _SCENARIO, PLAN_INPUTS)
+    quotes = named_cases(arguments.quote, "--quote", _QUOTE, Quote.definitions)
+    contracts = named_cases(arguments.contract, "--contract", CONTRACT_EXAMPLE, CONTRACT_FIELDS)
     by_month = []
     if arguments.by_month:
         from chinchilla_xl.workbooks.tables.by_month import read_by_month

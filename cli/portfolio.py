@@ -20,7 +20,7 @@ from chinchilla_xl.cli.options import (
     readable,
     tell,
 )
-from chinchilla_xl.cli.plan import _CONTRACT, _named
+from chinchilla_xl.cli.plan import CONTRACT_EXAMPLE, named_cases
 from chinchilla_xl.cli.portfolio_text import portfolio_in_words
 from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.errors import InputError, nearest, quoted
@@ -46,7 +46,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output(parser, "Write the live workbook (.xlsx).")
     parser.add_argument("--json", action="store_true", help="Print the allocation as JSON.")
     parser.add_argument(
-        "--contract", action="append", metavar="TEXT", help=f"One that all share, such as {_CONTRACT}. Also gpu."
+        "--contract", action="append", metavar="TEXT", help=f"One that all share, such as {CONTRACT_EXAMPLE}. Also gpu."
     )
     parser.add_argument("--approve", action="store_true", help="Freeze each request's money, design and cluster.")
     held_back = add_bill_options(parser)
@@ -109,7 +109,7 @@ def run(arguments: Namespace) -> int:
         if (text := getattr(arguments, name)) is not None
     }
     options, old = given_inputs(arguments) | given_cover(arguments) | own, None
-    contracts = _named(arguments.contract, "--contract", _CONTRACT, CONTRACT_FIELDS)
+    contracts = named_cases(arguments.contract, "--contract", CONTRACT_EXAMPLE, CONTRACT_FIELDS)
     if kind_of(arguments.file):
         from chinchilla_xl.workbooks.saved.portfolio import SavedPortfolio
 

@@ -31,7 +31,7 @@ def test_the_portfolios_rows(tmp_path, command):
         "sum": ([["type", "A8", "All of them", "=SUM(B5:B7)"]], "looks like a total"),
         "too much": ([["type", "D5", 6e6]], "A: Its typed approval is more than it asks"),
         "over": ([["type", "D5", 5e6], ["type", "D6", 3e6], ["type", "D7", 4e6]], "$2.00M over the cap"),
-        "bad": ([["type", "B6", "soon"]], "B: budget must be"),
+        "bad": ([["type", "B6", "soon"]], "B: Asked must be"),
     }
     paths = by_hand(tmp_path / "book.xlsx", "Projects", {name: steps for name, (steps, _) in edits.items()}, tmp_path)
     for name, (_, expected) in edits.items():

@@ -10,6 +10,7 @@ from chinchilla_xl.core import portfolio
 from chinchilla_xl.core.portfolios.inputs import MOST_REQUESTS
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
 from support import ROOT, close, shared
+from support.excel_file import ExcelFile
 from support.office import Values, by_hand, convert, differences, edited, recalculate
 from support.portfolios import followed, portfolio_of, shared_portfolio
 
@@ -286,3 +287,14 @@ def test_options_that_are_refused(command, words, cause):
     Path("asks.csv").write_text("name,ask\nSearch,2M\n")
     status, _, said = command("portfolio", "asks.csv", "--budget", "5M", *words)
     assert status == 2 and cause in said
+
+
+def test_references_to_the_timeline_of_format_2_are_followed(command, tmp_path):
+    path = ROOT / "tests/fixtures/portfolio-format-2.xlsx"
+    places = [Values(path).address("Timeline", label, "B") for label in ("In the quarters below", "Approved")]
+    file = ExcelFile(path)
+    file.add_sheet("Mine", *(f'<c r="A{row}"><f>{place}</f></c>' for row, place in enumerate(places, 1)))
+    status, _, said = command("portfolio", file.save(tmp_path / "old.xlsx"), "-o", "new.xlsx")
+    assert status == 0, said
+    shown = [Values("new.xlsx")[cell.value[1:].replace("$", "")] for cell in load_workbook("new.xlsx")["Mine"]["A"]]
+    assert shown == close([27e6, 27e6])

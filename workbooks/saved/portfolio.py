@@ -34,10 +34,6 @@ from chinchilla_xl.workbooks.templates.portfolio import actuals, approval, portf
 
 # Today's, and the older ones, whose modules say how they differ.
 FORMATS = {1: format_1.PORTFOLIO, 2: format_2.PORTFOLIO, 3: Format(varying=("Workings", "Solver", "Checks"))}
-_USUAL_CAUSE = "the options, or rows that the workbook did not count"
-_UPGRADE = (
-    "the options, or this release, in which a fixed design gets only its cost and a fleet is at least one replica"
-)
 
 
 class SavedPortfolio:
@@ -107,7 +103,7 @@ class SavedPortfolio:
         if not isinstance(before, int | float) or abs(before - now) < 0.5:
             return ""
         was, is_now = (money(amount, currency_sign(made.currency)) for amount in (before, now))
-        why = self.saved.form.causes.get("", _USUAL_CAUSE if not self.saved.is_upgrade else _UPGRADE)
+        why = self.saved.form.causes.get("", "the options, or rows that the workbook did not count")
         why = "what did not come along, or " * bool(self.saved.losses) + why
         return f"The total approved went from {was} to {is_now}, because of {why}."
 

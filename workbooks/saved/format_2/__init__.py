@@ -8,7 +8,7 @@ from chinchilla_xl.workbooks.saved.catalogue import read_catalogue
 from chinchilla_xl.workbooks.saved.format_2 import figures
 from chinchilla_xl.workbooks.saved.format_2.plan import read_plan, why_it_moved
 from chinchilla_xl.workbooks.saved.mark import RECORDED
-from chinchilla_xl.workbooks.saved.migration import Format, shipped
+from chinchilla_xl.workbooks.saved.migration import Format, NewBook, OldRange, shipped
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
 from chinchilla_xl.workbooks.templates.common.reference import Catalogue
@@ -25,7 +25,20 @@ def _corrected_catalogue(values: Values) -> Catalogue:
     return catalogue._replace(chips={**catalogue.chips, _CHIP: chip._replace(serve_factor=CHIPS[_CHIP].serve_factor)})
 
 
-PORTFOLIO = Format(shipped("portfolio-2"), varying=("Workings", "Checks"), catalogue=_corrected_catalogue)
+def _above_the_quarters(old: OldRange, new: NewBook) -> str | None:
+    """These lines of a portfolio's Timeline had no header, and now lie under that of the company's cost."""
+    is_cell = old.sheet == "Timeline" and old.area[:2] == old.area[2:] and not old.layout.header_of(old.area.top)
+    is_amount = is_cell and old.area.left == old.layout.our_columns[1]
+    return new.cell("Timeline", old.layout.labels(old.area[:2])[0], "Budget period") if is_amount else None
+
+
+PORTFOLIO = Format(
+    shipped("portfolio-2"),
+    varying=("Workings", "Checks"),
+    moved=_above_the_quarters,
+    catalogue=_corrected_catalogue,
+    causes={"": "the options, or this release: a fixed design gets only its cost, and a fleet is at least one replica"},
+)
 PLAN = Format(
     shipped("plan-2"),
     varying=("Workings", "Checks"),

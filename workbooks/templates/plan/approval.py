@@ -115,7 +115,7 @@ def new_sheet(book: Book, records: Records) -> tuple[Approval, dict[str, Formula
     numbers, whole = count(*essentials, *cells.months.values()), len(essentials) + len(cells.months) * _WHOLE_PERIODS
     is_partial = ((numbers > 0) & (numbers < whole)) | is_formula(cells.figures["total_cost"], False)
     history = _history(sheet, records.history)
-    _answers(sheet, records.answers)
+    answers_table(sheet, records.answers)
     return cells, history, [Rule(is_partial, PARTIAL)]
 
 
@@ -135,7 +135,7 @@ def _history(sheet: Sheet, rows: Sequence[HistoryRow]) -> dict[str, Formula]:
     return {name: span(cells) for name, cells in columns.items()}
 
 
-def _answers(sheet: Sheet, answers: Mapping[str, str]) -> None:
+def answers_table(sheet: Sheet, answers: Mapping[str, str]) -> None:
     sheet.heading("Answers about bills", _ANSWERS_NOTE)
     table = sheet.table(len(answers) + _SPARE_ANSWERS, units=False)
     for title, texts in (("Key", answers.keys()), ("Answer", answers.values())):

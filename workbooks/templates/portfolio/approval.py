@@ -15,7 +15,7 @@ from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import is_formula, least, span
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.sheet import STATUS_ROW
-from chinchilla_xl.workbooks.templates.plan.approval import _answers as answers_table
+from chinchilla_xl.workbooks.templates.plan.approval import answers_table
 from chinchilla_xl.workbooks.templates.portfolio.page import Page
 
 TABLE = "approval"
