@@ -56,6 +56,11 @@ def test_shared_bills_that_need_no_answer(book, file, months):
         "Date,Amount,Scale\n2027-02-01,0.7495,k\n2027-03-02,40,1\n",
         "Invoice date,Due date,Service period,Invoice,Total\n2027-03-03,2027-04-02,Feb 2027,A1,749.5\n"
         "2027-04-03,2027-05-02,Mar 2027,A2,40\n",
+        "Invoice date,Period from,Amount\n2027-03-03,2027-02-01,749.5\n2027-04-03,2027-03-01,40\n",
+        "Invoice date,Start date,End date,Amount\n2027-03-03,2027-02-01,2027-02-28,749.5\n"
+        "2027-04-03,2027-03-01,2027-03-31,40\n",
+        "Service period,Amount\n01/02/2027 - 28/02/2027,749.5\n1 Mar 2027 to 31 Mar 2027,40\n",
+        "Date,Text,Amount\nCompute,,\n2027-02-01,GPUs,800\n2027-02-09,Credit note,-50.5\n2027-03-01,GPUs,40\n",
         "Item,Feb-27,Mar-27\nGPUs,700,\nDisks,49.5,\n,,40\n",
         "Vendor,Feb-27,Mar-27\nA,700,10\nB,49.5,30\n,749.5,40\n",
     ],
@@ -122,6 +127,16 @@ TWO_ROWS = "Date,Amount,{}\n2027-02-01,100,{}\n2027-02-02,30,{}\n"
         (TWO_ROWS.format("Vendor", "A", "B") + "2027-02-28,130,\n", "adds up those above", "--ignore 4", {"Feb": 130}),
         (TWO_ROWS.format("Name", "Total Energies", "B"), "--keep 2  if it is no total", "--keep 2", {"Feb": 130}),
         (TWO_ROWS.format("Notes", "in thousands", "late"), "for some rows only", "--ignore Notes", {"Feb": 130}),
+        (TWO_ROWS.format("Memo", "GPUs", "Credit note"), "as a cost", "--map 'Memo=Credit note=credit'", {"Feb": 70}),
+        (TWO_ROWS.format("Scenario", "Budget", "Budget"), "Budget: 130.00", "--map Scenario=Budget=skip", {}),
+        ("Item,Feb-27\nGPUs,5\nRevenue,7\n", "Revenue: 7.00", "--where Item=GPUs", {"Feb": 5}),
+        (
+            ",Date,Amount\nCompute,,\n,2027-02-01,9\nTotal for Compute,,9\nRent,,\n,2027-02-02,4\nTotal for Rent,,4\n",
+            "Rent: 4.00",
+            "--where Section=Compute",
+            {"Feb": 9},
+        ),
+        ("Period,Amount\n2027-02-01 to 2027-04-30,9\nFeb-27,5\n", "for several months", "--ignore 2", {"Feb": 5}),
         ("Date,Amount\n2027-02-01,9\n2027-02-01,9\n", "is repeated", "--ignore 3", {"Feb": 9}),
     ],
 )
@@ -302,6 +317,20 @@ def test_another_source_is_a_question(book, answer, total):
     assert answer in book.asks("vendor-2.csv")
     assert book.take("vendor-2.csv", answer) == {"Feb": total}
     assert Workbook().take(["vendor-1.csv", "vendor-2.csv"]) == {"Feb": 3_140_000}
+
+
+def test_two_vendors_may_give_their_bills_one_name(book):
+    text = "Date,Vendor,Amount\n2027-02-28,{}\n"
+    book.take(text.format("Acme,90"))
+    assert book.take(text.format("Acme,100")) == {"Feb": 100}
+    assert "100.00 from bill.csv (Acme)" in book.asks(text.format("Birch,80"))
+    assert book.take("bill.csv", "--add") == {"Feb": 180}
+
+
+def test_a_daily_report_leaves_its_part_month_open(book):
+    days = [f"2027-{month:02}-{number:02},10\n" for month, last in ((2, 28), (3, 20)) for number in range(1, last + 1)]
+    assert book.take("date,cost\n" + "".join(days)) == {"Feb": 280} and "to 20 Mar 2027" in book.said
+    assert book.take("bill.csv", "--complete") == {"Feb": 280, "Mar": 200}
 
 
 def test_a_source_that_was_added_is_not_asked_about_again(book):

@@ -80,9 +80,11 @@ def test_currencies(book):
 
 
 def test_a_late_row_adds_once_and_closes_no_month(book):
-    assert book.take("late-row-2.csv") == {"Mar": 3_455_000} and "Feb 2027 stays open" in book.said
-    book.take("late-row-1.csv")
-    for file in ("late-row-2.csv", "late-row-2.csv", "late-row-1.csv"):
+    late = focus(days=1, BillingPeriodStart="2027-03-01T00:00:00Z")
+    assert book.take(saved(late)) == {} and "Feb 2027 stays open" in book.said
+    # March closes February too, so its late row is kept for the month's own export to add to.
+    assert book.take("late-row-2.csv") == {"Feb": 4600, "Mar": 3_455_000}
+    for file in ("late-row-1.csv", "late-row-2.csv", "late-row-2.csv", "late-row-1.csv"):
         assert book.take(file) == {"Feb": 3_124_600, "Mar": 3_455_000}
 
 
@@ -126,6 +128,7 @@ TAX = focus(days=1, ChargeCategory="Tax", ChargePeriodEnd="2027-03-01T00:00:00Z"
         (focus(days=3) + TAX, "1 Feb 2027 to 3 Feb 2027", 40),
         (focus(days=3) + focus(days=1, ChargePeriodEnd="2027-03-01T00:00:00Z"), "to 3 Feb 2027", 40),
         (focus("2027-02-15", 14), "15 Feb 2027 to 28 Feb 2027", 140),
+        (focus(days=9) + focus("2027-02-20", 9), "9 Feb 2027 and 20 Feb 2027 to", 180),
     ],
 )
 def test_a_month_that_is_partly_covered_stays_open(book, rows, covered, whole):
@@ -137,6 +140,25 @@ def test_a_month_that_is_partly_covered_stays_open(book, rows, covered, whole):
 def test_use_that_starts_with_the_plan_or_stops_early_is_a_whole_month(book):
     assert Workbook(start=(2027, 2, 15)).take(saved(focus("2027-02-15", 14))) == {"Feb": 140}
     assert book.take(saved(focus(days=5) + focus("2027-03-01", 31))) == {"Feb": 50, "Mar": 310}
+
+
+@pytest.mark.parametrize("hours", [-8, -5.5, 8])
+def test_a_providers_months_may_run_on_its_own_clock(book, hours):
+    rows = pd.DataFrame(focus("2027-03-01", 31))
+    for name in ("BillingPeriodStart", "ChargePeriodStart", "ChargePeriodEnd"):
+        rows[name] = pd.to_datetime(rows[name]) + timedelta(hours=hours)
+    assert book.take(saved(rows)) == {"Mar": 310}
+
+
+def test_use_on_weekdays_is_a_whole_month(book):
+    weeks = [row for monday in (1, 8, 15, 22) for row in focus(f"2027-02-{monday:02}", 5)]
+    assert book.take(saved(weeks + focus("2027-02-28", 1))) == {"Feb": 210}
+
+
+def test_two_accounts_may_give_their_exports_one_name(book):
+    book.take(saved(focus(BillingAccountId="a")))
+    assert "from export.csv (a)" in book.asks(saved(focus(cost=9, BillingAccountId="b")))
+    assert book.take("export.csv", "--add") == {"Feb": 532}
 
 
 def test_one_vendors_part_month_keeps_the_month_open(book):
@@ -245,6 +267,11 @@ def test_google_nested_in_parquet_and_json_lines(book):
         assert Workbook().take(name) == {"Feb": 170} and Workbook().take(name, "--where Tags=team:ml") == {"Feb": 70}
 
 
+@pytest.mark.parametrize("header", ["credits", "credits.amount", "total_credits"])
+def test_google_credits_that_a_query_has_added_up(book, header):
+    assert book.take(f"usage_start_time,cost,currency,{header}\n2027-02-01,100,USD,-30\n") == {"Feb": 70}
+
+
 def azure(days, **columns):
     usual = {"costInBillingCurrency": 10, "billingCurrency": "USD", "chargeType": "Usage", "pricingModel": "OnDemand"}
     return [{"date": f"02/{day:02}/2027", "tags": '"team": "ml"'} | usual | columns for day in days]
@@ -253,6 +280,12 @@ def azure(days, **columns):
 def test_azure(book):
     assert book.take(saved(azure(range(1, 4)))) == {} and "to 3 Feb 2027" in book.said
     assert book.take(saved(azure(range(1, 29))), "--where Tags=team:ml") == {"Feb": 280}
+
+
+def test_azure_rows_that_it_has_not_converted_need_a_rate(book):
+    saved(azure(range(1, 28), billingCurrency="EUR", costInUsd=11) + azure([28], billingCurrency="EUR", costInUsd=0))
+    assert "EUR 10.00" in book.asks("export.csv")
+    assert book.take("export.csv", "--exchange-rate 1.2") == {"Feb": 27 * 11 + 12}
 
 
 def test_a_prepayment_that_is_not_amortised_is_a_question(book):
@@ -293,6 +326,7 @@ HEADER = "BilledCost,BillingPeriodStart,BillingCurrency\n"
     [
         (HEADER + "5,2027-02-01,USD\n7,2027-\n", "", "Row 3"),
         (HEADER + "five,2027-02-01,USD\n", "", "Row 2, column BilledCost: 'five' is not a number"),
+        (HEADER + "n/a,2027-02-01,USD\n", "", "Row 2, column BilledCost: 'n/a' is not a number"),
         (HEADER + "5,soon,USD\n", "", "'soon' is not a date"),
         (HEADER, "", "no rows"),
         (HEADER + "5,2027-02-01,USD\n", "--column cost=BilledCost", "not 'cost'"),

@@ -24,13 +24,18 @@ _CHARGES = {
     # A key of JOURNAL_LINES, once it is known.
     "line": "",
     "source": "",
+    # The vendor or the billing account.
+    "issuer": "",
     "note": "",
+    # In a portfolio, the name of the request that it belongs to.
+    "request": "",
     # For a late row or a correction, the first day of the month in which it was billed.
     "billed_late": 0.0,
     # How many of the file's rows it adds up.
     "count": 1,
-    # For a plain bill: its date as written, and its row as --keep and --ignore name it.
+    # For a plain bill: its date as written and as read, and its row as --keep and --ignore name it.
     "date": "",
+    "day": np.nan,
     "row": "",
 }
 
@@ -79,11 +84,14 @@ def charges_of(**columns: Any) -> pd.DataFrame:
 
 
 def together(bills: Sequence[Bill]) -> Bill:
-    """Files of one layout."""
+    """Files of one layout. Two vendors' files may have one name, so a source with one issuer is named for it."""
+    charges = pd.concat([bill.charges for bill in bills], ignore_index=True)
+    is_sole = (charges.groupby("source")["issuer"].transform("nunique") == 1) & (charges["issuer"] != "")
+    charges.loc[is_sole, "source"] += " (" + charges["issuer"][is_sole] + ")"
     return Bill(
         bills[0].layout,
         bills[0].choices,
-        pd.concat([bill.charges for bill in bills], ignore_index=True),
+        charges,
         pd.concat([bill.labels for bill in bills], ignore_index=True).fillna(""),
         is_export=bills[0].is_export,
         unknown=list(dict.fromkeys(title for bill in bills for title in bill.unknown)),

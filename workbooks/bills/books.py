@@ -34,6 +34,8 @@ ADD, SUBTRACT = "add", "subtract"
 REPLACE, MOVE = "replace", "move"
 # In a map, it stands for every value that has no rule of its own.
 OTHERS = "*"
+# As a rule's request: the one whose name stands in the place of OTHERS in its value.
+BY_NAME = "(by its name)"
 
 
 class Books(NamedTuple):
@@ -44,6 +46,8 @@ class Books(NamedTuple):
     budget: Mapping[float, Mapping[str, float]]
     # The map and the earlier answers, in words that the workbook keeps.
     answers: Mapping[str, str]
+    # A portfolio's, by name.
+    requests: Sequence[str] = ()
 
 
 class Imported(NamedTuple):
@@ -81,6 +85,8 @@ class Request(NamedTuple):
     outside: str | None = None
     # Whether an export's months are whole, though its rows do not fill them.
     complete: bool = False
+    # For a portfolio: rules whose outcome is a request's name, or BY_NAME.
+    owners: Sequence[Rule] = ()
 
 
 def line_named(text: str) -> str | None:

@@ -13,6 +13,7 @@ from chinchilla_xl.core.close.entries import JOURNAL_LINES
 from chinchilla_xl.workbooks.bills.bill import Bill, in_money
 from chinchilla_xl.workbooks.bills.books import COST_LINES
 from chinchilla_xl.workbooks.bills.columns import INVOICE
+from chinchilla_xl.workbooks.bills.sections import SECTION
 from chinchilla_xl.workbooks.tables.choices import Choices, among
 from chinchilla_xl.workbooks.tables.headers import in_words
 from chinchilla_xl.workbooks.tables.questions import Blank, Question, answer, for_rows
@@ -70,7 +71,7 @@ def _repeats(bill: Bill) -> Any:
 
 def _sums_of_others(bill: Bill) -> Any:
     """A row that says nothing of itself, where the others do, and that adds up those above it or its month's."""
-    charges, is_bare = bill.charges, (bill.labels == "").all(axis=1)
+    charges, is_bare = bill.charges, (bill.labels.drop(columns=SECTION, errors="ignore") == "").all(axis=1)
     others = charges["amount"].mask(is_bare, 0)
     found = pd.Series(False, charges.index)
     for keys in (charges["source"],), (charges["source"], charges["month"]):

@@ -99,8 +99,10 @@ def _azure_is_prepaid(rows: pd.DataFrame, roles: Collection[str]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _credits(text: str) -> float:
+    """A query may have added them up already."""
     try:
-        return sum(float(credit["amount"]) for credit in json.loads(text))
+        found = json.loads(text)
+        return sum(float(credit["amount"]) for credit in found) if isinstance(found, list) else float(found)
     except (ValueError, KeyError, TypeError):
         raise InputError(f"The credits {text[:60]} are not a list of credits with amounts.") from None
 
@@ -109,7 +111,8 @@ def _google_amortised(rows: pd.DataFrame) -> Any:
     """Its commitments are billed as they are used. Credits are negative."""
     if "credits" not in rows:
         return rows["cost"]
-    return rows["cost"] + rows["credits"].map(_credits, na_action="ignore").astype(float).fillna(0)
+    credits = rows["credits"].map(lambda cell: _credits(str(cell)), na_action="ignore")
+    return rows["cost"] + credits.astype(float).fillna(0)
 
 
 def _aws_figures(group: str, *names: str) -> Iterable[str]:
@@ -183,7 +186,7 @@ CLOUDS = (
             "end": ("usageendtime",),
             "billed": ("invoicemonth",),
             "currency": ("currency",),
-            "credits": ("credits",),
+            "credits": ("credits", "creditsamount", "creditamount", "totalcredits", "creditstotal"),
             "account": ("billingaccountid",),
             "tags": ("labels",),
         },

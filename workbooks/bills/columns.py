@@ -26,6 +26,7 @@ MONEY = Input("Amount", Unit.MONEY, "", -1e15, 1e15, name="amount")
 _DATES = (
     *("month", "service period", "service month", "service date", "service start date", "usage month", "usage date"),
     *("usage start date", "usage start time", "start time iso", "start time", "period start", "billing period"),
+    *("period from", "service start", "service from", "service period start", "service period from", "usage start"),
     *("billing month", "billing period start", "date", "transaction date", "posting date", "gl date"),
     *("invoice date", "bill date", "document date", "period", "start date", "day", "datum", "buchungsdatum"),
     *("belegdatum", "rechnungsdatum", "monat"),
@@ -55,10 +56,11 @@ _DOCUMENT = r"(vendor |supplier )?(invoice|inv|bill|document|doc|voucher|referen
 # Headers, as `in_words` gives them.
 INVOICE = re.compile(rf"{_DOCUMENT}( (no|nr|num|number|id|ref))?|num|(beleg|rechnungs)(nr|nummer)")
 CURRENCY = re.compile(r"(\w+ )*(currency|ccy|curr|währung|waehrung|devise)( code)?")
+VENDOR = re.compile(r"(vendor|supplier|payee|provider|merchant|lieferant)( name| id| no| number)?")
 END_DATE = re.compile(r"(\w+ )*(end|to|until)( date| time| time iso)?")
 _HARMLESS = re.compile(
     rf"{FREE_TEXT.pattern}|{INVOICE.pattern}|(line )?item|particulars|beschreibung|buchungstext"
-    r"|(vendor|supplier|payee|provider|merchant|lieferant)( name| id| no| number)?|name|id|no|(po|order) (no|number)"
+    rf"|{VENDOR.pattern}|name|id|no|(po|order) (no|number)"
     r"|(usage )?(quantity|qty)( unit)?|(\w+ )*(tokens|hours|requests)|unit (price|cost)|rate|price|(running )?balance"
 )
 _DATED = re.compile(r"(\w+ )*(date|time|period|month)( \w+)*|due|created( at| on)?|paid (on|at)")
@@ -117,6 +119,8 @@ def _chosen(titles: Sequence[str], stated: Mapping[str, str], explained: Collect
         found.setdefault("month", dated)
     if "month" in found and chosen.get("amount") not in across:
         rank = {alias: place for place, alias in enumerate(_DATES)}
+        # With an end, it is the start of the period of service. Alone, it may be a contract's.
+        rank |= {"start date": rank["period start"]} if "end date" in map(in_words, free) else {}
         chosen["month"] = min(found["month"], key=lambda title: rank.get(in_words(title), len(rank)))
     return chosen | named_titles
 

@@ -22,6 +22,7 @@ from chinchilla_xl.workbooks.tables.questions import Question
 _NAMED_ROLES = {"amount": "cost", "month": "start", "currency": "currency"}
 # Google's months run on Pacific time, and its times are UTC.
 _PACIFIC = 8 / HOURS_A_DAY
+_WIDEST_ZONE = 14 / HOURS_A_DAY
 _PREPAID = (
     "The export has a prepayment, and no amortised cost to spread it over its use."
     " Export the amortised cost instead, or say what becomes of each kind of charge."
@@ -45,6 +46,14 @@ def _roles(export: Export, cloud: Cloud, choices: Choices) -> dict[str, str]:
     return roles
 
 
+def _in_dollars(rows: pd.DataFrame, dollars: pd.Series[float]) -> pd.DataFrame:
+    """The provider's own conversion needs no rate. Where it has made none, it writes a blank or 0."""
+    is_converted = dollars.notna() & ((dollars != 0) | (rows["cost"].abs() < 1))
+    amounts = dollars.where(is_converted, rows["amount"])
+    billed_in = rows["currency"].astype(object) if "currency" in rows else ""
+    return rows.assign(amount=amounts, cost=amounts, currency=np.where(is_converted, "USD", billed_in))
+
+
 def added_up(
     export: Export, cloud: Cloud, choices: Choices, named: Collection[tuple[str, str]], currency: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -61,9 +70,7 @@ def added_up(
         by_role = {role: piece[title] for role, title in (texts | figures).items()}
         rows = pd.DataFrame(by_role | labels.of_piece(piece), copy=False)
         rows["amount"] = rows["cost"] if "amount" in choices.columns else cloud.amortised(rows)
-        if dollars and rows[dollars[0]].notna().all():
-            # The provider's own conversion needs no rate.
-            rows = rows.assign(amount=rows[dollars[0]], cost=rows[dollars[0]], currency="USD")
+        rows = _in_dollars(rows, rows[dollars[0]]) if dollars else rows
         if (gaps := rows[needed].isna().any(axis=1) | np.isinf(rows["amount"])).any():
             if (gaps := gaps & piece.notna().any(axis=1)).any():
                 raise InputError(
@@ -100,6 +107,10 @@ def with_months(sums: pd.DataFrame, cloud: Cloud, choices: Choices) -> tuple[pd.
         else pd.Series(np.nan, sums.index)
         for role in ("start", "end", "billed")
     )
+    # A billing period starts at midnight by the provider's clock, whichever zone the times are written in.
+    zone = billed - month_of(billed + _WIDEST_ZONE)
+    zone = zone.where(zone.abs() <= _WIDEST_ZONE, 0)
+    start, end, billed = ((times - zone).round(6) for times in (start, end, billed))
     month = np.where(month_of(start - _PACIFIC) == billed, billed, month_of(start))
     billed_month = month_of(billed.fillna(start))
     is_late = (month < billed_month) | (sums.get("correction", pd.Series("", sums.index)).str.lower() == "correction")
@@ -122,6 +133,7 @@ def export_bill(
     rows, questions = with_months(sums, cloud, choices) if len(sums) else (sums.assign(month=0.0, billed_late=0.0), [])
     charges = charges_of(
         source=source,
+        issuer=rows.get("account", ""),
         **{name: rows[name] for name in ("month", "amount", "currency", "billed_late", "count") if name in rows},
     )
     bill = Bill(cloud.name, choices, charges, labels, is_export=True, questions=questions)

@@ -9,6 +9,7 @@ from chinchilla_xl.workbooks.bills.books import Books, Imported, Request
 from chinchilla_xl.workbooks.bills.checks import check_rows
 from chinchilla_xl.workbooks.bills.currencies import convert
 from chinchilla_xl.workbooks.bills.memory import Memory
+from chinchilla_xl.workbooks.bills.owners import excuse_columns, give_requests
 from chinchilla_xl.workbooks.bills.periods import in_closed_months, within_plan
 from chinchilla_xl.workbooks.bills.posting import Posting, entries_of
 from chinchilla_xl.workbooks.bills.reading import read_bills
@@ -22,12 +23,15 @@ def import_bills(request: Request, books: Books) -> Imported:
         units["sign"] = units.pop("amount")
         request = request._replace(choices=request.choices._replace(units=units))
     memory = Memory(books.answers)
+    owners = memory.owners(request.owners)
     bills, questions = read_bills(request, books, memory)
     if not bills:
         ask(questions)
         raise InputError("The export has no rows under its header.")
     for bill in bills:
+        excuse_columns(bill, owners)
         Sorting(bill, request, memory).apply()
+        give_requests(bill, owners, books.requests)
         if not bill.is_export:
             check_rows(bill, request.choices)
     notes = [note for bill in bills for note in bill.notes]

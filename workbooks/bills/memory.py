@@ -1,6 +1,7 @@
 """The map and the answers that a workbook keeps, as pairs of plain text that a controller can read and edit.
 
     Map: Account = 6120              Final run
+    Request: Tags = team:search      Search
     Bill 1                           Date, Account, Amount, Status
     Bill 1: unit of amount           EUR k
     Bill 1: the column Region        ignore
@@ -22,7 +23,7 @@ from chinchilla_xl.workbooks.bills.books import ADD, CREDIT, MONEY_LINES, SKIP, 
 from chinchilla_xl.workbooks.tables.choices import Choices, row_range
 from chinchilla_xl.workbooks.tables.filters import comparable
 
-MAP = "Map"
+MAP, OWNER = "Map", "Request"
 # What is remembered of a --where, and of an --ignore.
 ONLY, IGNORE = "only", "ignore"
 _BLANK = "(blank)"
@@ -133,6 +134,13 @@ class Memory:
                 outcome = self._checked(key, [*(JOURNAL_LINES[line] for line in MONEY_LINES), TAKE, SKIP, CREDIT])
             own.append(Rule(*parts, outcome))
         return own
+
+    def owners(self, typed: Iterable[Rule] = ()) -> list[Rule]:
+        """The rules that give rows their request: those that are typed now, which are then kept, and the others."""
+        for rule in typed:
+            self.forget(OWNER, rule.header, rule.value)
+            self.answers[self._key(OWNER, rule.header, rule.value)] = rule.outcome
+        return [Rule(*parts, self.answers[key]) for key, parts in self._rules(OWNER).items()]
 
     def tell_rule(self, layout: str, rule: Rule) -> None:
         self.tell(self._key(MAP if rule.outcome in JOURNAL_LINES else layout, rule.header, rule.value))

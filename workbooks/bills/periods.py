@@ -66,13 +66,13 @@ def in_closed_months(
     for month, days in sorted(part_months.items()):
         if (rows := charges["month"] == month).any():
             notes.append(
-                f"{month_text(month)} stays as it was: the export covers only {days}."
+                f"{month_text(month)} stays as it was: the bill covers only {days}."
                 f" Left out {in_money(charges[rows])}. If that is the whole month's cost, add --complete."
             )
             charges = charges[~rows]
-    closed = {first_of_month(entry.month) for entry in books.journal if entry.line in COST_LINES}
-    closed |= set(charges["month"][charges["billed_late"] == 0])
-    for month in sorted(set(charges["month"]) - closed):
+    held = [entry.month for entry in books.journal if entry.line in COST_LINES and entry.amount]
+    last_closed = max([0, *held, *charges["month"][charges["billed_late"] == 0]])
+    for month in sorted({month for month in charges["month"] if month > last_closed}):
         rows = charges["month"] == month
         notes.append(
             f"{month_text(month)} stays open: the export has only late rows for it. Left out {in_money(charges[rows])}."

@@ -24,6 +24,7 @@ from chinchilla_xl.workbooks.tables.table import Grid
 _ROWS = 250_000
 _HEAD = 1000
 _NULLS = ["", "NULL", "null"]
+_CSV: dict[str, Any] = {"index_col": False, "na_values": _NULLS, "keep_default_na": False, "encoding_errors": "replace"}
 
 
 class Export(NamedTuple):
@@ -69,7 +70,7 @@ def has_plain_numbers(path: Path, titles: list[str], cloud: Cloud) -> bool:
         return True
     costs = [title for title in titles if letters(title) in (*cloud.roles["cost"], *cloud.figures)]
     with _as_export(path):
-        head = pd.read_csv(path, usecols=costs, nrows=_HEAD, index_col=False, encoding_errors="replace")
+        head = pd.read_csv(path, usecols=costs, nrows=_HEAD, **_CSV)
     return head.empty or all(kind.kind in "if" for kind in head.dtypes)
 
 
@@ -123,15 +124,6 @@ def pieces(
             # Categories are quicker, but would turn the account 0410 into a number.
             kinds: dict[Any, Any] = dict.fromkeys(roles, "category") | dict.fromkeys(labels, object)
             kinds |= dict.fromkeys(figures, float)
-            with pd.read_csv(
-                export.path,
-                usecols=list(kinds),
-                dtype=kinds,
-                index_col=False,
-                na_values=_NULLS,
-                keep_default_na=False,
-                chunksize=_ROWS,
-                encoding_errors="replace",
-            ) as chunks:
+            with pd.read_csv(export.path, usecols=list(kinds), dtype=kinds, chunksize=_ROWS, **_CSV) as chunks:
                 for chunk in chunks:
                     yield chunk.astype(dict.fromkeys(texts, "category")).set_axis(chunk.index + 2)

@@ -30,17 +30,23 @@ HEADING = "Heading"
 _RUNNING_TOTALS = re.compile(r"\b(cumulative|running totals?)\b", re.IGNORECASE)
 _OUR_LINES = {tidy(label): line for line, label in JOURNAL_LINES.items()}
 _LONGEST_MONTH = 31
+_UNTIL = re.compile(r" (?:-|–|to) ")
+_SEVERAL_MONTHS = InputError("It is a charge for several months: give each month its own row.", "month")
 
 
 def _days(table: Table, dates: list[str], faults: Faults) -> Any:
-    """NaN for a blank, and infinity for a date that cannot be read."""
+    """NaN for a blank, infinity for a date that cannot be read, and a period's first day."""
+    ends = {text: _UNTIL.split(text, 1) for text in dates}
+    written = [text for each in ends.values() for text in each]
     # The bill's own dates come before an answer that was given for another.
-    if not (order := order_shown(dates) or table.choices.dates):
-        table.questions += order_questions(dates)
+    if not (order := order_shown(written) or table.choices.dates):
+        table.questions += order_questions(written)
     days = {}
-    for text in dict.fromkeys(dates):
+    for text, each in ends.items():
         try:
-            days[text] = moment(text, order)
+            days[text], *last = (moment(end, order) for end in each)
+            if last and last[0] - days[text] > _LONGEST_MONTH:
+                raise _SEVERAL_MONTHS
         except InputError as error:
             days[text] = np.inf
             faults.add(np.array(dates) == text, error)
@@ -137,11 +143,12 @@ def plain_bill(
     table.note_left_out(is_empty & is_read & np.isfinite(days), "having no amount")
     # Two columns of one file are two sources.
     source += f" [{choices.columns['amount']}]" if "amount" in choices.columns else ""
-    rows = [f"{prefix}{row}" for row in table.rows]
+    vendors = next((texts[title] for title in texts if columns.VENDOR.fullmatch(in_words(title))), "")
+    of_rows = {"row": [f"{prefix}{row}" for row in table.rows], "date": dates, "day": days, "issuer": vendors}
     bill = Bill(
         layout,
         choices,
-        pd.concat([part.assign(source=source, row=rows, date=dates) for part in parts], ignore_index=True),
+        pd.concat([part.assign(source=source, **of_rows) for part in parts], ignore_index=True),
         pd.concat([pd.DataFrame(texts, range(len(days)))] * len(parts), ignore_index=True),
         is_ledger=figures.is_ledger,
         notes=table.notes,

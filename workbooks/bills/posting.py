@@ -36,11 +36,11 @@ def _shared(entry: Entry, books: Books) -> list[Entry]:
 
 
 def entries_of(charges: pd.DataFrame, books: Books) -> list[Entry]:
-    keys = ["month", "billed_late", "source", "line", "note"]
+    keys = ["month", "billed_late", "source", "line", "note", "request"]
     sums = charges.groupby(keys, sort=False)["amount"].sum().reset_index().sort_values(keys[:2], kind="stable")
     entries = []
-    for month, billed_late, source, line, note, amount in sums.to_numpy(object).tolist():
-        entry = Entry(month, line, round(amount, 2) + 0.0, source_name(source, billed_late), note)
+    for month, billed_late, source, line, note, request, amount in sums.to_numpy(object).tolist():
+        entry = Entry(month, line, round(amount, 2) + 0.0, source_name(source, billed_late), note, request)
         entries += [entry] if line else _shared(entry, books)
     return entries
 
@@ -50,6 +50,7 @@ def _may_repeat(new: Entry, held: Entry) -> bool:
     if (
         first_of_month(held.month) != new.month
         or not held.amount
+        or (new.request and held.request and new.request.lower() != held.request.lower())
         or held.source.partition(_LATE)[2] != new.source.partition(_LATE)[2]
     ):
         return False
@@ -59,7 +60,10 @@ def _may_repeat(new: Entry, held: Entry) -> bool:
 
 
 def _in_words(entries: Iterable[Entry]) -> str:
-    return ", ".join(f"{JOURNAL_LINES.get(each.line, each.line)} {each.amount:,.2f}" for each in entries)
+    return ", ".join(
+        f"{JOURNAL_LINES.get(each.line, each.line)} {each.amount:,.2f}{f' for {each.request}' if each.request else ''}"
+        for each in entries
+    )
 
 
 def _with_source(entry: Entry) -> str:
@@ -78,8 +82,8 @@ def _has_shrunk(before: float, now: float) -> bool:
     return before > 0 and now < before * _SHRUNK
 
 
-def _place(entry: Entry) -> tuple[float, str, str]:
-    return first_of_month(entry.month), entry.line, entry.source
+def _place(entry: Entry) -> tuple[float, str, str, str]:
+    return first_of_month(entry.month), entry.line, entry.source, entry.request
 
 
 def _is_same(new: Entry, held: Entry) -> bool:

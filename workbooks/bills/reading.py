@@ -13,13 +13,14 @@ from chinchilla_xl.workbooks.bills.bill import Bill, title_among, together
 from chinchilla_xl.workbooks.bills.books import Books, Request
 from chinchilla_xl.workbooks.bills.clouds import CLOUDS, IDENTITY, Cloud, cloud_of, letters
 from chinchilla_xl.workbooks.bills.columns import BILLS, months_across
-from chinchilla_xl.workbooks.bills.coverage import part_months
+from chinchilla_xl.workbooks.bills.coverage import part_months, part_months_of_days
 from chinchilla_xl.workbooks.bills.exports import added_up, export_bill, how_it_was_read, with_months
 from chinchilla_xl.workbooks.bills.labels import TAGS
 from chinchilla_xl.workbooks.bills.memory import Memory
 from chinchilla_xl.workbooks.bills.overlaps import Part, settle_overlaps
 from chinchilla_xl.workbooks.bills.pieces import Export, first_row, has_plain_numbers
 from chinchilla_xl.workbooks.bills.plain import HEADING, plain_bill
+from chinchilla_xl.workbooks.bills.sections import SECTION, with_sections
 from chinchilla_xl.workbooks.tables.choices import Choices, row_range
 from chinchilla_xl.workbooks.tables.files import SUFFIXES, read_grid
 from chinchilla_xl.workbooks.tables.questions import Answer, Question, Unanswered
@@ -54,6 +55,7 @@ def _opened(path: Path, choices: Choices, memory: Memory) -> Export:
         return Export(path, titles)
     headers = [*choices.columns.values(), *memory.named_headers()]
     grid = read_grid(path, BILLS, choices._replace(columns={header: header for header in headers}))
+    grid = grid if cloud_of(grid.headers) else with_sections(grid, headers)
     return Export(path, grid.headers, grid)
 
 
@@ -64,7 +66,7 @@ def _check_headers(request: Request, files: Sequence[Export]) -> None:
     titles += [TAGS] if any(cloud_of(file.titles) for file in files) else []
     titles += [HEADING] if any(months_across(file.titles) for file in files) else []
     headers = [*choices.columns.values(), *(header for header, _ in choices.where), *request.figures]
-    headers += [rule.header for rule in request.rules]
+    headers += [rule.header for rule in (*request.rules, *request.owners)]
     for text in (*choices.ignored, *choices.kept):
         name, _, rows = text.rpartition(":")
         if not row_range(rows):
@@ -128,6 +130,7 @@ def read_bills(request: Request, books: Books, memory: Memory) -> tuple[list[Bil
         if cloud and not typed.units:
             choices = memory.choices(cloud.name, typed)
             named = [*request.choices.where, *(rule[:2] for rule in (*request.rules, *memory.rules(cloud.name)))]
+            named += [rule[:2] for rule in memory.owners()]
             named += [(header, "") for header in request.choices.ignored]
             bill, rows = export_bill(file, cloud, choices, named, given[file.path].resolve().name, books.currency)
             if len(rows):
@@ -135,7 +138,7 @@ def read_bills(request: Request, books: Books, memory: Memory) -> tuple[list[Bil
                 exports.setdefault(cloud.name, []).append(Part(str(file.path), bill, rows, again))
             continue
         assert file.grid
-        layout = memory.layout(title for title in file.titles if title not in months_across(file.titles))
+        layout = memory.layout(title for title in file.titles if title not in (SECTION, *months_across(file.titles)))
         said = memory.of_columns(layout, file.titles, typed, request.figures)
         try:
             bill = plain_bill(
@@ -148,7 +151,10 @@ def read_bills(request: Request, books: Books, memory: Memory) -> tuple[list[Bil
         bill.notes = [f"{prefix} {note}".strip() for note in bill.notes]
         plain.setdefault(layout, []).append(bill)
     of_clouds = [_of_one_cloud(parts, request, books) for parts in exports.values()]
-    return [*of_clouds, *map(together, plain.values())], questions
+    others = [*map(together, plain.values())]
+    for bill in others if not request.complete else ():
+        bill.part_months = part_months_of_days(bill.charges["day"], books.start_date)
+    return [*of_clouds, *others], questions
 
 
 def _naming(questions: Sequence[Question], prefix: str) -> Iterator[Question]:

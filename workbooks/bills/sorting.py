@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from chinchilla_xl.core.close.entries import JOURNAL_LINES
-from chinchilla_xl.core.errors import InputError, listed
+from chinchilla_xl.core.errors import InputError, listed, quoted
 from chinchilla_xl.workbooks.bills.asking import as_shown, column_question, largest_first, value_question
 from chinchilla_xl.workbooks.bills.bill import Bill, in_money
 from chinchilla_xl.workbooks.bills.books import COST_LINES, CREDIT, OTHERS, SKIP, TAKE, Request, Rule
@@ -21,6 +21,10 @@ from chinchilla_xl.workbooks.tables.headers import STATUS, in_words
 # A column with no more values than this has each remembered, so that a new one is noticed.
 _FEW_VALUES = 30
 _KIND = re.compile(rf"{STATUS.pattern}|(\w+ )*(type|kind|scenario|version|heading)")
+
+# A cell that says only this is a kind of row, in whichever column it stands.
+_NO_COST = re.compile(r"revenues?|sales|income|budget|forecast|variance|void(ed)?|cancell?ed|purchase order")
+_CREDIT = re.compile(r"credit( note| memo)?|refund")
 
 
 def _for_bill(bill: Bill, rules: Iterable[Rule]) -> list[Rule]:
@@ -135,6 +139,16 @@ class Sorting:
                 sentence = f"The map has no line for these values of {title}."
                 bill.questions.append(value_question(bill, title, unmapped, sentence))
 
+    def _doubt_kinds(self) -> None:
+        """Even a harmless column, or one that never varies, can say that a row is no cost."""
+        bill = self.bill
+        is_cost = bill.charges["line"].isin(["", *COST_LINES]) & (bill.charges["amount"] != 0)
+        for title in bill.labels.columns if not (bill.is_export or bill.is_ours) else ():
+            texts = bill.labels[title][is_cost].str.lower()
+            is_unsigned = texts.map(_CREDIT.fullmatch).notna() & (bill.charges["amount"][is_cost] > 0)
+            if len(found := texts[texts.map(_NO_COST.fullmatch).notna() | is_unsigned]):
+                bill.doubted[title] = f"Column {title} has {quoted(found.iloc[0])}, which would be counted as a cost."
+
     def apply(self) -> None:
         """Leaves the rows that count, each with its line if it has one. A filter becomes part of the source's name."""
         bill = self.bill
@@ -150,6 +164,7 @@ class Sorting:
         for title in self.titles:
             self._leave_out(title)
         self._give_lines()
+        self._doubt_kinds()
         for title in dict.fromkeys((*bill.unknown, *bill.doubted)) if len(bill.charges) else ():
             if title not in (*self.titles, *bill.ignored) and (question := column_question(bill, title)):
                 bill.questions.append(question)
