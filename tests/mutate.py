@@ -48,9 +48,7 @@ FAULTS = {
             'high["cash"] > low["cash"], high["cash"] <= low["cash"]',
         )
     ],
-    "decision/scenarios.py": [
-        ('changes.get("api_bill", np.nan), repriced', 'changes.get("api_bill", np.nan), a.api_bill')
-    ],
+    "decision/scenarios.py": [('.freezing("api_request_price")', "")],
     "decision/options.py": [("months: Value = months_in(", "months: Value = 2 * months_in(")],
     "plans/sizing.py": [(' / _least_factor(basis, "price_factor")', "")],
 }

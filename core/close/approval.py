@@ -13,9 +13,10 @@ from chinchilla_xl.core.finance.drivers import Progress
 from chinchilla_xl.core.finance.lines import LINE_LABELS
 from chinchilla_xl.core.finance.monthly import HOURS
 from chinchilla_xl.core.inputs.assumptions import BY_MONTH_COLUMNS, CONTRACT_FIELDS, PLAN_INPUTS, RISK
+from chinchilla_xl.core.inputs.defaults import months_of_demand
 from chinchilla_xl.core.inputs.tables import MOST_CONTRACTS
 from chinchilla_xl.core.tracing.columns import total_between
-from chinchilla_xl.core.tracing.formula import Value, otherwise
+from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -96,8 +97,15 @@ class Approval(NamedTuple):
         return np.isfinite(self.figures["total_cost"])
 
     @property
+    @np.errstate(all="ignore")
     def frozen(self) -> dict[str, Value]:
-        return {name: self.figures[name] for name in FROZEN}
+        """With the price of a request in the API bill, so that a new price moves the cost and not the demand."""
+        then = self.figures
+        first_month = (
+            then["input_tokens"] / then["input_length"] / months_of_demand(then["growth"], then["service_months"])
+        )
+        price = where(np.isfinite(then["api_bill"]), then["api_bill"] / first_month, np.nan)
+        return {name: then[name] for name in FROZEN} | {"api_request_price": price}
 
     @property
     def progress(self) -> Progress:

@@ -41,7 +41,7 @@ def _inputs_of(function: Callable[..., Any]) -> tuple[str, ...]:
 
 def _called(function: Callable[..., Any], record: Record) -> Any:
     return function(
-        *(_called(SHARED[name], record) if name in SHARED else getattr(record, name) for name in _parameters(function))
+        *(record.shared(name) if name in SHARED else getattr(record, name) for name in _parameters(function))
     )
 
 
@@ -191,6 +191,20 @@ class Record:
     def __init__(self, typed: Mapping[str, Any], frozen: Mapping[str, Any] = {}) -> None:
         """What is `frozen`, as by an approval, takes the place of a default."""
         self.typed, self.frozen = typed, frozen
+
+    def shared(self, name: str) -> Any:
+        """One of the figures that defaults share."""
+        figure = _called(SHARED[name], self)
+        if name not in self.frozen:
+            return figure
+        in_force = otherwise(self.frozen[name], otherwise(figure, math.nan))
+        return step(f"{name.replace('_', ' ').capitalize()}, in force", in_force, Unit.SCIENTIFIC)
+
+    def freezing(self, name: str) -> Self:
+        """With that shared figure kept as it now is."""
+        other = self.replace()
+        other.frozen = {**self.frozen, name: self.shared(name)}
+        return other
 
     def is_typed(self, name: str) -> Any:
         """For an input whose default follows others."""

@@ -22,6 +22,8 @@ def read_contracts(
     options: Options, contracts: Mapping[str, Mapping[str, object]], first_name: str
 ) -> dict[str, Options]:
     """By name. Any `contract_*` inputs are taken out of `options`, and are the first."""
+    if not isinstance(contracts, Mapping):
+        raise InputError('contracts takes each one by its name, as in {"Main": {"gpus": 256, …}}.', name="contracts")
     first = {field: options.pop(f"contract_{field}") for field in CONTRACT_FIELDS if f"contract_{field}" in options}
     is_signed = first.keys() - {"upfront", "owned"} or ("upfront" in first and first["upfront"].values)
     found = {first_name: first} if is_signed else {}

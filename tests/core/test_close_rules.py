@@ -316,3 +316,14 @@ def test_refusals(rows, changes, words):
 def test_actuals_need_an_approval(given):
     with pytest.raises(InputError, match="approve it first"):
         plan(**RUN, **given)
+
+
+def test_a_new_api_price_moves_an_approved_plans_cost_and_not_its_demand():
+    inputs = {"approach": "api", "start_date": "2027-02-01", "api_bill": 1e5, "api_price_in": 1, "api_price_out": 4}
+    made = plan(**inputs, approve=True)
+    # Half of each request's price is for its 1,000 tokens in, so halving that price takes a quarter off 24 bills.
+    for change in (-6e5, 0):
+        made = reforecast(made, inputs, api_price_in=0.5)
+        bridge = made.as_dict()["bridge"]
+        assert (made.result.total_cost, bridge["price"], bridge["demand"]) == pytest.approx((1.8e6, change, 0), abs=1)
+        made = made.approved()
