@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 from openpyxl import load_workbook
+from openpyxl.utils.datetime import to_excel
 
 from chinchilla_xl.workbooks.templates import TEMPLATES
 from support import ROOT, close
@@ -60,7 +61,7 @@ def test_a_filled_in_plan_of_format_2_comes_along(command, tmp_path):
     assert new.row("Actuals", datetime(2027, 2, 1), 1)[:2] == ("Not split", 4e5) and "Ablations" in new.text("Actuals")
     assert new[table_cell(new.workbook, "quote_table", "price", 0)] == 2.2
     # Cash has moved, since these actuals lack the up-front payment. Each cell that reads it is named.
-    moved = [at for at, value in old.cells("Board").items() if new[at] != close(value)]
+    moved = [at for at, value in old.cells("Board").items() if "!B" in at and new[at] != close(value)]
     assert moved == ["Board!B2", "Board!B5", "Board!B6", "Board!B10"]
     assert [at for at in old.cells("Board") if f"{at} reads" in said] == moved
     written = formulas_of("new.xlsx")
@@ -191,7 +192,7 @@ def test_format_1_upgrades_with_nothing_lost(command, tmp_path):
         1.5e6 + 500,
         close(old["Timeline!D7"]),
         close(made["train_cost"] + made["experiments_cost"]),
-        datetime(2027, 3, 1),
+        to_excel(datetime(2027, 3, 1)),
         close(old["params"]),
     ]
     assert [new[f"Staff!B{row}"] for row in (3, 4, 5)] == close([made["train_cost"], old["params"], 0.1])

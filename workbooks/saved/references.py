@@ -89,7 +89,10 @@ class References:
         targets = references_in(self._our_names[name]), references_in(self.new.names.get(now, ""))
         for old, new in zip(*targets, strict=False):
             if old.area and (sheet := self._sheets.get(old.sheet.lower())):
-                self._compare(sheet, Area.of(old.area), new.sheet, Area.of(new.area))
+                before, after = Area.of(old.area), Area.of(new.area)
+                self._compare(sheet, before, new.sheet, after)
+                if self.saved.is_upgrade and before[:2] == before[2:]:
+                    self._tell_change(Place(sheet, *before[:2]), Place(new.sheet, *after[:2]), where, now)
         return reference.text if now == reference.name else now
 
     def _range(self, reference: Reference, sheet: str, where: str, home: str, in_cell: bool) -> str:
@@ -137,15 +140,17 @@ class References:
         if [each.text for each in references_in(formula)] == [formula]:
             return self.retitled(formula)
         if formula and in_cell:
-            return self.retitled(f"({formula})")
+            # An empty cell counted as 0, and empty text would not.
+            was_empty = not any(spot in page.cells and page.cells[spot].is_filled for spot in cells)
+            return self.retitled(f"{'N' * was_empty}({formula})")
         return prefix(self.restating.keep(sheet, cells, [*self.saved.parts, *self.titles.values()])) + reference.area
 
-    def _tell_change(self, old: Place, new: Place, where: str) -> None:
+    def _tell_change(self, old: Place, new: Place, where: str, name: str = "") -> None:
         """A new format may work a figure out in another way, under the same label."""
         layout = self.new.layouts[new.sheet]
         before, after = self.saved.pages[old.sheet].cells.get(old.spot), layout.page.cells.get(new.spot)
         if before and after and isinstance(before.value, float) and not _is_same(before.value, after.value):
-            figure = ", ".join(filter(None, layout.labels(new.spot)))
+            figure = name or ", ".join(filter(None, layout.labels(new.spot)))
             self.saved.remarks.append(
                 f"{where} reads {figure}, which went from {before.shown} to {after.shown or 'empty'}."
             )

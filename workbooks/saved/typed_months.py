@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import Any, cast
 
 from openpyxl.cell import Cell
@@ -33,6 +34,10 @@ class TypedMonths:
         self._cells: list[tuple[float, str, Cell]] = []
         self._replaced: set[float] = set()
         headers = saved.rows(TYPED_MONTHS)[0]
+        # The command writes them as dates once a figure is typed, where a specimen has formulas.
+        for header in [header for header in headers if not saved.is_calculated(header)]:
+            if isinstance(saved.stored(header), date):
+                saved.claim(header)
         for name in _FIGURES:
             for cell in saved.rows(name)[0]:
                 number = cell.column - headers[0].column

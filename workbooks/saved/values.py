@@ -102,6 +102,8 @@ class Values:
     def _of(self, cell: Cell) -> Any:
         if not (formula := formula_of(cell)):
             return self.saved.stored(cell)
+        # An earlier try may have lacked an input that is known by now.
+        self.as_stored.pop(address(cell), None)
         try:
             return _Arithmetic(formula, lambda reference: self._referred_to(reference, cell.parent.title)).result()
         except (ArithmeticError, LookupError, TypeError, ValueError):
