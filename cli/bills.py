@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import SUPPRESS, Action, ArgumentParser, Namespace
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -108,7 +109,7 @@ def _month(text: str | None) -> float | None:
     return serial(month)
 
 
-def imported(arguments: Namespace, books: Books) -> Imported:
+def imported(arguments: Namespace, books: Books, owners: Sequence[Rule] = ()) -> Imported:
     """Raises `Unanswered`, which is an InputError, with every question that is open."""
     from chinchilla_xl.workbooks.bills.importer import import_bills
 
@@ -127,5 +128,6 @@ def imported(arguments: Namespace, books: Books) -> Imported:
         month=_month(arguments.month),
         outside=arguments.outside,
         complete=arguments.complete,
+        owners=owners,
     )
     return import_bills(request, books)

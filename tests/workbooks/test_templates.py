@@ -183,11 +183,22 @@ def project_rows(projects, first_row=6):
 
 
 def test_the_other_templates_checks_can_fail(files, tmp_path):
-    explorer = Values(files["explorer"])
+    explorer, split = Values(files["explorer"]), Values(files["portfolio"])
     breaks = {
         "Approvals use the cap, or fund every ask": ("portfolio", "Results!D7"),
         "Approvals and cuts add up to the asks": ("portfolio", "Results!E7"),
-        "The quarters' cash adds up to the approvals": ("portfolio", "Timeline!B12"),
+        "The quarters' cash adds up to the approvals": ("portfolio", split.address("Timeline", "Later", "B")),
+        "Contracts, hours on top and other costs are the company's cost": (
+            "portfolio",
+            split.address("Timeline", "Contracts", "D"),
+        ),
+        "Charges and what they do not recover are the company's cost": (
+            "portfolio",
+            split.address("Timeline", "Idle capacity", "D"),
+        ),
+        "The months have every request's charges": ("portfolio", split.address("Charges", "Flagship", "H")),
+        "The teams' spend and the rest add up to the journal": ("portfolio", split.address("Spend", "Flagship", "C")),
+        "The forecasts add up to the company's": ("portfolio", split.address("Spend", "Flagship", "D")),
         "Training and serving spend the compute": ("explorer", "params"),
         "The solver has converged": ("explorer", explorer.address("Workings", "Tokens, with serving", "C")),
     }
