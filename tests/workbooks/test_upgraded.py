@@ -89,6 +89,7 @@ def test_every_figure_of_financials_and_timeline_is_the_same_and_stays_live(comm
     """The fixture without its actuals, so that no rule of the close moves a figure."""
     spots = [f"Financials!{column}{row}" for row in range(6, 28) for column in "BEGP"]
     spots += [f"Timeline!{column}{row}" for row in (20, 22, 27, 33, 40) for column in "ABCDEFGHI"]
+    spots += [f"Actuals!{at}" for at in ("B8", "C11", "E12", "F12", "G12", "B16", "B18", "B22", "B24")]
     ranges = ["SUM(Financials!B6:E7)", 'VLOOKUP("Serving",Financials!A6:P28,6,FALSE)', "SUM(Timeline!B20:E80)"]
     ranges += ['INDEX(Timeline!F20:F80,MATCH("Jun 2027",Timeline!A20:A80,0))', "Approval!E10", "SUM(Approval!G8:G68)"]
 

@@ -47,7 +47,7 @@ PLAN = Format(
     restated={
         "Financials": figures.on_financials,
         "Timeline": figures.on_timeline,
-        "Actuals": figures.ACTUALS.later_month,
+        "Actuals": figures.on_actuals,
         "Approval": figures.on_approval,
         "Options": figures.on_options,
     },

@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from chinchilla_xl.core.close.approval import APPROVED_MONTHS
+from chinchilla_xl.core.close.bridge import BRIDGE
 from chinchilla_xl.core.close.entries import JOURNAL_LINES
 from chinchilla_xl.core.finance.lines import LINE_LABELS, RESEARCH, lines_in
 from chinchilla_xl.core.finance.monthly import HOURS
@@ -47,6 +48,23 @@ _COMMITTED = {
     "serve_cost": ["Committed hours that serve"],
 }
 _USE_NAMED = {LINE_LABELS[use]: use for use in COMPUTE_USES}
+_OPTION_TITLES = {"Final run and experiments": "Experiments and training", "Total, with all other costs": "Total cost"}
+_VARIANCE_ROWS = {
+    **{label: [label] for label in _USE_NAMED},
+    "Other": [LINE_LABELS[line] for line in OTHER_LINES],
+    "Total": [TOTALS["total_cost"]],
+}
+# Today's title for each column, and which of those with that title it is.
+_VARIANCE_COLUMNS = {
+    "Budget to date": ("Budget", 1),
+    "Actual to date": ("Actual", 1),
+    "Variance to date": ("Variance", 1),
+    "Approved": ("Approved", 0),
+    "Forecast": ("Forecast", 0),
+    "Over or (under)": ("Variance", 2),
+}
+_STEPS = {label: [cause] for cause, label in BRIDGE.items()} | {"Efficiency and progress": ["efficiency", "schedule"]}
+_NAMED = {"Approved": "approved_cost", "Forecast": "forecast_cost", "Contingency left, or (short)": "contingency_left"}
 
 
 def on_financials(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
@@ -245,8 +263,32 @@ def _day(value: object) -> float | None:
 
 def on_options(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
     """Its tables are now on Plan."""
-    figure = new.figure("Plan", *old.labels(spot)) if is_in_a_table(old, spot) else None
+    row, title = old.labels(spot)
+    figure = new.figure("Plan", row, _OPTION_TITLES.get(title, title)) if is_in_a_table(old, spot) else None
     return None if figure is None else Restated.of(figure)
 
 
 ACTUALS = OldActuals(COLUMNS)
+
+
+def _variance(new: NewBook, label: str, title: str, occurrence: int) -> Formula:
+    layout = new.layouts["Variance"]
+    row = next(row for row, line in layout.rows.items() if line.label == label)
+    column = [at for at, line in layout.columns(layout.header_of(row)).items() if line.label == title][occurrence]
+    return new.total("Variance", Area(row, column, row, column))
+
+
+def on_actuals(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
+    """Its tables of uses and of the bridge are now on Variance."""
+    (row, title), own = old.labels(spot), old.page.ours.get(spot)
+    if not (own and own.cell.original) or spot[1] == old.our_columns[0]:
+        return ACTUALS.later_month(old, spot, new)
+    if title in _VARIANCE_COLUMNS and row in _VARIANCE_ROWS:
+        first, *others = (_variance(new, label, *_VARIANCE_COLUMNS[title]) for label in _VARIANCE_ROWS[row])
+    elif title == "Amount" and row in _STEPS:
+        first, *others = (_variance(new, BRIDGE[cause], "Since the approval", 0) for cause in _STEPS[row])
+    elif title == "Amount" and row in _NAMED:
+        first, others = new.total(*new.area(_NAMED[row])), []
+    else:
+        return None
+    return Restated.of(sum(others, first))
