@@ -17,6 +17,7 @@ from openpyxl import load_workbook
 from PIL import Image, ImageOps
 
 from chinchilla_xl.cli.main import main
+from chinchilla_xl.workbooks.templates.split import split_workbook
 
 DOCS = Path(__file__).resolve().parent
 # The page whose commands write the workbook, or None for a template; the workbook; and words on the printed page.
@@ -36,6 +37,8 @@ PICTURES = {
 }
 # No picture is from a later page, and a plan prints over forty.
 _FIRST_PAGES = "pdf:calc_pdf_Export:" + json.dumps({"PageRange": {"type": "string", "value": "1-18"}})
+# The ready-made split has no demand, so its picture takes the README's.
+_FIRST_EXAMPLE = {"budget": 5e6, "users": 200_000, "daily_requests": 20, "experiments": 1, "price": 2.5}
 _FOOTER, _MARGIN = 60, 16
 
 
@@ -51,6 +54,8 @@ def write_workbook(page, book):
         lines = re.findall(r"^\$ chinchilla-xl (.*)", text, re.MULTILINE)
     else:
         lines = [f"template {book}"]
+        if book == "split":
+            split_workbook(_FIRST_EXAMPLE).save(Path("split.xlsx"))
     while not Path(f"{book}.xlsx").exists():
         assert main(shlex.split(lines.pop(0))) == 0
     if book == "functions":
