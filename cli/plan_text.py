@@ -50,7 +50,7 @@ def plan_in_words(made: Plan, close: str = "") -> str:
         ("Alternatives (quality is not compared)", _alternatives(made, cash), 1),
         ("The largest risks to value", _risks(made, cash), 1),
         ("Scenarios, with the model's size held", _cases(made.scenarios, cash), 1),
-        ("Quotes, each beside the signed contracts", _cases(made.quotes, cash), 1),
+        ("Quotes, each beside the signed contracts", _quotes(made, cash), 1),
         ("The model", _design(made) if has_model else [], 3),
         ("Serving", _serving(made, cash) if has_model and a.served_tokens else [], 3),
         ("Alerts", [(f"- {alert}",) for alert in made.alerts if alert not in made.problems], 1),
@@ -181,6 +181,16 @@ def _cases(cases: list[Row], cash: _Cash, labels: Mapping[str, str] = {}) -> _Ro
 
 def _alternatives(made: Plan, cash: _Cash) -> _Rows:
     return _cases(made.alternatives, cash, _APPROACH_LABELS) if len(made.alternatives) > 1 else []
+
+
+def _quotes(made: Plan, cash: _Cash) -> _Rows:
+    """The plan stands among them, since it may be better than all."""
+    if not made.quotes:
+        return []
+    own = next(row for row in made.alternatives if row["name"] == made.inputs["approach"])
+    is_beaten = any(row["rank"] == 1 and row["npv"] > own["npv"] + HALF_CENT for row in made.quotes)
+    rows = made.quotes if is_beaten else [row | {"rank": None} for row in made.quotes]
+    return _cases([own | {"name": "As planned", "rank": None if is_beaten else 1}, *rows], cash)
 
 
 def _risks(made: Plan, cash: _Cash) -> _Rows:

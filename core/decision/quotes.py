@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.costs.hardware import Chip
-from chinchilla_xl.core.decision.comparison import EVERY_TOTAL, Costing, ranked, with_limits
+from chinchilla_xl.core.costs.training import hourly_flops
+from chinchilla_xl.core.decision.comparison import EVERY_TOTAL, ROUNDING, Costing, ranked, with_limits
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.finance.drivers import Project, basis_of, scheduled
 from chinchilla_xl.core.finance.monthly import HOURS
@@ -19,7 +20,7 @@ from chinchilla_xl.core.inputs.assumptions import GPU, PLAN_INPUTS, PRICES, Assu
 from chinchilla_xl.core.inputs.defaults import catalogue_price
 from chinchilla_xl.core.inputs.definition import NO, NONE, Record, define
 from chinchilla_xl.core.inputs.tables import Contract, gpus_in_force
-from chinchilla_xl.core.tracing.cases import either
+from chinchilla_xl.core.tracing.cases import either, largest
 from chinchilla_xl.core.tracing.dates import months_later
 from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
 from chinchilla_xl.core.tracing.periods import added_up
@@ -116,13 +117,15 @@ def _under(quote: Quote, plan: Project) -> Project:
     offered = a.replace(
         gpu=either(only_serves, a.gpu, gpu),
         price=step("Training price", where(only_serves, a.price, on_demand), Unit.PRICE),
-        # A term that starts later is not there to train on.
-        gpus=step("Cluster", where(only_serves | (start > a.start_date), a.gpus, signed + gpus), Unit.GPUS),
         serve_gpu=either(moves, gpu, a.serve_gpu),
         serve_price=step(
             "Serving price", where(moves, in_step, where(only_serves, on_demand, a.serve_price)), Unit.PRICE
         ),
     )
+    # It trains no more slowly than the plan, or a quote could win by putting the launch and its costs off for years.
+    in_time = np.ceil(a.gpus * hourly_flops(a.gpu, a.mfu) / hourly_flops(offered.gpu, offered.mfu) - ROUNDING)
+    to_train = where(only_serves | (start > a.start_date), 0.0, signed + gpus)
+    offered = offered.replace(gpus=step("Cluster", largest(in_time, to_train), Unit.GPUS))
     return scheduled(plan.design, basis_of(offered, plan.basis.timeline, (*a.contracts, contract)))
 
 

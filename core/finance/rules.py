@@ -144,7 +144,7 @@ def input_rules(a: Assumptions) -> list[Rule]:
 
 
 def budget_rule(a: Assumptions) -> Rule:
-    message = "budget is needed to train a model, such as 20M."
+    message = "budget is needed to train a model, such as 20M. To train none, set approach to adapt or api."
     return Rule(np.isnan(a.budget) & (a.approach == TRAIN), message, "budget", UNREADABLE)
 
 

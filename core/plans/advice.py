@@ -9,7 +9,7 @@ import numpy as np
 from chinchilla_xl.core.decision.approaches import first_of
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.inputs.assumptions import ADAPT, API, APPROACHES, TRAIN
-from chinchilla_xl.core.plans.alerts import doubtful_law
+from chinchilla_xl.core.plans.alerts import doubtful_law, long_build
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest
 from chinchilla_xl.core.tracing.formula import Value, choose, negated, otherwise, where
@@ -18,6 +18,7 @@ from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 NO_APPROACH = "none"
+_NO_STAFF = "No staff are costed to run the model."
 _NOT_COMPARED = "Quality is not compared."
 
 
@@ -47,6 +48,8 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     gain = step("Its worth over the plan's", worth - choose(own, *worths), Unit.MONEY)
     theirs, ours = (Figure(doing(each, solution), Unit.TEXT) for each in (other, own))
     is_next = (other > 0) & negated(is_beaten)
+    sizes = (each.project.design.params if each.project else 0.0 for each in approaches)
+    size = step("Its model's size", otherwise(choose(largest(other, TRAIN), *sizes), 0.0), Unit.PARAMS)
     against = [
         alert("No approach within the limits", best == 0, "This plan breaks the budget or the deadline."),
         alert(
@@ -77,10 +80,16 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
             theirs,
             _money(gain),
         ),
+        alert("Its size", is_beaten & (size > 0), "Its model has {} parameters.", Figure(size, Unit.PARAMS)),
+        alert("No staff for it", is_beaten & (own == API) & (solution.a.service_costs == 0), _NO_STAFF),
         alert("Quality", is_beaten | (is_next & (gain > 0)), _NOT_COMPARED),
     ]
     lead = "At present value that is {} better than {}. " + _NOT_COMPARED
-    return against, [alert("The best approach", is_next & (gain <= 0), lead, _money(-gain), theirs)], best != own
+    support = [
+        alert("The best approach", is_next & (gain <= 0), lead, _money(-gain), theirs),
+        alert("No staff", is_next & (gain <= 0) & (other == API) & (solution.a.service_costs == 0), _NO_STAFF),
+    ]
+    return against, support, best != own
 
 
 def _request(solution: Solution, is_asked: Any, is_approved: Any) -> list[Alert]:
@@ -119,9 +128,10 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
     a, result = solution.a, solution.result
     loses = (result.revenue > 0) & (result.npv < 0)
     against, support, is_opposed = _against_others(solution)
-    doubt = doubtful_law(solution)
+    doubt, slow = doubtful_law(solution), long_build(solution)
     return [
         doubt,
+        slow,
         alert(
             "No serving",
             solution.is_trained & (a.served_tokens == 0),
@@ -134,7 +144,7 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
             _money(-result.npv),
         ),
         *against,
-        *_request(solution, negated(doubt.raised | loses | is_opposed), is_approved),
+        *_request(solution, negated(doubt.raised | slow.raised | loses | is_opposed), is_approved),
         alert(
             "Later costs",
             np.isfinite(a.budget_end) & (result.total_cost > result.budget_cash + 1),

@@ -173,7 +173,7 @@ def _catalogue_prices(a: Assumptions, is_trained: Any) -> list[Alert]:
 
 def _model(solution: Solution) -> list[Alert]:
     a, result, (law, data) = solution.a, solution.result, solution.quality
-    passes, days, is_trained = epochs(result.tokens, data), solution.project.drivers.training_end, solution.is_trained
+    passes, is_trained = epochs(result.tokens, data), solution.is_trained
     is_stale = False
     if not always(passes, 1):
         is_stale = where(is_trained & (passes > 1), marginal_worth(result.params, law, data) < LITTLE_WORTH, False)
@@ -194,12 +194,7 @@ def _model(solution: Solution) -> list[Alert]:
             is_trained & (a.sparsity > MANY_EXPERTS),
             "Few published models are this sparse, so the gain from experts is uncertain.",
         ),
-        alert(
-            "Long build",
-            days > DAYS_A_YEAR + 1 + INSTANT,
-            "Experiments and training take {} years on this cluster: add GPUs.",
-            days / DAYS_A_YEAR,
-        ),
+        long_build(solution),
         *extrapolation_alerts(result.design, law, is_trained),
         alert(
             "No experiments",
@@ -207,6 +202,12 @@ def _model(solution: Solution) -> list[Alert]:
             "No experiments or failed runs are budgeted. Published projects spent 0.6 to 4.6 times the final run.",
         ),
     ]
+
+
+def long_build(solution: Solution) -> Alert:
+    d = solution.planned.drivers
+    words = "Experiments and training take {} years on this cluster: add GPUs."
+    return alert("Long build", d.training_end > DAYS_A_YEAR + 1 + INSTANT, words, d.training_end / DAYS_A_YEAR)
 
 
 def doubtful_law(solution: Solution) -> Alert:

@@ -289,7 +289,8 @@ def test_quotes():
             "contract_price": 4,
             "contract_end": "2028-01-31",
         },
-        {"price": 0.5, "gpus": 1000},
+        # A quote for fewer GPUs than the cluster leaves the rest to be rented.
+        {"price": 0.5},
     ]
     found = [oracle.totals(inputs | changes, DESIGN) for changes in signed]
     for row, each in zip(rows, found, strict=True):
@@ -298,7 +299,9 @@ def test_quotes():
         assert row["launch_date"] == (date(2027, 2, 1) + timedelta(days=int(each["launch"] + 1e-4))).isoformat()
     assert euro["hourly_cost"] == close(1.87 + 1.1e6 / (2048 * 273 * 24))
     assert found[3]["npv"] > found[2]["npv"] > found[1]["npv"] > found[0]["npv"]
-    assert [row["rank"] for row in rows] == [3, 2, 1, None] and "deadline" in rows[3]["unranked"]
+    assert [row["rank"] for row in rows] == [4, 3, 2, 1]
+    (late,) = plan(**inputs | {"deadline": "2027-09-01"}, quotes={"Term": quotes["Term"]}).quotes
+    assert (late["rank"], late["unranked"]) == (None, "It misses the deadline")
 
 
 def test_a_quote_cannot_cancel_a_signed_contract():
@@ -318,7 +321,7 @@ def test_a_purchase_does_not_rent_more_gpus_at_its_running_cost():
     made = plan(**inputs, quotes={"Buy": purchase, "Priced": purchase | {"on_demand_price": 3}, "Rent": {"price": 2}})
     buy, priced, rent = made.quotes
     assert (buy["rank"], buy["total_cost"]) == (None, None) and "no on-demand price" in buy["unranked"]
-    bought = {"gpu": "H200", "gpus": 64, "price": 3, "contract_gpus": 64, "contract_price": 0.38}
+    bought = {"gpu": "H200", "price": 3, "contract_gpus": 64, "contract_price": 0.38}
     bought |= {"contract_end": "2030-01-31", "contract_upfront": 1.6e6}
     assert priced["total_cost"] == close(oracle.totals(inputs | bought, made.result.design)["total_cost"], 1e-6)
     assert rent["total_cost"] == close(20e6 * 2 / 2.3)
@@ -368,3 +371,23 @@ def test_a_contract_that_ends_inside_a_month_is_used_to_its_last_day():
 def test_an_approved_plan_gives_its_forecast_and_asks_for_nothing():
     made = plan(**SERVED, contingency=0.1, approve=True)
     assert made.advice.startswith("The approved plan is forecast to spend $18.0M to train")
+
+
+def test_a_small_quote_cannot_win_by_putting_the_launch_off():
+    made = plan(**SERVED, price=2.95, quotes={"Small": {"price": 2.1, "gpus": 128, "months": 24}})
+    (quote,) = made.quotes
+    # The cluster and then the fleet use all of its 731 days, and each hour saves 0.85.
+    assert quote["launch_date"] == made.results["launch_date"]
+    assert quote["total_cost"] == close(20e6 - 128 * 24 * 731 * 0.85, 1e-9)
+
+
+def test_a_build_of_years_is_not_asked_for():
+    advice = plan(**SERVED, contracts={"Small": {"gpus": 64, "price": 2, "end": "2028-01-31"}}).advice
+    assert advice.startswith("Experiments and training take") and "We ask" not in advice
+
+
+def test_advice_to_host_gives_the_size_and_says_that_no_staff_are_costed():
+    inputs = {"api_bill": 5e4, "api_price_in": 3, "api_price_out": 15, "open_params": 70e9}
+    words = "Its model has 70.0B parameters. No staff are costed to run the model."
+    assert words in plan(approach="api", **inputs).advice
+    assert "No staff" not in plan(approach="api", service_costs=1000, **inputs).advice

@@ -242,6 +242,8 @@ def test_each_check_fails_when_its_sum_is_broken(tmp_path):
         "The months' fixed costs add up to the input": month("Fixed costs"),
         "Service costs are those of the months of service": month("Service costs"),
         "No month uses more committed hours than it has": month("Committed hours that serve"),
+        "Cases gives the same total cost as Model": month("Final run"),
+        "Cases gives the same net present value as Model": month("Revenue"),
         "The plan's column on Alternatives has the plan's value": month("Serving"),
     }
     claims = {
@@ -289,3 +291,10 @@ def test_rows_and_cells_that_are_moved_by_hand(tmp_path):
         name.attr_text = name.attr_text.replace("$D$", "$F$")
 
     assert "was cut or deleted" in recalculate([(path, {"": as_excel_cuts})], tmp_path)[0]["master_check"]
+
+
+def test_a_cell_that_is_typed_over_is_found_after_an_approval_too(tmp_path):
+    path = write(tmp_path / "plan.xlsx", CONTRACT_EXAMPLE | {"approve": True})
+    cells = [Values(path).address("Model", label, "P", -1) for label in ("Revenue", "Serving hours")]
+    for values in typed_in([(path, {cell: 9e6}) for cell in cells], tmp_path):
+        assert "Cases gives the same" in values["master_check"]

@@ -65,7 +65,8 @@ def test_the_summary(board):
     assert board["advice"] == (
         "This plan loses $33.4M at present value, so its revenue does not justify it."
         f" We advise adapting an open model: at present value it is {millions(adapted['npv'] + 33_376_274)} better"
-        f" than training our own model. Even that loses {millions(-adapted['npv'])}. Quality is not compared."
+        f" than training our own model. Even that loses {millions(-adapted['npv'])}."
+        " Its model has 70.0B parameters. Quality is not compared."
         " The plan needs $43.2M through 31 Jan 2028, to train a model of 94.9B parameters on 13.3T tokens,"
         " for launch on 30 Sep 2027. Over its whole life it costs $79.0M."
     )

@@ -155,6 +155,13 @@ class Places:
             self.gate = outer_gate
             self._scopes.pop()
 
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """Within this, nothing that was written before is used again. It is for checking that work."""
+        scopes, self._scopes = self._scopes, [_Scope({}, {})]
+        yield
+        self._scopes = scopes
+
     def fold(self, sheet: Sheet, is_open: Callable[[str, Place], bool]) -> None:
         """Once the sheet is written, each of its sections becomes a group that folds away under its heading."""
         sections = [each for each in self._sections if each.sheet is sheet]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from chinchilla_xl.core.finance.totals import total_of
+from chinchilla_xl.core.finance.totals import TOTALS, total_of, totals
 from chinchilla_xl.core.tracing.cases import HALF_CENT, largest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, months_in
 from chinchilla_xl.core.tracing.formula import choose, where
 from chinchilla_xl.core.tracing.periods import added_up, whole_row
+from chinchilla_xl.core.tracing.steps import Place
 from chinchilla_xl.core.tracing.worksheet import count, least
 from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.plan.model import Findings, Model
@@ -27,7 +28,17 @@ def write(model: Model) -> Findings:
         HALF_CENT,
     )
     spare = Balance("No month uses more committed hours than it has", idle, 0.0, 1e-3)
-    return Findings(balances=[*found, spare, _until_approved(model, same)])
+    return Findings(balances=[*found, spare, *_worked_again(model), _until_approved(model, same)])
+
+
+def _worked_again(model: Model) -> list[Balance]:
+    """From the same drivers and closed months, so it holds after an approval too."""
+    with model.workings.afresh(), model.workings.section("The plan again, to check Model", place=Place.CASES):
+        again = totals(model.solution.project, ("total_cost", "npv"))
+    return [
+        Balance(f"Cases gives the same {TOTALS[name].lower()} as Model", model.results[name], figure, HALF_CENT)
+        for name, figure in again.items()
+    ]
 
 
 def _until_approved(model: Model, balance: Balance) -> Balance:
