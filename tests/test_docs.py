@@ -19,6 +19,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMAND = re.compile(r"^\$ chinchilla-xl (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 CELL = re.compile(rb'<c r="(\w+)"[^>]*(?<!/)>(<f[^>]*/>|<f.*?</f>|<is>.*?</is>|<v>.*?</v>)', re.DOTALL)
 # As Excel counts days, from 2009 to 2091.
+# They may differ from one processor to another.
+LAST_DIGITS = re.compile(r"(?<=\.\d{7})\d+")
 DATE = re.compile(r"(?<![\w$.])[4-6]\d{4}\b")
 
 
@@ -77,7 +79,7 @@ def contents(path):
         found = defined_names(source)
     for sheet, part in package.sheets().items():
         for place, content in CELL.findall(package[part]):
-            found[f"{sheet}!{place.decode()}"] = DATE.sub("a date", content.decode())
+            found[f"{sheet}!{place.decode()}"] = LAST_DIGITS.sub("", DATE.sub("a date", content.decode()))
     return found
 
 

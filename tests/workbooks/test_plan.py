@@ -297,4 +297,5 @@ def test_a_cell_that_is_typed_over_is_found_after_an_approval_too(tmp_path):
     path = write(tmp_path / "plan.xlsx", CONTRACT_EXAMPLE | {"approve": True})
     cells = [Values(path).address("Model", label, "P", -1) for label in ("Revenue", "Serving hours")]
     for values in typed_in([(path, {cell: 9e6}) for cell in cells], tmp_path):
-        assert "Cases gives the same" in values["master_check"]
+        assert values.row("Checks", "Cases gives the same net present value as Model")[2] == 1
+        assert "Do not rely" in values["master_check"]
