@@ -6,7 +6,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -30,9 +30,14 @@ _MENDS = {
 }
 
 
-def _check_size(path: Path, size: int, state: str = "") -> None:
-    if size > MOST_MEGABYTES * 2**20:
-        raise InputError(f"{path} is {size / 2**20:,.0f} MB{state}, and the limit is {MOST_MEGABYTES} MB: split it.")
+def _check_size(path: Path, size: int, state: str = "", most: int = 0) -> None:
+    if size > (most := most or MOST_MEGABYTES) * 2**20:
+        raise InputError(f"{path} is {size / 2**20:,.0f} MB{state}, and the limit is {most} MB: split it.")
+
+
+def check_unpacked(path: Path, size: int, most: int = 0, is_all: bool = True) -> None:
+    """`most` is in megabytes, if it is not the usual limit."""
+    _check_size(path, size, " unpacked" if is_all else " or more unpacked", most)
 
 
 def read_file(path: Path) -> bytes:
@@ -55,11 +60,16 @@ def as_workbook(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is damaged, has a password, or is not a {path.suffix} workbook.") from None
 
 
-def open_package(path: Path) -> zipfile.ZipFile:
+def open_zip(path: Path) -> zipfile.ZipFile:
+    """The caller must check the size of whatever it unpacks."""
     data = read_file(path)
     with as_workbook(path):
-        package = zipfile.ZipFile(io.BytesIO(data))
-    _check_size(path, sum(part.file_size for part in package.infolist()), " unpacked")
+        return zipfile.ZipFile(io.BytesIO(data))
+
+
+def open_package(path: Path) -> zipfile.ZipFile:
+    package = open_zip(path)
+    check_unpacked(path, sum(part.file_size for part in package.infolist()))
     return package
 
 
@@ -71,8 +81,9 @@ def _transitional(part: str, content: bytes) -> bytes:
     return content.replace(b"/extendedProperties", b"/extended-properties").replace(b' conformance="strict"', b"")
 
 
-def package_of(file: zipfile.ZipFile) -> Package:
-    return Package({part: _transitional(part, file.read(part)) for part in file.namelist()})
+def package_of(file: zipfile.ZipFile, parts: Collection[str] | None = None) -> Package:
+    wanted = file.namelist() if parts is None else parts
+    return Package({part: _transitional(part, file.read(part)) for part in wanted})
 
 
 def mended(package: zipfile.ZipFile, change: Callable[[str, bytes], bytes] = lambda _, xml: xml) -> io.BytesIO:

@@ -45,6 +45,14 @@ def _prefixes_required(root: Element) -> list[str]:
     return [prefix for choice in root.iter("{*}Choice") for prefix in choice.get("Requires", "").split()]
 
 
+def _relations_used(xml: bytes) -> list[str]:
+    """It raises if the XML is not well-formed. A sheet's rows, which use none, are let go as they are read."""
+    rows = etree.iterparse(io.BytesIO(xml), tag=f"{MAIN}row", resolve_entities=False)
+    for _, row in rows:
+        row.clear()
+    return list(rows.root.xpath("//@r:*", namespaces={"r": RELATION_KINDS}))
+
+
 def tag_of(element: Element) -> str:
     """Without its namespace."""
     return str(element.tag).rpartition("}")[2]
@@ -185,7 +193,7 @@ class Package:
                 yield f"{part} has no content type"
             elif part.endswith(".xml"):
                 try:
-                    used = parsed(self[part]).xpath("//@r:*", namespaces={"r": RELATION_KINDS})
+                    used = _relations_used(self[part])
                 except etree.XMLSyntaxError:
                     yield f"{part} is not well-formed XML"
                     continue

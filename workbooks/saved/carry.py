@@ -196,10 +196,16 @@ class _Carrier:
 
     def _fill_whole_sheets(self) -> None:
         parts, numbers = self.package.sheets(), {b"%d" % old: new.encode() for old, new in enumerate(self._styles)}
-        for name, cells in self._whole.items():
-            pieces, part = _STYLE_NUMBER.split(cells), parts[self.titles[name]]
+
+        def restyled(row: bytes) -> bytes:
+            pieces = _STYLE_NUMBER.split(row)
             pieces[2::3] = map(numbers.__getitem__, pieces[2::3])
-            self.package[part] = self.package[part].replace(_NO_CELLS, b"".join(pieces))
+            return b"".join(pieces)
+
+        while self._whole:
+            name, cells = self._whole.popitem()
+            cells, part = b"</row>".join(map(restyled, cells.split(b"</row>"))), parts[self.titles[name]]
+            self.package[part] = self.package[part].replace(_NO_CELLS, cells)
 
     def _follow_their_sheet(self, title: str) -> list[Element]:
         """Returns the cells whose values may rest on ours."""

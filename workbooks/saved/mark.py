@@ -12,7 +12,7 @@ from openpyxl.workbook.defined_name import DefinedName
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.version import VERSION
 from chinchilla_xl.workbooks.layout.document import Document
-from chinchilla_xl.workbooks.package import as_workbook, open_package
+from chinchilla_xl.workbooks.package import as_workbook, check_unpacked, open_zip
 
 # A workbook with no mark is format 1.
 FORMATS = {"split": 1, "plan": 3, "portfolio": 3, "explorer": 1, "functions": 1}
@@ -53,8 +53,12 @@ def defined_names(package: zipfile.ZipFile) -> dict[str, str]:
 
 def kind_of(path: Path) -> str:
     """Empty for any file that is not one of our workbooks."""
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        return ""
     try:
         with as_workbook(path):
-            return identify(defined_names(open_package(path)))[0] if path.suffix.lower() in (".xlsx", ".xlsm") else ""
+            file = open_zip(path)
+            check_unpacked(path, file.getinfo("xl/workbook.xml").file_size)
+            return identify(defined_names(file))[0]
     except InputError:
         return ""

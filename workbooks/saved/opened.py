@@ -22,6 +22,7 @@ from chinchilla_xl.workbooks.saved.mark import FORMATS, RECORDED, identify
 from chinchilla_xl.workbooks.saved.migration import Format
 from chinchilla_xl.workbooks.saved.styles import date_styles
 from chinchilla_xl.workbooks.saved.survey import HEADER, INPUT, Own, Page, Survey
+from chinchilla_xl.workbooks.saved.thinning import thinned
 from chinchilla_xl.workbooks.templates import TEMPLATES
 
 _SIGNS = {"plan": {"Inputs", "Plan", "Actuals"}, "portfolio": {"Inputs", "Projects", "Results"}}
@@ -42,8 +43,10 @@ def formula_of(cell: Cell) -> str:
 
 
 class Saved:
-    def __init__(self, path: Path, kind: str, formats: Mapping[int, Format]) -> None:
-        self.path, self._file = path, open_package(path)
+    def __init__(self, path: Path, kind: str, formats: Mapping[int, Format], thin: Collection[str] = ()) -> None:
+        """The `thin` sheets are read without the copies of their formulas, which is sound only if they are in place."""
+        self.path = path
+        self._file, record = thinned(path, thin) if thin else (open_package(path), None)
         with as_workbook(path):
             self.package = package_of(self._file)
             self.names = self.package.names()
@@ -52,7 +55,7 @@ class Saved:
             number = self._checked(kind)
             self.is_upgrade = number < FORMATS[kind]
             self.form = formats[number]
-            record = stored_record(self.package)
+            record = record or stored_record(self.package)
         specimen = record or self._specimen(kind)
         with as_workbook(path):
             self.survey = Survey(self.package, specimen, bool(record), self.form.varying)

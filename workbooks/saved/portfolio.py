@@ -34,11 +34,20 @@ from chinchilla_xl.workbooks.templates.portfolio import actuals, approval, portf
 
 # Today's, and the older ones, whose modules say how they differ.
 FORMATS = {1: format_1.PORTFOLIO, 2: format_2.PORTFOLIO, 3: Format(varying=("Workings", "Solver", "Checks"))}
+_WORKINGS = ("Workings", "Solver")
+
+
+def _opened(path: Path) -> Saved:
+    """Its workings are read whole only if they have been rearranged."""
+    saved = Saved(path, "portfolio", FORMATS, _WORKINGS)
+    names = [name for name in _WORKINGS if name in saved.parts and name in saved.survey.record.sheets]
+    is_sound = not saved.survey.is_exact or all(map(saved.survey.is_in_place, names))
+    return saved if is_sound else Saved(path, "portfolio", FORMATS)
 
 
 class SavedPortfolio:
     def __init__(self, path: Path) -> None:
-        self.saved = Saved(path, "portfolio", FORMATS)
+        self.saved = _opened(path)
         self.values = Values(self.saved)
         # Formulas for entries, by their keys.
         self._formulas: dict[str, str] = {}

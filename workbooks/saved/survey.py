@@ -142,6 +142,13 @@ class Survey:
             if not is_exact:
                 self._allow_for_other_inputs(page, name in varying)
 
+    def is_in_place(self, name: str) -> bool:
+        """Whether the sheet has its own title, and none of its rows and columns has moved."""
+        page = self.pages.get(name)
+        if not page or page.title != name:
+            return False
+        return all(page.ours.get(spot) is own for spot, own in self._written[name].items())
+
     def _is_same_formula(self, saved: str, written: str) -> bool:
         if saved.replace("E()", "E") == written.replace("E()", "E"):
             return True
