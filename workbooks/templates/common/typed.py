@@ -24,6 +24,8 @@ from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.templates.common.reference import Reference
 
 UNREAD = "not understood"
+# Excel takes no formula of more than 8,192 characters.
+_RULES_A_CELL = 12
 _LABELS = {name: f"'{spec.label}'" for name, spec in PLAN_INPUTS.items()} | {"gpus": "GPUs", "gpu": "the chip"}
 # Other names are plain words already.
 _NAMES = re.compile(r"\b(?:[a-z]+(?:_[a-z]+)+|gpus?)\b")
@@ -170,8 +172,10 @@ class Entries:
         return value
 
     def require(self, rules: Iterable[Rule]) -> None:
-        found: Any = ""
-        for rule in reversed(list(rules)):
-            message = worded(in_labels(rule.message), rule.figures, self.workings.book.sign)
-            found = found if rule.broken is False else where(if_error(rule.broken, True), message, found)
-        self.problem = self.workings.line("First problem", where(self.problem == "", found, self.problem))
+        possible = [rule for rule in rules if rule.broken is not False]
+        for first in range(0, len(possible), _RULES_A_CELL):
+            found: Any = ""
+            for rule in reversed(possible[first : first + _RULES_A_CELL]):
+                message = worded(in_labels(rule.message), rule.figures, self.workings.book.sign)
+                found = where(if_error(rule.broken, True), message, found)
+            self.problem = self.workings.line("First problem", where(self.problem == "", found, self.problem))

@@ -52,7 +52,7 @@ _LIVE = _PASTED + len(APPROVED_MONTHS) + 2
 _KEYS = _LIVE + len(APPROVED_MONTHS) + 1
 _NOW_ROW = _HEADER_ROW + _ROWS + 4
 _SPARE_HISTORY, _SPARE_ANSWERS = MONTHS + 12, 3
-_WIDTHS = [19, *[11] * len(APPROVED_MONTHS)]
+_WIDTHS = [17, *[10.7] * len(APPROVED_MONTHS)]
 
 
 def _brief(unit: Unit) -> Unit:

@@ -31,7 +31,7 @@ def write(page: Page) -> list[Balance]:
         own = workings.line("Its approach", where(found.requests.kind == AMOUNT, "", own))
         best = workings.line("Its cheapest", where(np.isfinite(cheapest), choose(cheapest, *APPROACH_WORDS), ""))
 
-    widths = [20, *[12.5] * (_QUARTERS + 4), 13, 13, 11]
+    widths = [18, *[12.5] * (_QUARTERS + 4), 13, 13, 11]
     sheet = page.sheet("Charges", "Each request's budget", _PURPOSE, widths, landscape=True)
     table = RequestTable(page, sheet, under_header=1)
     sheet.frozen = f"B{table.first_row}"

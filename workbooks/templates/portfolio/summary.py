@@ -100,7 +100,7 @@ def write(page: Page, shown: Shown, cash_chart: Any, is_approved: Any, stands: F
     sheet.paragraph(_company(page), lines=2)
     sheet.paragraph(stands)
     _requests(page, sheet, shown, requests)
-    sheet.chart(cash_chart, 12)
+    sheet.chart(cash_chart, 11)
     alert_lines(sheet, alerts, _ALERTS)
     # An alert may grow to two lines, and no program fits a merged row to its text.
     for row in range(sheet.row - _ALERTS, sheet.row):

@@ -20,7 +20,7 @@ from chinchilla_xl.workbooks.templates.common.summary import Tile, tiles
 
 TITLE = "How to split an AI compute budget"
 ANSWER_ROWS = 5
-_CHART_ROWS = 9
+_CHART_ROWS = 7
 _LAW = (
     "The same money trains a large model on little text, or a small one on much. A scaling law, which is a curve fitted"
     " to hundreds of published training runs, predicts which mix gives the best model."
