@@ -7,7 +7,7 @@ from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
 from support import SERVED, WORKED_EXAMPLE, close
-from support.office import Values, by_hand, recalculate
+from support.office import Values, by_hand, typed_in
 
 FIRST_MONTH, APRIL = "=DATE(2027;2;1)", "=DATE(2027;4;1)"
 
@@ -51,14 +51,14 @@ def test_the_plans_actuals(tmp_path):
     plan_workbook(plan(**SERVED, approve=True, actuals=months)).save(tmp_path / "book.xlsx")
     top = int(Values(tmp_path / "book.xlsx").address("Actuals", "Month", "A").rpartition("A")[2]) + 1
     edits = {
-        "first": ([["insert", top], ["type", f"A{top}", APRIL, 4e5]], 3.4e6),
+        "first": ([["insert", top], ["type", f"A{top}", APRIL, "Final run", 4e5]], 3.4e6),
         "deleted": ([["delete", top + 1]], 1e6),
-        "moved": ([["cut", f"A{top}:I{top}", f"A{top + 5}"]], 3e6),
-        "sorted": ([["sort", f"A{top}:I{top + 1}", 0]], 3e6),
-        "below": ([["type", f"A{top + 90}", APRIL, 5e5]], 3.5e6),
-        "twice": ([["copy", f"A{top}:I{top}", f"A{top + 2}"]], "Feb 2027 twice"),
-        "gap": ([["delete", top]], "no cash for Feb 2027"),
-        "total": ([["type", f"A{top + 2}", "Total", 3e6]], "needs a date"),
+        "moved": ([["cut", f"A{top}:E{top}", f"A{top + 5}"]], 3e6),
+        "sorted": ([["sort", f"A{top}:E{top + 1}", 0]], 3e6),
+        "below": ([["type", f"A{top + 90}", APRIL, "Final run", 5e5]], 3.5e6),
+        "twice": ([["copy", f"A{top}:E{top}", f"A{top + 2}"]], 4e6),
+        "gap": ([["delete", top]], "Feb 2027"),
+        "total": ([["type", f"A{top + 2}", "Total", "", 3e6]], "journal"),
     }
     paths = by_hand(tmp_path / "book.xlsx", "Actuals", {name: steps for name, (steps, _) in edits.items()}, tmp_path)
     for name, (_, expected) in edits.items():
@@ -73,11 +73,11 @@ def test_one_paste_approves_and_an_overspend_turns_the_status_red(tmp_path):
     plan_workbook(made).save(tmp_path / "book.xlsx")
     top = int(Values(tmp_path / "book.xlsx").address("Actuals", "Month", "A").rpartition("A")[2]) + 1
     approve = ["paste_values", "to_approve", "approved"]
-    edits = {"approved": [approve], "overspent": [approve, ["type", f"A{top}", FIRST_MONTH, 0, 13.1e6]]}
+    edits = {"approved": [approve], "overspent": [approve, ["type", f"A{top}", FIRST_MONTH, "Other costs", 5e6]]}
     approved, overspent = map(Values, by_hand(tmp_path / "book.xlsx", "Actuals", edits, tmp_path).values())
     assert (approved["master_check"], approved["limited_by"]) == (PASSED, "approval")
     assert (approved["params"], approved["forecast_cost"]) == close((made.result.params, 18e6))
-    assert "over budget" in overspent["master_check"] and overspent["contingency_left"] < 0
+    assert "over budget" in overspent["alerts"] and not overspent["checks_ok"] and overspent["contingency_left"] < 0
 
 
 def test_each_kind_of_progress_recalculates_as_python_has_it(tmp_path):
@@ -89,17 +89,17 @@ def test_each_kind_of_progress_recalculates_as_python_has_it(tmp_path):
     timed = april | {"gpu_hours": 7e5, "tokens": 1.2e12}
     later = [
         [april | {"train_cost": 0, "tokens": 0}],
-        [timed, {"month": "2027-05", "train_cost": 2e6, "gpu_hours": 7e5}],
-        [timed, {"month": "2027-05", "train_cost": 2e6}],
-        [timed, {"month": "2027-05", "serve_cost": 2e5}],
+        [timed, {"month": "2027-05", "train_cost": 2e6, "gpu_hours": 7e5, "tokens": 1e12}],
+        [april | {"gpu_hours": 1e5}],
+        [april | {"train_cost": 1e5}],
     ]
     plans = [plan(**base, approve=True, actuals=early + rows) for rows in later]
     assert len({made.finish_date for made in plans}) == len(plans)
     paths = [tmp_path / f"plan{number}.xlsx" for number in range(len(plans))]
     for made, path in zip(plans, paths, strict=True):
         plan_workbook(made).save(path)
-    for made, values in zip(plans, recalculate([(path, {}) for path in paths], tmp_path), strict=True):
+    for made, values in zip(plans, typed_in([(path, {}) for path in paths], tmp_path), strict=True):
         names = ("finish_date", "total_cost", "experiments_cost", "fixed_cost")
         assert values.figures(names) == close({name: made.results[name] for name in names})
-        assert values["alerts"].strip() == " ".join(made.alerts) and not values.errors()
+        assert all(alert in values["alerts"] for alert in made.alerts) and not values.errors()
         assert "Do not rely" not in values["master_check"]

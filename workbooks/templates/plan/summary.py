@@ -46,7 +46,7 @@ _trimmed = text_function("TRIM", str.strip)
 
 def write(model: Model, statements: Statements, notes: Sequence[Note], alerts: Alerts) -> None:
     sheet = model.board_page("Summary", [11.3] * 9)
-    sheet.paragraph(_advice(model), "lead", lines=4, name="advice")
+    sheet.paragraph(_advice(model), "lead", lines=5, name="advice")
     tiles(sheet, _ask(model), _worth(model), _launch(model))
     _by_year(model, sheet, statements)
     _cash_chart(model, sheet, statements)
