@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import posixpath
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -200,10 +200,11 @@ class Package:
                 known = {"", *(relation.id for relation in self.relations(part))}
                 yield from (f"{part} lacks its relationship {each}" for each in used if each not in known)
 
-    def zipped(self) -> bytes:
+    def zipped(self, streams: Mapping[str, Iterable[bytes]] = {}) -> bytes:
+        """`streams` give some parts a piece at a time, in place of what is held for them."""
         whole = io.BytesIO()
         with zipfile.ZipFile(whole, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
             for part in self._parts:
                 with target.open(part, "w") as output:
-                    output.write(self[part])
+                    output.writelines(streams.get(part) or [self[part]])
         return whole.getvalue()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,8 +48,11 @@ class Book(Document):
         for place, page in enumerate(self.workbook.worksheets):
             page.sheet_view.tabSelected = place == 0
 
-    def package(self) -> Package:
-        """openpyxl writes all but the cells, for which it is slow and stores no formula's value. Call it once."""
+    def package(self, streams: dict[str, Iterable[bytes]] | None = None) -> Package:
+        """openpyxl writes all but the cells, for which it is slow and stores no formula's value. Call it once.
+
+        A sheet with too many rows to keep goes into `streams`, if that is given.
+        """
         for each in self.sheets:
             each.finish()
         draft = io.BytesIO()
@@ -58,8 +61,12 @@ class Book(Document):
             package = Package({part: source.read(part) for part in source.namelist()})
         for sheet in self.sheets:
             part = sheet.worksheet.path.lstrip("/")
+            pieces = map(str.encode, sheet.grid.within(package[part].decode()))
+            if streams is not None and sheet.grid.tail[0]:
+                streams[part] = pieces
+                continue
             xml = io.BytesIO()
-            xml.writelines(map(str.encode, sheet.grid.within(package[part].decode())))
+            xml.writelines(pieces)
             package[part] = xml.getvalue()
         if self.spills:
             add_spill_metadata(package)
@@ -71,8 +78,9 @@ class Book(Document):
         return record_of(package, self.styles_of(headers), self.styles_of(inputs), CONSTANTS)
 
     def save(self, path: Path) -> None:
-        package = self.package()
+        streams: dict[str, Iterable[bytes]] = {}
+        package = self.package(None if self.is_recorded else streams)
         if self.is_recorded:
             store_record(package, self.record(package))
         with whole_file(path) as stream:
-            stream.write(package.zipped())
+            stream.write(package.zipped(streams))
