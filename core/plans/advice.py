@@ -48,8 +48,8 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     gain = step("Its worth over the plan's", worth - choose(own, *worths), Unit.MONEY)
     theirs, ours = (Figure(doing(each, solution), Unit.TEXT) for each in (other, own))
     is_next = (other > 0) & negated(is_beaten)
-    sizes = (each.project.design.params if each.project else 0.0 for each in approaches)
-    size = step("Its model's size", otherwise(choose(largest(other, TRAIN), *sizes), 0.0), Unit.PARAMS)
+    sizes = (otherwise(each.project.design.params, 0.0) if each.project else 0.0 for each in approaches)
+    size = step("Its model's size", choose(largest(other, TRAIN), *sizes), Unit.PARAMS)
     against = [
         alert("No approach within the limits", best == 0, "This plan breaks the budget or the deadline."),
         alert(
