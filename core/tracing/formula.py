@@ -33,6 +33,13 @@ class Term(NamedTuple):
 quick_term: Callable[[tuple[str, Any, int]], Term] = partial(tuple.__new__, Term)
 
 
+def _single(term: Term) -> Formula:
+    """Nearly every Formula has one case, and this is twice as quick as calling the class."""
+    formula = object.__new__(Formula)
+    formula.terms = (term,)
+    return formula
+
+
 def _operator(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
     """Straight to the traced function: NumPy's own dispatch would take a third of a workbook's time."""
     return lambda left, right: _TRACED[ufunc](left, right)
@@ -62,17 +69,17 @@ class Formula:
     @classmethod
     def of(cls, text: str, value: object = math.nan) -> Formula:
         """One case: a cell, a name or a call, and what it holds now."""
-        return cls([Term(text, value)])
+        return _single(quick_term((text, value, ATOM)))
 
     @property
     def text(self) -> str:
-        (term,) = self.terms
-        return term.text
+        ((text, _, _),) = self.terms
+        return text
 
     @property
     def value(self) -> Any:
-        (term,) = self.terms
-        return term.value
+        ((_, value, _),) = self.terms
+        return value
 
     def __getitem__(self, cases: int | slice) -> Formula:
         return Formula(self.terms[cases] if isinstance(cases, slice) else [self.terms[cases]])
@@ -163,15 +170,17 @@ _AT_ONCE: dict[Callable[..., Any], Callable[..., Any]] = {}
 _SPOILT_BY_TEXT: set[Callable[..., Any]] = set()
 
 
-def _is_numeric(value: Any) -> bool:
-    return value.dtype.kind in "bif" if type(value) is np.ndarray else not (value is None or isinstance(value, str))
-
-
 def value_of(compute: Callable[..., Any], *values: Any) -> Any:
     """For single values, or along rows of them."""
-    if np.ndarray not in map(type, values):
+    has_row, is_numeric = False, True
+    for value in values:
+        if type(value) is np.ndarray:
+            has_row, is_numeric = True, is_numeric and value.dtype != object
+        elif value is None or type(value) is str:
+            is_numeric = False
+    if not has_row:
         return compute(*values)
-    if compute in _AT_ONCE and all(map(_is_numeric, values)):
+    if is_numeric and compute in _AT_ONCE:
         return _AT_ONCE[compute](*values)
     if compute in _SPOILT_BY_TEXT and str in map(type, values):
         return math.nan
@@ -209,17 +218,23 @@ def call(name: str, compute: Callable[..., Any], *operands: Any) -> Formula:
     return Formula(terms)
 
 
-def infix(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left: Any, right: Any) -> Formula:
+def _joined(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left: Term, right: Term) -> Term:
+    (first, a, a_binds), (second, b, b_binds) = left, right
     # Excel reads x^y^z as (x^y)^z, so powers are bracketed on both sides.
-    left_needs = binding + (binding in (POWER, COMPARISON))
-    terms = []
-    lefts, rights = terms_of(left), terms_of(right)
-    pairs = [lefts + rights] if len(lefts) == len(rights) == 1 else cases(left, right)
-    for (first, a, a_binds), (second, b, b_binds) in pairs:
-        first = first if a_binds >= left_needs else f"({first})"
-        second = second if b_binds > binding else f"({second})"
-        terms.append(quick_term((first + symbol + second, value_of(compute, a, b), binding)))
-    return Formula(terms)
+    if a_binds < binding or (a_binds == binding and binding in (POWER, COMPARISON)):
+        first = f"({first})"
+    if b_binds <= binding:
+        second = f"({second})"
+    is_row = type(a) is np.ndarray or type(b) is np.ndarray
+    return quick_term((first + symbol + second, value_of(compute, a, b) if is_row else compute(a, b), binding))
+
+
+def infix(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left: Any, right: Any) -> Formula:
+    lefts = left.terms if type(left) is Formula else terms_of(left)
+    rights = right.terms if type(right) is Formula else terms_of(right)
+    if len(lefts) == len(rights) == 1:
+        return _single(_joined(symbol, binding, compute, lefts[0], rights[0]))
+    return Formula([_joined(symbol, binding, compute, *pair) for pair in cases(left, right)])
 
 
 def bracketed(term: Term, binding: int) -> str:
@@ -227,7 +242,7 @@ def bracketed(term: Term, binding: int) -> str:
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and value == value
+    return isinstance(value, (int, float)) and type(value) is not bool and value == value
 
 
 def _compare(symbol: str, test: Callable[[Any, Any], bool]) -> Callable[..., Formula]:
@@ -253,7 +268,7 @@ _AT_ONCE[_choose] = np.where
 
 def _if(condition: Any, yes: Any, no: Any) -> Any:
     """Nearly every cell has one, so it does without `call`."""
-    if _is(yes, 0) and _is(no, 0):
+    if _is(no, 0) and _is(yes, 0):
         return 0.0
     return Formula(
         [

@@ -67,12 +67,16 @@ def so_far(cells: Formula) -> Formula:
     )
 
 
+def _held(ranges: Iterable[Any]) -> list[Any]:
+    return [value for cells in ranges for value in (cells if isinstance(cells, tuple) else (cells,))]
+
+
 def _over_numbers(name: str, compute: Callable[[list[float]], float]) -> Callable[..., Formula]:
     def evaluate(*ranges: Any) -> float:
-        values = [value for cells in ranges for value in (cells if isinstance(cells, tuple) else (cells,))]
-        if name != "COUNT" and any(value != value for value in values):
-            return math.nan
-        return compute([value for value in values if is_number(value)] or ([] if name == "COUNT" else [0.0]))
+        numbers = [value for value in _held(ranges) if isinstance(value, (int, float)) and type(value) is not bool]
+        if name == "COUNT":
+            return compute(list(filter(is_number, numbers)))
+        return math.nan if any(map(math.isnan, numbers)) else compute(numbers or [0.0])
 
     return lambda *ranges: call(name, evaluate, *ranges)
 
@@ -85,10 +89,7 @@ median = _over_numbers("MEDIAN", statistics.median)
 
 
 def filled(*ranges: Any) -> Formula:
-    def evaluate(*held: Any) -> int:
-        return sum(value is not None for cells in held for value in (cells if isinstance(cells, tuple) else (cells,)))
-
-    return call("COUNTA", evaluate, *ranges)
+    return call("COUNTA", lambda *cells: sum(value is not None for value in _held(cells)), *ranges)
 
 
 def _equal(a: Any, b: Any) -> bool:

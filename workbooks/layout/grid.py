@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import re
 import zlib
 from collections import defaultdict
@@ -16,6 +17,7 @@ from chinchilla_xl.core.tracing.dates import serial
 from chinchilla_xl.workbooks.layout.saved_xml import storable
 
 LETTERS = ("", *map(get_column_letter, range(1, 2000)))
+_OPENINGS = [f'<c r="{letters}' for letters in LETTERS]
 
 
 def escaped(text: str) -> str:
@@ -48,8 +50,8 @@ class Grid:
         self._rows: dict[int, dict[int, str]] = defaultdict(dict)
         self.heights: dict[int, float] = {}
         self._outline: dict[int, str] = {}
-        self._shared = 0
-        self._packed: dict[int, bytes] = {}
+        # The cells that a row's formula is copied to: the first and the last column, and their XML.
+        self._copies: dict[int, tuple[int, int, str | bytes]] = {}
         # Rows too many to keep: their count, and their XML a piece at a time. They follow the others.
         self.tail: tuple[int, Iterable[str]] = (0, ())
 
@@ -64,31 +66,30 @@ class Grid:
 
     def copied_across(self, row: int, first: int, style: int, text: str, values: Sequence[Any]) -> None:
         """One formula, as its first cell has it. The file holds it once, as Excel itself would."""
-        number, cells, last = self._shared, self._rows[row], first + len(values) - 1
-        self._shared += 1
+        number, last = len(self._copies), first + len(values) - 1
         formula = f'<f t="shared" ref="{LETTERS[first]}{row}:{LETTERS[last]}{row}" si="{number}">{escaped(text)}</f>'
-        for column, (kind, stored) in enumerate(map(_stored, values), first):
-            cells[column] = f'<c r="{LETTERS[column]}{row}" s="{style}" t="{kind}">{formula}<v>{stored}</v></c>'
-            formula = f'<f t="shared" si="{number}"/>'
+        kind, stored = _stored(values[0])
+        self._rows[row][first] = f'<c r="{LETTERS[first]}{row}" s="{style}" t="{kind}">{formula}<v>{stored}</v></c>'
+        # Most rows have few different values, and this is all of a cell but its column.
+        rests = {}
+        for value in set(values):
+            kind, stored = _stored(value)
+            rests[value] = f'{row}" s="{style}" t="{kind}"><f t="shared" si="{number}"/><v>{stored}</v></c>'
+        cells = map(operator.add, _OPENINGS[first + 1 : last + 1], map(rests.__getitem__, values[1:]))
+        self._copies[row] = first + 1, last, "".join(cells)
 
-    def pack(self, row: int, first: int) -> None:
-        """The row's cells after this column are final, and are kept compressed. A portfolio has a million."""
-        cells = self._rows[row]
-        later = "".join([cells[column] for column in sorted(cells) if column > first])
-        self._rows[row] = {max(cells): ""} | {column: cell for column, cell in cells.items() if column <= first}
-        self._packed[row] = zlib.compress(later.encode(), 1)
+    def pack(self, row: int) -> None:
+        """Keep the row's copies compressed. A portfolio has a million."""
+        first, last, cells = self._copies[row]
+        self._copies[row] = first, last, zlib.compress(str(cells).encode(), 1)
 
     def group(self, rows: range, is_open: bool) -> None:
         """They fold away under the row above."""
         self._outline |= dict.fromkeys(rows, ' outlineLevel="1"' if is_open else ' hidden="1" outlineLevel="1"')
 
     def text(self) -> str:
-        """All the cells' XML, in no order, but for those that are packed."""
+        """All the cells' XML, in no order, but for the copies of formulas."""
         return "".join([cell for cells in self._rows.values() for cell in cells.values()])
-
-    def at(self, row: int, column: int) -> str:
-        """The cell's XML, which is empty if nothing was put there."""
-        return self._rows.get(row, {}).get(column, "")
 
     def within(self, xml: str) -> Iterator[str]:
         """The XML of an empty sheet, with these cells put in."""
@@ -96,7 +97,8 @@ class Grid:
         rows = sorted(self._rows.keys() | self.heights.keys())
         if self._outline:
             head = head.replace("<sheetFormatPr ", '<sheetFormatPr outlineLevelRow="1" ')
-        corner = f"{get_column_letter(max(map(max, self._rows.values())))}{rows[-1] + self.tail[0]}"
+        width = max(*map(max, self._rows.values()), *(last for _, last, _ in self._copies.values()), 1)
+        corner = f"{get_column_letter(width)}{rows[-1] + self.tail[0]}"
         yield re.sub(r'<dimension ref="[^"]*"', f'<dimension ref="A1:{corner}"', head) + "<sheetData>"
         yield from map(self._row, rows)
         yield from self.tail[1]
@@ -104,8 +106,9 @@ class Grid:
 
     def _row(self, row: int) -> str:
         cells = self._rows.get(row, {})
-        if row in self._packed:
-            cells = cells | {max(cells) + 1: zlib.decompress(self._packed[row]).decode()}
+        if row in self._copies:
+            first, _, copies = self._copies[row]
+            cells = cells | {first: copies if isinstance(copies, str) else zlib.decompress(copies).decode()}
         height = f' ht="{self.heights[row]:g}" customHeight="1"' if row in self.heights else ""
         outline = self._outline.get(row, "")
         return f'<row r="{row}"{height}{outline}>{"".join([cells[column] for column in sorted(cells)])}</row>'

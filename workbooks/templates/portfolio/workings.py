@@ -51,7 +51,7 @@ class _RequestSheet(Sheet):
         self._labelled(label, unit, role)
         style = self.book.style(self.roles[role], unit)
         self.grid.copied_across(self.row, FIRST_COLUMN, style, text.replace(COLUMN, LETTERS[FIRST_COLUMN]), values)
-        self.grid.pack(self.row, FIRST_COLUMN)
+        self.grid.pack(self.row)
         self.row += 1
         return Formula.of(
             f"{self._prefix}{COLUMN}${self.row - 1}", np.array(values, object if str in map(type, values) else None)
