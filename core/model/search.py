@@ -9,6 +9,7 @@ import numpy as np
 from chinchilla_xl.core.tracing.cases import FEW, either, for_some
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.steps import kept, step
+from chinchilla_xl.core.tracing.units import Unit
 
 # A probe aims this far inside the limit, and is allowed this far past it, which is rounding error.
 _AIM, TOLERANCE = 1e-11, 1e-12
@@ -38,6 +39,8 @@ class _Search(NamedTuple):
     previous: _Point
     # The figure starts at its limit, so being there does not show that the search is over.
     is_level: Any
+    # The last probe at least halved the gap to the limit, on its own side.
+    is_closing: Any = True
 
     @property
     def is_open(self) -> Any:
@@ -48,7 +51,7 @@ class _Search(NamedTuple):
         """On the line through the last two probes.
 
         A contract makes cash level before it rises, so that line may leave the bracket. Then the line through the last
-        two that failed is next, and the midpoint is the last resort.
+        two that failed is next. The midpoint is the last resort, and the only way towards a jump in the figure.
         """
         best, over = self.best.place, self.over.place
         place: Value = (best + over) / 2
@@ -57,12 +60,14 @@ class _Search(NamedTuple):
             ("By the last two", (self.latest, self.previous)),
         ):
             guess = step(label, _secant(*pair))
-            place = where((guess > best * (1 + _AIM / 100)) & (guess < over), guess, place)
+            place = where(self.is_closing & (guess > best * (1 + _AIM / 100)) & (guess < over), guess, place)
         return place
 
     def after(self, probed: Any) -> _Search:
         allowed = probed.excess <= TOLERANCE
+        gap_before = where(allowed, -self.best.excess, self.over.excess)
         return self._replace(
+            is_closing=step("It is closing in", np.abs(probed.excess) < gap_before / 2, Unit.NONE),
             best=kept("Last allowed", either(allowed & (probed.place > self.best.place), probed, self.best)),
             earlier=kept("Failed before", either(allowed, self.earlier, self.over)),
             over=kept("Last failed", either(allowed, self.over, _Point(*probed[:2]))),

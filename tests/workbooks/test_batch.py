@@ -72,9 +72,9 @@ def test_every_row_of_a_mixed_table_spends_its_budget_though_some_searches_end_e
     used = rows.budget_cash / (rows.budget * (1 - rows.contingency))
     assert len(rows) > 1800 and used.max() <= 1 + 1e-11
     # Money is left only where a larger model needs a replica of twice the GPUs. The search may stop short of that
-    # step: by under a tenth in size, except at speeds that no real model reaches.
-    for place, row in rows[(used < 1 - 1e-8) & (rows.speed < 1000)].iterrows():
-        assert oracle.replica(oracle.inputs(random_plans.business(place)), row.params * 1.1) > row.replica_gpus, place
+    # step: by under a hundredth in size, except for tiny models.
+    for place, row in rows[(used < 1 - 1e-8) & (rows.params > 1e9)].iterrows():
+        assert oracle.replica(oracle.inputs(random_plans.business(place)), row.params * 1.01) > row.replica_gpus, place
 
 
 def test_the_right_answers_as_rows():
