@@ -30,6 +30,7 @@ _NEWTON_STEPS = 3
 _NONE = np.float64(0)
 _NO_WORK = Drivers._make([0.0] * len(Drivers._fields))._replace(demand=Demand(0.0, 0.0, 1.0, 0.0, 0.0))
 BUDGET, DEADLINE, APPROVAL = "budget", "deadline", "approval"
+UNAFFORDABLE = f"{TOO_SMALL} Any demand takes at least one GPU, for all its months."
 
 
 class Sizing(NamedTuple):
@@ -175,5 +176,5 @@ def design_rules(sizing: Sizing, applies: Any = True) -> list[Rule]:
     is_rushed = is_tiny & (sizing.limited_by == DEADLINE)
     return [
         Rule(is_rushed, "deadline leaves too little time to train any model on this cluster.", "deadline"),
-        Rule(is_tiny, TOO_SMALL, "budget"),
+        Rule(is_tiny, UNAFFORDABLE, "budget"),
     ]

@@ -1,7 +1,4 @@
-"""The simplest plan: one budget, spent on demand, with every other input at its default.
-
-It needs no search and no months. It equals the full plan while demand fills a replica, and says when it does not.
-"""
+"""The simplest plan: one budget, spent on demand, with every other input at its default."""
 
 from __future__ import annotations
 
@@ -12,18 +9,22 @@ import numpy as np
 
 from chinchilla_xl.core.costs.serving import SERVING_HIGH, SERVING_LOW
 from chinchilla_xl.core.costs.training import HOURS_HIGH, HOURS_LOW, gpus_to_hold
+from chinchilla_xl.core.decision.comparison import ROUNDING
 from chinchilla_xl.core.errors import Alert, Rule, alert
 from chinchilla_xl.core.finance.calendar import timeline_of
 from chinchilla_xl.core.finance.drivers import Project, basis_of, scheduled
 from chinchilla_xl.core.finance.likely_mistakes import likely_mistakes
 from chinchilla_xl.core.finance.rates import Quality, quality
-from chinchilla_xl.core.finance.rules import TOO_SMALL, is_absurd
+from chinchilla_xl.core.finance.rules import is_absurd
+from chinchilla_xl.core.finance.totals import budget_cash, in_stretches
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.inputs.defaults import USUAL_DAYS
 from chinchilla_xl.core.inputs.definition import Input
-from chinchilla_xl.core.model.efficient import Bill, Limit, efficient
+from chinchilla_xl.core.model.efficient import Bill
 from chinchilla_xl.core.model.scaling import Design, extrapolation, tokens_for_loss
-from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
+from chinchilla_xl.core.plans.alerts import LITTLE_LEFT
+from chinchilla_xl.core.plans.sizing import UNAFFORDABLE, size
+from chinchilla_xl.core.tracing.cases import to_cents
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import section, step
@@ -61,14 +62,26 @@ class Split(NamedTuple):
     quality: Quality
 
     @property
+    def serve_hours(self) -> Value:
+        """They are at least those of one replica."""
+        hours = sum(each.serve_hours for each in in_stretches(self.project))
+        return step("GPU-hours of serving", hours, Unit.HOURS)
+
+    @property
+    def held_back(self) -> Value:
+        """The contingency, and any money that a larger model could not use."""
+        a = self.project.basis.a
+        return step("Held back", to_cents(a.budget - budget_cash(self.project)), Unit.MONEY)
+
+    @property
     def rules(self) -> list[Rule]:
-        return [Rule(is_absurd(self.project.design), TOO_SMALL, "budget")]
+        return [Rule(is_absurd(self.project.design), UNAFFORDABLE, "budget")]
 
     def results(self) -> dict[str, Value]:
         """Under the names that a plan gives them."""
         project, a, d = self.project, self.project.basis.a, self.project.drivers
         run = step("Cost of the final run", project.run_hours * d.price, Unit.MONEY)
-        serving = step("Cost of serving", d.serve_hours * d.serve_price, Unit.MONEY)
+        serving = step("Cost of serving", self.serve_hours * d.serve_price, Unit.MONEY)
         is_estimated = (serving > 0) & np.isnan(a.decode_mfu)
         return {
             "params": project.design.params,
@@ -90,24 +103,27 @@ class Split(NamedTuple):
         design = self.project.design
         params = step("Size", design.params * multiple, Unit.PARAMS)
         tokens = tokens_for_loss(params, step("Loss to reach", self.quality.loss(design), Unit.LOSS), *self.quality)
-        extra = self.bill.cost(Design(params, tokens)) / self.project.basis.a.cap - 1
+        other = scheduled(Design(params, step("Tokens", tokens, Unit.TOKENS)), self.project.basis)
+        extra = budget_cash(other) / budget_cash(self.project) - 1
         return step("Extra cost", where(tokens > 0, extra, np.nan), Unit.SHARE)
 
     def alerts(self) -> list[Alert]:
-        """The one breach comes first."""
         a, d, design = self.project.basis.a, self.project.drivers, self.project.design
-        unpaid = (d.least_fleet * HOURS_A_DAY * d.demand.days - d.serve_hours) * d.serve_price
-        unpaid = step("Cost of one replica, beyond what demand needs", unpaid, Unit.MONEY)
+        unspent = self.held_back - a.reserve
         to_hold = step("GPUs that hold the run", otherwise(gpus_to_hold(design.params * a.sparsity, a.gpu), 0.0))
         outside = step("Times outside the fitted runs", otherwise(extrapolation(*design, self.quality.law), 0.0))
         return [
             alert(
                 "Thin demand",
-                unpaid > 0,
-                "Serving is understated by {}: the demand does not fill one copy of the model, whose GPUs are paid"
-                " for in full. Use the plan workbook, which allows for that.",
-                Figure(unpaid, Unit.MONEY),
-                is_breach=True,
+                self.serve_hours > d.serve_hours * (1 + ROUNDING),
+                "Your users do not keep one copy of the model busy, but its GPUs are paid for in full."
+                " An API may cost less: the plan workbook compares them.",
+            ),
+            alert(
+                "Replica binds",
+                unspent > a.budget * LITTLE_LEFT,
+                "A larger model would need twice the GPUs to run, so {} is held back instead.",
+                Figure(unspent, Unit.MONEY),
             ),
             *likely_mistakes(a),
             alert(
@@ -152,7 +168,7 @@ def split(a: Assumptions) -> Split:
     with section("The scaling law, for this sparsity"):
         judge = quality(a.law, a.unique_tokens, a.sparsity)
     basis = basis_of(a, timeline_of(a))
-    with section("The best size, by Newton's method"):
-        bill = basis.rates.bill()
-        design = efficient(bill, Limit(step("Money to spend", a.cap, Unit.MONEY)), *judge)
-    return Split(scheduled(design, basis), bill, judge)
+    bill = basis.rates.bill()
+    design = size(basis, 0.0, bill, judge).design
+    with section("Dates"):
+        return Split(scheduled(design, basis), bill, judge)

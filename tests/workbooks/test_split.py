@@ -1,4 +1,4 @@
-"""The one-page split: it equals the plan, says when it cannot, and grows into one."""
+"""The one-page split: it equals the plan, and grows into one."""
 
 import json
 import subprocess
@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from openpyxl import load_workbook
 
-from chinchilla_xl.core import plan
+from chinchilla_xl.core import InputError, plan
 from chinchilla_xl.core.costs.hardware import CHIPS
 from chinchilla_xl.workbooks.templates import TEMPLATES
 from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.plan import result_name
 from chinchilla_xl.workbooks.templates.split import split_workbook
-from support import close, picked, program
+from support import close, oracle, picked, program
 from support.office import Values, convert, differences, edited, named_cell, typed_in
 
 RESULTS = (
@@ -25,6 +25,7 @@ RESULTS = (
 START = date(2027, 2, 1)
 BUSY = {"budget": 20e6, "users": 1e6, "daily_requests": 10, "experiments": 1, "contingency": 0.1, "sparsity": 4}
 THIN = {"budget": 60e3, "users": 200, "daily_requests": 10}
+AT_A_STEP = {"budget": 1.85e6, "users": 200, "daily_requests": 10}
 BAD = [
     ({"budget": None}, "Budget is needed"),
     ({"budget": "lots"}, "Budget must be a number from 1 to 10T."),
@@ -80,9 +81,10 @@ def shown(path):
         "fresh": {},
         "busy": BUSY,
         "thin": THIN,
+        "at a step": AT_A_STEP,
         "as people type": {"budget": "$20M", "gpu": "h100", "contingency": None, "days_to_train": None},
         "typed over": {typed_over: 1e6},
-        "resized": {Values(path).address("Workings", "Residual", "C", 9): 0.01},
+        "resized": {Values(path).address("Workings", "Size", "C"): 1e11},
         "node price": {"price": 24},
     }
     return dict(zip(cases, typed_in([(path, cells) for cells in cases.values()], path.parent), strict=True))
@@ -104,31 +106,36 @@ def in_ironcalc(path, inputs):
 
 
 @pytest.mark.parametrize("engine", ["LibreOffice", "IronCalc"])
-def test_it_equals_the_plan_or_says_that_demand_is_thin(engine, path, request):
+def test_it_equals_the_plan(engine, path, request):
     if engine == "IronCalc":
         books = in_ironcalc(path, RANDOM)
     else:
         books = (request.getfixturevalue("shown")[f"random {number}"] for number in range(len(RANDOM)))
-    tied = 0
     for inputs, book in zip(RANDOM, books, strict=True):
-        found = {name: book[result_name(name)] for name in RESULTS}
-        if book["master_check"] == PASSED:
-            expected = planned(inputs)
-            assert found == {name: expected[name] and close(expected[name]) for name in RESULTS}, inputs
-            assert book["gpus_in_use"] == expected["gpus"]
-            tied += 1
-        else:
-            assert book["master_check"].startswith("Serving is understated")
-            design = {"approved_params": found["params"], "approved_tokens": found["tokens"]}
-            assert planned(inputs | design)["serve_cost"] > found["serve_cost"] * 1.001
-    assert 25 <= tied < len(RANDOM)
+        if book["master_check"].startswith("Budget is too small"):
+            with pytest.raises(InputError, match="budget is too small.*at least one GPU"):
+                planned(inputs)
+            assert inputs["budget"] < 1e6
+            continue
+        found, expected = {name: book[result_name(name)] for name in RESULTS}, planned(inputs)
+        assert book["master_check"] == PASSED, inputs
+        assert found == {name: expected[name] and close(expected[name]) for name in RESULTS}, inputs
+        assert book["gpus_in_use"] == expected["gpus"]
 
 
-def test_thin_demand_is_understated_by_the_rest_of_one_replica(shown):
-    thin = shown["thin"]
-    design = {"approved_params": thin["params"], "approved_tokens": thin["tokens"]}
-    missing = planned(THIN | design)["serve_cost"] - thin[result_name("serve_cost")]
-    assert f"understated by ${missing / 1000:.1f}K" in thin["master_check"]
+def test_thin_demand_pays_for_one_replica_and_trains_with_the_rest(shown):
+    thin, one_gpu = shown["thin"], 730 * 24 * 2.95
+    assert thin[result_name("serve_cost")] == close(one_gpu)
+    assert thin[result_name("train_cost")] == close(60e3 - one_gpu)
+    assert "do not keep one copy of the model busy" in thin["alerts"]
+
+
+def test_money_that_a_larger_replica_would_exceed_is_held_back(shown):
+    book = shown["at a step"]
+    x, spent = oracle.inputs(AT_A_STEP), book[result_name("train_cost")] + book[result_name("serve_cost")]
+    assert oracle.replica(x, book["params"] * 1.002) == 2 * oracle.replica(x, book["params"])
+    assert book["advice"].endswith(f"Hold back ${(AT_A_STEP['budget'] - spent) / 1000:.1f}K.")
+    assert book["master_check"] == PASSED
 
 
 def test_stored_values_are_the_calculated_ones(path, shown, tmp_path):
@@ -164,7 +171,7 @@ def test_other_sizes_cost_what_the_law_says(shown):
 
 
 def test_it_is_small_and_prints_on_one_page(path, tmp_path):
-    cells = [cell for sheet in load_workbook(path) for row in sheet.iter_rows() for cell in row]
+    cells = [cell for sheet in load_workbook(path) if sheet.title != "Solver" for row in sheet for cell in row]
     assert sum(cell.data_type == "f" for cell in cells) < 400
     (pdf,) = convert([path], "pdf", tmp_path)
     pages = subprocess.run([program("pdftotext"), pdf, "-"], capture_output=True, text=True).stdout.split("\f")

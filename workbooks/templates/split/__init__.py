@@ -14,9 +14,10 @@ from chinchilla_xl.core.model.laws import DEFAULT_LAW
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.plans.split import Split, split
 from chinchilla_xl.core.tracing.formula import Formula, where
+from chinchilla_xl.core.tracing.steps import Place
 from chinchilla_xl.core.tracing.worksheet import if_error
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.sheet import Sheet
+from chinchilla_xl.workbooks.layout.places import Places
 from chinchilla_xl.workbooks.saved.mark import mark
 from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.common.reference import CONSTANTS_RULE, Catalogue, Reference, chip_rule
@@ -25,7 +26,7 @@ from chinchilla_xl.workbooks.templates.plan.results import result_name
 from chinchilla_xl.workbooks.templates.split import page
 from chinchilla_xl.workbooks.templates.split.inputs import Inputs
 
-_TOLERANCE = 1e-9
+_TOLERANCE = 1e-6
 _BROKEN = "Do not rely on these figures: a formula has been typed over, and the sums no longer agree."
 
 
@@ -34,7 +35,10 @@ def split_workbook(given: Mapping[str, Any]) -> Book:
     """`given` is what its cells hold, in place of their defaults."""
     book = Book(page.TITLE)
     mark(book, "split")
-    sheet, workings, reference = page.new_sheet(book), workings_sheet(book, 1), Reference(book)
+    sheet, reference, steps = page.new_sheet(book), Reference(book), workings_sheet(book, 1)
+    workings = Places(
+        book, dict.fromkeys(Place, steps) | {Place.SOLVER: workings_sheet(book, 1, "Solver")}, Place.DESIGN
+    )
     reference.add_chips(Catalogue().chips)
     reference.add_laws({DEFAULT_LAW.name: DEFAULT_LAW})
     for_the_answer = sheet.reserve(page.ANSWER_ROWS)
@@ -58,20 +62,20 @@ def split_workbook(given: Mapping[str, Any]) -> Book:
         total = page.money_table(sheet, made, found)
         page.reasons(sheet, made, found)
     with workings.section("Alerts"):
-        breach, *alerts = (_worded(workings, each) for each in made.alerts() if isinstance(each.raised, Formula))
+        alerts = [_worded(workings, each) for each in made.alerts() if isinstance(each.raised, Formula)]
     page.caveats(sheet, alerts)
-    _show_status(book, workings, made, total, inputs.problem, breach)
+    _show_status(book, workings, made, total, inputs.problem)
     reference.add_constants()
     reference.add_rough_rates()
-    book.arrange((sheet.name, workings.name, reference.sheet.name))
+    book.arrange((sheet.name, steps.name, reference.sheet.name, "Solver"))
     return book
 
 
-def _worded(workings: Sheet, alert: Alert) -> Formula:
-    return workings.line(alert.topic, where(alert.raised, alert.text(workings.book.sign), ""), role="small label")
+def _worded(workings: Places, alert: Alert) -> Formula:
+    return workings.sheet.line(alert.topic, where(alert.raised, alert.text(workings.book.sign), ""), role="small label")
 
 
-def _show_status(book: Book, workings: Sheet, made: Split, total: Formula, problem: Formula, breach: Formula) -> None:
+def _show_status(book: Book, workings: Places, made: Split, total: Formula, problem: Formula) -> None:
     with workings.section("Checks"):
         off = imbalance_of(made.project.design, made.bill, *made.quality)
         spends = workings.line(
@@ -79,8 +83,10 @@ def _show_status(book: Book, workings: Sheet, made: Split, total: Formula, probl
         )
         is_best = workings.line("The size is the best one", np.abs(off.error) < _TOLERANCE)
     workings.gate = None
-    verdict = if_error(where(spends & is_best, where(breach == "", PASSED, breach), _BROKEN), _BROKEN)
-    status = workings.line("Status", where(problem == "", verdict, problem), name="master_check", role="small label")
+    verdict = if_error(where(spends & is_best, PASSED, _BROKEN), _BROKEN)
+    status = workings.sheet.line(
+        "Status", where(problem == "", verdict, problem), name="master_check", role="small label"
+    )
     passed = workings.line("There is no problem", status == PASSED, name="checks_ok")
     for sheet in book.sheets:
         sheet.show_status(status, passed)

@@ -14,6 +14,7 @@ from chinchilla_xl.core.tracing.display import currency_sign
 from chinchilla_xl.core.tracing.formula import Formula, where
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import local_range
+from chinchilla_xl.workbooks.layout.places import Places
 from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.templates.common.reference import Reference
 from chinchilla_xl.workbooks.templates.common.typed import Entries, as_typed, validate
@@ -24,7 +25,7 @@ _VALUE, _UNIT, _NOTE = 2, 3, 4
 
 
 class Inputs:
-    def __init__(self, sheet: Sheet, workings: Sheet, reference: Reference, given: Mapping[str, Any]) -> None:
+    def __init__(self, sheet: Sheet, workings: Places, reference: Reference, given: Mapping[str, Any]) -> None:
         self._sheet, self._workings, self._reference = sheet, workings, reference
         self._entries = Entries(workings, reference)
         sheet.heading("Your figures")

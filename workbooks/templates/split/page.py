@@ -49,7 +49,7 @@ def answer(sheet: Sheet, made: Split, found: Results) -> None:
     advice = join(
         fill("Spend {} to train a model of {} parameters on {} tokens", money(training, sign), size, tokens),
         where(a.served_tokens > 0, fill(", and {} to run it for your users.", money(found["serve_cost"], sign)), "."),
-        where(a.reserve > 0, fill(" Hold back {}.", money(a.reserve, sign)), ""),
+        where(made.held_back >= 1, fill(" Hold back {}.", money(made.held_back, sign)), ""),
     )
     sheet.paragraph(advice, "lead", lines=2, name="advice")
     in_all = where(
@@ -72,12 +72,12 @@ def answer(sheet: Sheet, made: Split, found: Results) -> None:
 
 def money_table(sheet: Sheet, made: Split, found: Results) -> Formula:
     """Returns its total."""
-    a, d, hours = made.project.basis.a, made.project.drivers, found["gpu_hours"]
+    a, hours = made.project.basis.a, found["gpu_hours"]
     uses = {
         "Final training run": (found["train_cost"], hours, "Trains the model that you keep."),
         "Experiments": (found["experiments_cost"], hours * a.experiments, "Trials, and runs that fail."),
-        "Serving": (found["serve_cost"], d.serve_hours, "Runs the model for your users."),
-        "Contingency": (a.reserve, 0.0, "Held back."),
+        "Serving": (found["serve_cost"], made.serve_hours, "Runs the model for your users."),
+        "Contingency": (made.held_back, 0.0, "Held back."),
     }
     amounts, gpu_hours, meanings = zip(*uses.values(), strict=True)
     sheet.heading("Where the money goes")
@@ -103,7 +103,8 @@ def reasons(sheet: Sheet, made: Split, found: Results) -> None:
     for multiple, name in ((0.5, "half"), (2.0, "twice")):
         with section(f"A model of {name} the size"):
             extra = made.extra_cost(multiple)
-        others.append(where(np.isfinite(extra), fill("would cost {} more", percent(extra)), "is out of reach"))
+        words = fill("would cost {} {}", percent(np.abs(extra)), where(extra < 0, "less", "more"))
+        others.append(where(np.isfinite(extra), words, "is out of reach"))
     sheet.heading("Why this size")
     sheet.paragraph(
         join(_LAW, fill(" The same quality at half the size {}, and at twice the size {}.", *others)), lines=3
