@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -103,16 +102,11 @@ def _write_plans(report: Report, paths: dict[int, Path]) -> int:
     """Returns how many could not be written."""
     from tqdm import tqdm
 
-    from chinchilla_xl.workbooks.batch.row_plans import row_plan
-    from chinchilla_xl.workbooks.templates.plan import plan_workbook
+    from chinchilla_xl.workbooks.batch.row_plans import written_plans
 
     unwritten = 0
-    for place, path in tqdm(paths.items(), "Workbooks", leave=False, disable=None):
-        try:
-            plan_workbook(row_plan(report, place)).save(path)
-        except InputError as error:
+    for place, error in tqdm(written_plans(report, paths), "Workbooks", len(paths), leave=False, disable=None):
+        if error:
             tell(f"No workbook for row {report.table.rows[place]}: {error}")
             unwritten += 1
-        # Each workbook is one large cycle.
-        gc.collect()
     return unwritten

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import gc
+import os
 import re
+import signal
 import sys
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from chinchilla_xl.core.errors import InputError
+from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.plans.brief import Brief
-from chinchilla_xl.core.plans.one import Plan, plan_for
+from chinchilla_xl.core.plans.one import plan_for
 from chinchilla_xl.core.plans.row_rules import covering_budget
 from chinchilla_xl.core.tracing.cases import case
 from chinchilla_xl.core.tracing.formula import otherwise
@@ -24,8 +30,18 @@ from chinchilla_xl.workbooks.saved.formulas import Area, references_in
 from chinchilla_xl.workbooks.saved.mark import kind_of
 
 MOST_WORKBOOKS = 1000
+# Each takes about 150 MB.
+_MOST_WRITERS = 8
 # The defined names of the cells that hold what no table can give again.
 _HISTORY = ("approved", "journal", "actuals_table")
+
+
+class _Row(NamedTuple):
+    path: Path
+    name: str
+    a: Assumptions
+    basis: str
+    design: Design
 
 
 def workbook_paths(report: Report, folder: Path) -> dict[int, Path]:
@@ -81,14 +97,47 @@ def outdated_workbooks(folder: Path, paths: Collection[Path]) -> list[Path]:
     return sorted(path for path in named_like_ours if kind_of(path) == "plan")
 
 
-def row_plan(report: Report, place: int) -> Plan:
-    """A row that was not optimised in money becomes the proposal. Without a budget, it gets one that just covers it."""
-    a, results = report.plans.assumptions.row(place), report.plans.results
-    if case(results["basis"], place) in ("flops", "design"):
-        design = Design(case(results["params"], place), case(results["tokens"], place))
-        a = a.replace(budget=otherwise(a.budget, covering_budget(a, design)))
-        if design.tokens:
-            a = a.replace(proposed_params=design.params, proposed_tokens=design.tokens)
-        else:
-            raise InputError("it only serves, so there is nothing to plan.")
-    return plan_for(Brief(a, {"title": report.frame["name"].iloc[place]}))
+def _write(row: _Row) -> str:
+    """Returns why it could not be written, if so.
+
+    A row that was not optimised in money becomes the proposal. Without a budget, it gets one that just covers it.
+    """
+    # A report with no workbooks is spared this import.
+    from chinchilla_xl.workbooks.templates.plan import plan_workbook
+
+    a = row.a
+    if row.basis in ("flops", "design"):
+        if not row.design.tokens:
+            return "it only serves, so there is nothing to plan."
+        a = a.replace(budget=otherwise(a.budget, covering_budget(a, row.design)))
+        a = a.replace(proposed_params=row.design.params, proposed_tokens=row.design.tokens)
+    try:
+        plan_workbook(plan_for(Brief(a, {"title": row.name}))).save(row.path)
+    except InputError as error:
+        return str(error)
+    # Each workbook is one large cycle.
+    gc.collect()
+    return ""
+
+
+def _start_writer() -> None:
+    """On Ctrl+C it finishes its workbook, and the command starts no more."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.disable()
+    gc.freeze()
+
+
+def written_plans(report: Report, paths: dict[int, Path]) -> Iterator[tuple[int, str]]:
+    """Write them on several cores. Yields each one's place, and why it could not be written, if so."""
+    plans, names = report.plans, report.frame["name"]
+
+    def row(place: int) -> _Row:
+        basis, params, tokens = (case(plans.results[name], place) for name in ("basis", "params", "tokens"))
+        return _Row(paths[place], names.iloc[place], plans.assumptions.row(place), basis, Design(params, tokens))
+
+    writers = min(len(paths), os.cpu_count() or 1, _MOST_WRITERS)
+    with ProcessPoolExecutor(writers, initializer=_start_writer) as pool:
+        try:
+            yield from zip(paths, pool.map(_write, map(row, paths)), strict=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
