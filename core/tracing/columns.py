@@ -100,14 +100,6 @@ def count_between(keys: Any, low: Value, high: Value, amounts: Any, *tests: Test
     return _added_between(text, lambda numbers: np.isfinite(numbers).astype(float), keys, low, high, amounts, tests)
 
 
-def place_between(keys: Any, low: Value, high: Value) -> Any:
-    """Where the one key in that range stands, counting from 1. NaN if there is none."""
-    if isinstance(keys, Formula):
-        return if_error(match(total_between(keys, low, high, keys), keys), "")
-    within = _between(np.append(keys, math.nan), low, high)
-    return np.where(within.any(axis=-1), within.argmax(axis=-1) + 1, math.nan)
-
-
 def at_place(cells: Any, place: Any) -> Any:
     """No number, if the cell is blank or there is no such place."""
     if isinstance(cells, Formula):

@@ -113,7 +113,7 @@ def test_it_equals_the_plan(engine, path, request):
         books = (request.getfixturevalue("shown")[f"random {number}"] for number in range(len(RANDOM)))
     for inputs, book in zip(RANDOM, books, strict=True):
         if book["master_check"].startswith("Budget is too small"):
-            with pytest.raises(InputError, match="budget is too small.*at least one GPU"):
+            with pytest.raises(InputError, match=r"budget is too small.*at least one GPU"):
                 planned(inputs)
             assert inputs["budget"] < 1e6
             continue

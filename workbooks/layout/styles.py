@@ -12,7 +12,7 @@ from chinchilla_xl.core.tracing.units import Unit
 
 NAVY, TEAL, AMBER, GREY, SKY, RED = "1F3557", "2A8C8C", "D9962B", "8A94A3", "7FA8D1", "B3261E"
 SERIES_COLOURS = (NAVY, TEAL, AMBER, SKY, GREY, RED, "6B4C9A", "7A9A3A")
-MUTED, PALE, RULE, GREEN = "5B6573", "EEF2F7", "D5DBE3", "1E7145"
+MUTED, PALE, RULE = "5B6573", "EEF2F7", "D5DBE3"
 
 
 def _font(colour: str = "1A1A1A", size: int = 10, bold: bool = False) -> Font:
@@ -79,8 +79,6 @@ ROLES: dict[str, dict[str, Any]] = {
 WARNING = DifferentialStyle(Font(color=f"FF{RED}", bold=True), fill=shade("FDECEA"))
 FADED = DifferentialStyle(fill=shade("FFFFFF"), border=Border(top=_CLEAR, bottom=_CLEAR))
 SUBTOTAL = DifferentialStyle(Font(bold=True), fill=shade(PALE), border=Border(top=Side("thin", color=f"FF{NAVY}")))
-SUBHEADING = DifferentialStyle(Font(color=f"FF{NAVY}", bold=True), border=_UNDERLINED)
-SHADED = DifferentialStyle(fill=shade(PALE))
 UNSEEN = DifferentialStyle(Font(color="FFFFFFFF"), fill=shade("FFFFFF"), border=Border(top=_CLEAR, bottom=_CLEAR))
 QUIET = DifferentialStyle(Font(color=f"FF{GREY}"))
 IN_MILLIONS = DifferentialStyle(numFmt=NumberFormat(999, '#,##0.0,,"M";(#,##0.0,,"M");"–"'))
