@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.decision.approaches import first_of
+from chinchilla_xl.core.decision.comparison import ROUNDING
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.inputs.assumptions import ADAPT, API, APPROACHES, TRAIN
+from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.plans.alerts import doubtful_law, long_build
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest
@@ -32,12 +34,21 @@ def doing(approach: Value, solution: Solution) -> Any:
     return choose(largest(approach, TRAIN), "training our own model", open_model, "paying an API")
 
 
+def limit_broken(approach: Value, solution: Solution) -> Figure:
+    """By an approach that does not keep its limits."""
+    is_late = [each.costs.get("is_late", False) for each in solution.comparison.approaches]
+    words = where(
+        choose(largest(approach, TRAIN), *is_late), "misses the deadline", "needs more than the budget allows"
+    )
+    return Figure(words, Unit.TEXT)
+
+
 def _money(amount: Value) -> Figure:
     return Figure(amount, Unit.MONEY)
 
 
 def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
-    """What speaks against the plan's approach, what speaks for it, and whether anything does speak against it."""
+    """What speaks against the plan's approach, what speaks for it, and whether another is advised."""
     approaches, ranks, best = solution.comparison
     own, worths = solution.a.approach, [otherwise(each.costs["npv"], 0.0) for each in approaches]
     richest, is_beaten = first_of(ranks), (best > 0) & (best != own)
@@ -51,7 +62,6 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     sizes = (otherwise(each.project.design.params, 0.0) if each.project else 0.0 for each in approaches)
     size = step("Its model's size", choose(largest(other, TRAIN), *sizes), Unit.PARAMS)
     against = [
-        alert("No approach within the limits", best == 0, "This plan breaks the budget or the deadline."),
         alert(
             "A better approach",
             is_beaten & (gain > 0),
@@ -63,9 +73,10 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
         alert(
             "An approach within the limits",
             is_beaten & (gain <= 0),
-            "We advise {}, because {} breaks the budget or the deadline.",
+            "We advise {}, because {} {}.",
             theirs,
             ours,
+            limit_broken(own, solution),
         ),
         alert(
             "It loses money too",
@@ -76,9 +87,10 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
         alert(
             "A better approach, outside the limits",
             is_next & (gain > 0),
-            "At present value, {} is {} better, but it breaks the budget or the deadline.",
+            "At present value, {} is {} better, but it {}.",
             theirs,
             _money(gain),
+            limit_broken(other, solution),
         ),
         alert("Its size", is_beaten & (size > 0), "Its model has {} parameters.", Figure(size, Unit.PARAMS)),
         alert("No staff for it", is_beaten & (own == API) & (solution.a.service_costs == 0), _NO_STAFF),
@@ -89,7 +101,21 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
         alert("The best approach", is_next & (gain <= 0), lead, _money(-gain), theirs),
         alert("No staff", is_next & (gain <= 0) & (other == API) & (solution.a.service_costs == 0), _NO_STAFF),
     ]
-    return against, support, best != own
+    # Once money is spent, a comparison from the start is no longer a choice that anyone has.
+    is_open = solution.project.progress.today == 0 if solution.project.progress else True
+    against, support = ([each._replace(raised=each.raised & is_open) for each in parts] for parts in (against, support))
+    return against, support, is_beaten & is_open
+
+
+def _limits(solution: Solution, is_approved: Any) -> list[Alert]:
+    """Of the plan as it stands. Only an approved plan may draw on its contingency."""
+    a, cash = solution.a, solution.result.budget_cash
+    allowed = otherwise(where(is_approved, a.budget, a.cap), NO_LIMIT)
+    over = "This plan is {} over what the budget allows."
+    return [
+        alert("Over the budget", cash > allowed * (1 + ROUNDING), over, _money(cash - allowed)),
+        alert("Past the deadline", solution.project.is_late, "This plan misses its deadline."),
+    ]
 
 
 def _request(solution: Solution, is_asked: Any, is_approved: Any) -> list[Alert]:
@@ -127,7 +153,8 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
     """The parts that are raised, with a space between them, are the advice."""
     a, result = solution.a, solution.result
     loses = (result.revenue > 0) & (result.npv < 0)
-    against, support, is_opposed = _against_others(solution)
+    against, support, is_beaten = _against_others(solution)
+    over, late = (each._replace(raised=each.raised & negated(is_beaten)) for each in _limits(solution, is_approved))
     doubt, slow = doubtful_law(solution), long_build(solution)
     return [
         doubt,
@@ -143,8 +170,12 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
             "This plan loses {} at present value, so its revenue does not justify it.",
             _money(-result.npv),
         ),
+        over,
+        late,
         *against,
-        *_request(solution, negated(doubt.raised | slow.raised | loses | is_opposed), is_approved),
+        *_request(
+            solution, negated(doubt.raised | slow.raised | loses | over.raised | late.raised | is_beaten), is_approved
+        ),
         alert(
             "Later costs",
             np.isfinite(a.budget_end) & (result.total_cost > result.budget_cash + 1),

@@ -164,10 +164,13 @@ def test_the_ask_is_what_the_plan_needs():
         (APPROACHES["train"][0], "We advise adapting an open model: at present value it is $"),
         (APPROACHES["api"][0], "We advise adapting an open model"),
         (APPROACHES["adapt"][0], "We ask for $7.78M to adapt an open model of 70.0B parameters on 20.0B tokens"),
-        (APPROACHES["adapt"][0] | {"deadline": "2027-03-01"}, "We advise paying an API, because adapting"),
+        (
+            APPROACHES["adapt"][0] | {"deadline": "2027-03-01"},
+            "We advise paying an API, because adapting an open model misses the deadline.",
+        ),
         (
             APPROACHES["adapt"][0] | {"budget": 1e6},
-            "This plan breaks the budget or the deadline. The plan needs $7.78M",
+            "This plan is $6.78M over what the budget allows. The plan needs $7.78M",
         ),
         ({"budget": 6e4}, "This assumes no serving: with demand, a smaller model is better. We ask for $60.0K"),
         (
@@ -189,6 +192,20 @@ def test_the_ask_is_what_the_plan_needs():
 )
 def test_how_the_advice_opens(inputs, opening):
     assert plan(**inputs).advice.startswith(opening)
+
+
+def test_once_a_month_is_closed_the_advice_is_about_the_plan_as_it_stands():
+    inputs = APPROACHES["train"][0] | {"contingency": 0.1, "approve": True}
+    assert plan(**inputs).advice.startswith("We advise adapting")
+    february = plan(**inputs).as_dict()["months"][0]["train_cost"]
+    # The contingency is $1.2M.
+    for extra, opening in (
+        (1e6, "The approved plan is"),
+        (1.5e6, "This plan is $300K over what the budget allows."),
+    ):
+        journal = [{"month": "2027-02", "line": "Final run", "amount": february + extra}]
+        made = plan(**inputs, actuals=journal)
+        assert made.advice.startswith(opening) and "adapting" not in made.advice
 
 
 def test_with_only_a_budget_it_shows_the_size_for_some_demand():

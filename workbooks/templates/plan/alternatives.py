@@ -19,7 +19,7 @@ from chinchilla_xl.core.finance.totals import TOTALS
 from chinchilla_xl.core.inputs.assumptions import ADAPT, APPROACHES, TRAIN
 from chinchilla_xl.core.inputs.defaults import MILLION
 from chinchilla_xl.core.inputs.definition import YES
-from chinchilla_xl.core.plans.advice import doing
+from chinchilla_xl.core.plans.advice import doing, limit_broken
 from chinchilla_xl.core.tracing.cases import stack
 from chinchilla_xl.core.tracing.display import Text, fill, join, percent, short
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
@@ -87,7 +87,8 @@ def _verdict(model: Model) -> Text:
     comparison, solution = model.solution.comparison, model.solution
     richest = model.cell("The approach that is worth most", first_of(comparison.ranks), Unit.COUNT)
     best = comparison.recommended
-    kept = fill(", but it breaks the budget or the deadline. The best that keeps them is {}.", doing(best, solution))
+    broken = limit_broken(richest, solution).value
+    kept = fill(", but it {}. The best that keeps the limits is {}.", broken, doing(best, solution))
     limits = where(
         best == richest, ".", where(best == 0, ", but no approach keeps both the budget and the deadline.", kept)
     )
