@@ -42,6 +42,10 @@ MEASURE = (
     "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
     "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
+FIRST_CALL = (
+    "import pandas, timeit; from chinchilla_xl.workbooks.batch import batch;"
+    "table = pandas.read_pickle('table.pickle'); print(timeit.timeit(lambda: batch(table), number=1))"
+)
 
 
 def seconds(work, repeats=5):
@@ -96,6 +100,35 @@ def contracted(table):
     return table.assign(contract_gpus=gpus, contract_price=(table.price * 0.7).round(2), gpus=gpus * 3, **terms)
 
 
+def mixed(count):
+    """Each row has its own chip and dates. Half have a deadline, half a contract, and half revenue."""
+
+    def some(share):
+        return RANDOM.random(count) < share
+
+    def days(low, high):
+        return pd.to_timedelta(RANDOM.integers(low, high, count), "D")
+
+    table = projects(count).assign(gpu=RANDOM.choice(list(baselines.CHIPS), count))
+    start = pd.Series(pd.Timestamp("2027-01-01") + days(0, 730))
+    gpus = (table.budget / table.price / 24 / RANDOM.uniform(90, 400, count)).round()
+    is_signed, earns, opens = some(0.5), some(0.5), start + days(0, 60)
+    return table.assign(
+        gpus=gpus,
+        start_date=start,
+        deadline=(start + days(120, 500)).where(some(0.5)),
+        budget_end=(start + days(300, 700)).where(some(0.25)),
+        growth=RANDOM.uniform(0, 0.1, count).round(3) * some(0.5),
+        contract_gpus=(gpus * RANDOM.uniform(0.05, 0.15, count)).clip(lower=1).round().where(is_signed),
+        contract_price=(table.price * 0.6).round(2).where(is_signed),
+        contract_start=opens.where(is_signed),
+        contract_end=(opens + days(180, 730)).where(is_signed),
+        contract_upfront=(table.budget * 0.05 * some(0.5)).round().where(is_signed),
+        list_price_in=RANDOM.uniform(0.5, 5, count).round(2) * np.where(earns, 1, np.nan),
+        list_price_out=RANDOM.uniform(5, 25, count).round(2) * np.where(earns, 1, np.nan),
+    )
+
+
 def python():
     flops, served, unique = powers(20, 27, 10**6), powers(9, 13, 10**6), powers(10, 13, 10**6)
     sweep, bare = seconds(lambda: baselines.sweep(5.76e23, 1e12)), seconds(lambda: baselines.closed_form(flops))
@@ -107,15 +140,30 @@ def python():
     yield compared("A million, with serving", seconds(lambda: core.optimal_split(flops, None, served)), *each)
     yield compared("With a data limit too", seconds(lambda: core.optimal_split(flops, None, served, unique), 2), *each)
     table = projects(200_000)
-    for work, rows, baseline, search, sample in (
-        ("`batch`, 200,000 plans", table, "SciPy's bounded search", baselines.search, 1000),
-        ("With a contract and a deadline", contracted(table), "Nested SciPy searches", baselines.nested_search, 100),
-    ):
-        some = list(rows.head(sample).itertuples())
-        # The baseline must solve the same problem. The two may stop at different jumps in a replica's size.
-        assert np.isclose([search(row) for row in some], batch(rows.head(sample)).params, rtol=1e-3).mean() > 0.9
-        theirs = seconds(lambda search=search, some=some: list(map(search, some)), 1) * len(rows) / sample
-        yield compared(work, seconds(lambda rows=rows: batch(rows), 2), f"{baseline} ({sample:,} timed)", theirs)
+    yield against_scipy("`batch`, 200,000 plans", table, "SciPy's bounded search", baselines.search, 2000)
+    nested = "Nested SciPy searches"
+    yield against_scipy("With a contract and a deadline", contracted(table), nested, baselines.nested_search, 1000)
+    work = "Mixed chips, dates, contracts and revenue, on the first call"
+    yield against_scipy(work, mixed(200_000), "SciPy for each row", baselines.mixed_plan, 1000, first_call)
+
+
+def first_call(table):
+    """Seconds for `batch`, in a process that has not called it before."""
+    table.to_pickle("table.pickle")
+    return min(float(subprocess.check_output([sys.executable, "-c", FIRST_CALL])) for _ in range(2))
+
+
+def later_call(table):
+    return seconds(lambda: batch(table), 2)
+
+
+def against_scipy(work, table, baseline, solve, sample, timed=later_call):
+    rows, ours = list(table.head(sample).itertuples()), batch(table.head(sample))
+    # The baseline must solve the same problem. The two may stop on different sides of a jump in a replica's size.
+    for name, answers in pd.DataFrame(map(solve, rows)).items():
+        assert np.isclose(answers, ours[name], rtol=1e-4).mean() > 0.98, name
+    theirs = seconds(lambda: list(map(solve, rows)), 2) * len(table) / sample
+    return compared(work, timed(table), f"{baseline} ({sample:,} timed)", theirs)
 
 
 def fit():
@@ -191,6 +239,8 @@ def commands():
     yield compared("`plan -o`", written, *beside, is_floor=True)
     again, _ = process(*COMMAND, "plan", "plan.xlsx", "-o", "again.xlsx", "--force", repeats=5)
     yield compared("`plan SAVED.xlsx -o`", again, "`plan -o`", written, is_floor=True)
+    few, more = (workbooks(count) for count in (1, 21))
+    yield compared("`batch --workbooks`, each further row", (more - few) / 20, "`plan -o`", written, is_floor=True)
     Path("month.csv").write_text("Date,Amount\n2027-02-28,3000000\n")
     process(*PLAN, "--start-date", "2027-02-01", "--approve", "-o", "approved.xlsx", "--force", repeats=1)
     closed, _ = process(*COMMAND, "plan", "approved.xlsx", "--actuals", "month.csv", "-o", "again.xlsx", "--force")
@@ -227,6 +277,13 @@ def commands():
     yield compared(
         f"`--actuals`, a million rows, in {peak:.0f} MB", ours, f"`read_csv` of {len(columns)} columns", plain, True
     )
+
+
+def workbooks(count):
+    """Seconds for a batch that writes this many."""
+    projects(count).to_csv("table.csv", index=False)
+    words = ("batch", "table.csv", "-o", "report.csv", "--workbooks", f"plans-{count}", "--force")
+    return process(*COMMAND, *words, repeats=2)[0]
 
 
 def bill(count):
