@@ -26,7 +26,7 @@ FAULTS = {
     "finance/monthly.py": [
         ("d.least_fleet * HOURS_A_DAY", "d.least_fleet"),
         ("unused * (1 - d.idle_reused)", "unused"),
-        ("_times(served + on_api, d.demand.revenue)", "_times(served, d.demand.revenue)"),
+        ("times(plus(served, on_api), d.demand.revenue)", "times(served, d.demand.revenue)"),
         (" - contracts.amortised + contracts.prepaid", ""),
     ],
     "finance/totals.py": [

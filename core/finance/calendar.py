@@ -11,9 +11,17 @@ from chinchilla_xl.core.inputs.defaults import days_through
 from chinchilla_xl.core.inputs.tables import ByMonth
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
 from chinchilla_xl.core.tracing.columns import count_between, total_between
-from chinchilla_xl.core.tracing.dates import DAYS_A_YEAR, month_start, months_between
+from chinchilla_xl.core.tracing.dates import DAYS_A_YEAR
 from chinchilla_xl.core.tracing.formula import Value, where
-from chinchilla_xl.core.tracing.periods import FIRST_MONTHS, LAST_OPENS, MONTHS, months_long
+from chinchilla_xl.core.tracing.periods import (
+    FIRST_MONTHS,
+    LAST_OPENS,
+    MONTHS,
+    month_holding,
+    month_opens,
+    months_long,
+    once_if_same,
+)
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -59,11 +67,11 @@ class Timeline(NamedTuple):
 
     def day_of_month(self, number: Any) -> Any:
         """When the month with this number begins."""
-        return where(number > LAST_OPENS, FOREVER, largest(month_start(self.origin, number) - self.start_date, 0))
+        return where(number > LAST_OPENS, FOREVER, largest(month_opens(self.origin, number) - self.start_date, 0))
 
     def period_holding(self, day: Value) -> Any:
         """Its first month."""
-        month = smallest(months_between(self.origin, self.start_date + clipped(day, 0, LAST_OPENS * 32)), LAST_OPENS)
+        month = smallest(month_holding(self.origin, self.start_date + clipped(day, 0, LAST_OPENS * 32)), LAST_OPENS)
         month = step("Month that holds the day", month, Unit.COUNT)
         return step("First month of its period", np.floor(month / months_long(month)) * months_long(month), Unit.COUNT)
 
@@ -71,15 +79,16 @@ class Timeline(NamedTuple):
         """The calendar, which may leave out the periods after this day."""
         if self.calendar:
             return self.calendar
-        return self.laid_out(np.append(FIRST_MONTHS[last_day >= (FIRST_MONTHS - 1) * 30 - 2], PART)[:, None])
+        return self.laid_out(np.append(FIRST_MONTHS[: periods_through(last_day)], PART)[:, None])
 
     def laid_out(self, number: Any) -> Calendar:
         """`number` has each period's first month, and then PART."""
         is_part = number == PART
-        first = step("Months from the start", where(is_part, self.period_holding(self.budget_days), number), Unit.COUNT)
-        month = step("First day", month_start(self.origin, first), Unit.DATE)
+        last_in_budget = once_if_same(self.period_holding(self.budget_days))
+        first = step("Months from the start", where(is_part, last_in_budget, number), Unit.COUNT)
+        month = step("First day", month_opens(self.origin, first), Unit.DATE)
         next_month = step(
-            "First day of the next period", month_start(self.origin, first + months_long(first)), Unit.DATE
+            "First day of the next period", month_opens(self.origin, first + months_long(first)), Unit.DATE
         )
         start = step("Days from the start, as it begins", largest(month - self.start_date, 0), Unit.COUNT)
         end = where(first < LAST_OPENS, largest(next_month - self.start_date, 0), FOREVER)
@@ -113,6 +122,11 @@ def _typed(rows: ByMonth, month: Any, next_month: Any, is_month: Any, days: Any)
 
     factors = {name: in_force(name) for name in ("demand_factor", "price_factor")}
     return factors | {"other_costs": step("Other costs a day", in_force("other_costs") / days, Unit.DAILY_MONEY)}
+
+
+def periods_through(last_day: Any) -> Any:
+    """How many periods are sure to reach this day, whatever the start date."""
+    return np.searchsorted((FIRST_MONTHS - 1) * 30 - 2, last_day, "right")
 
 
 def timeline_of(a: Assumptions) -> Timeline:

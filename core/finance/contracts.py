@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from chinchilla_xl.core.costs.hardware import Chip
 from chinchilla_xl.core.finance.calendar import FOREVER, Calendar, overlap
@@ -11,7 +14,8 @@ from chinchilla_xl.core.inputs.definition import YES
 from chinchilla_xl.core.inputs.tables import Contract
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
-from chinchilla_xl.core.tracing.formula import Value, otherwise, where
+from chinchilla_xl.core.tracing.formula import Value, always, otherwise, where
+from chinchilla_xl.core.tracing.periods import once_if_same, plus, times
 from chinchilla_xl.core.tracing.steps import detail, routine, step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -109,25 +113,20 @@ def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
 
     def added(rows: list[Any], *fields: str) -> Any:
         """Each contract's row, times these of its terms."""
-        total: Any = 0.0
-        for row, each in zip(rows, contracts, strict=True):
-            factor: Any = 1.0
-            for field in fields:
-                factor = factor * getattr(each, field)
-            total = total + row * factor
-        return total
+        factors = (math.prod((getattr(each, field) for field in fields), start=1.0) for each in contracts)
+        return plus(*map(times, rows, factors))
 
     def pool(use: str, flag: str) -> Pool:
         is_on_chip = [each.gpus * getattr(each, flag) > 0 for each in contracts]
         terms = list(zip(is_on_chip, contracts, strict=True))
         first = smallest(FOREVER, *(where(counts, each.start, FOREVER) for counts, each in terms))
         last = largest(0.0, *(where(counts, each.end, 0.0) for counts, each in terms))
-        first = step(f"Days until the {use} chip's contracts start", first, Unit.COUNT)
-        last = step(f"Days until the {use} chip's contracts are over", last, Unit.COUNT)
+        first = step(f"Days until the {use} chip's contracts start", once_if_same(first), Unit.COUNT)
+        last = step(f"Days until the {use} chip's contracts are over", once_if_same(last), Unit.COUNT)
         opens = detail(f"Its {use} contracts run from day", largest(start, first), Unit.COUNT)
         closes = detail(f"Its {use} contracts run until day", smallest(end, last), Unit.COUNT)
         on_chip = detail(f"Committed hours on the {use} chip", added(hours, flag), Unit.HOURS)
-        mean = where(on_chip > 0, added(hours, flag, "hourly_cost") / on_chip, 0.0)
+        mean = where(on_chip > 0, np.divide(added(hours, flag, "hourly_cost"), on_chip), 0.0)
         return Pool(
             opens,
             closes,
@@ -135,9 +134,11 @@ def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
             step(f"Mean cost of a committed {use} hour", mean, Unit.PRICE),
         )
 
+    training = pool("training", "can_train")
+    is_one_pool = all(always(each.can_train - each.can_serve, 0) for each in contracts)
     return Supply(
-        pool("training", "can_train"),
-        pool("serving", "can_serve"),
+        training,
+        training if is_one_pool else pool("serving", "can_serve"),
         detail("Committed hours", added(hours), Unit.HOURS),
         detail("Cost of the contracts", added(hours, "hourly_cost"), Unit.MONEY),
         detail(PAYMENTS["amortised"], added(hours, "amortisation"), Unit.MONEY),

@@ -16,6 +16,7 @@ from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, months_in
 from chinchilla_xl.core.tracing.formula import Value, always
+from chinchilla_xl.core.tracing.periods import plus, times
 from chinchilla_xl.core.tracing.steps import detail, section, step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -47,11 +48,6 @@ class Months(NamedTuple):
     bought_to_build: Any
     # Each of LINES and HOURS, then revenue, total_cost and cash. A closed month has the journal's.
     figures: dict[str, Any]
-
-
-def _times(row: Any, factor: Any) -> Any:
-    """A plain zero spares a table's rows the work."""
-    return 0.0 if always(factor, 0) else row * factor
 
 
 def _days(d: Drivers, opens: Any, end: Any) -> Days:
@@ -112,7 +108,7 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         served = step("Share of demand that we serve", served, Unit.FINE_SHARE)
 
     with section("GPU-hours"):
-        building = detail("Days of building", days.experiments + days.run + days.post_training, Unit.DAYS)
+        building = detail("Days of building", plus(days.experiments, days.run, days.post_training), Unit.DAYS)
         needed = largest(served * d.serve_hours, days.in_service * (d.least_fleet * HOURS_A_DAY))
         serve_hours = step("Serving hours", needed, Unit.HOURS)
         cluster_hours: Any = d.gpus * HOURS_A_DAY
@@ -124,7 +120,7 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
             daily_covered = detail("Committed hours in a day of building", daily_covered, Unit.DAILY_HOURS)
             daily_serving = smallest(serve_hours / largest(days.in_service, INSTANT), contracts.serving.daily_hours)
             serve_covered = detail("Committed hours that serve", covered.in_service * daily_serving, Unit.HOURS)
-        build_covered = _times(covered.experiments + covered.run + covered.post_training, daily_covered)
+        build_covered = times(plus(covered.experiments, covered.run, covered.post_training), daily_covered)
         build_covered = detail("Committed hours that build", build_covered, Unit.HOURS)
         used = build_covered + serve_covered
         hours = {
@@ -137,29 +133,29 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
     with section("Costs"):
         price = d.price * calendar.price_factor
         daily_cost = detail("A day of building, on demand", cluster_hours * price, Unit.DAILY_MONEY)
-        saving = _times(price - contracts.training.hourly_cost, daily_covered)
+        saving = times(price - contracts.training.hourly_cost, daily_covered)
         saving = step("Less, for a day under contract", saving, Unit.DAILY_MONEY)
         serve_committed = serve_covered * contracts.serving.hourly_cost
-        unused = contracts.cost - _times(contracts.training.hourly_cost, build_covered) - serve_committed
-        support = _times(days.in_service, d.service_costs) + _times(days.on_api, d.api_service_costs)
+        unused = contracts.cost - times(contracts.training.hourly_cost, build_covered) - serve_committed
+        support = times(days.in_service, d.service_costs) + times(days.on_api, d.api_service_costs)
         costs = {
-            "train_cost": days.run * daily_cost - _times(saving, covered.run),
-            "experiments_cost": _times(daily_cost, days.experiments) - _times(saving, covered.experiments),
-            "post_training_cost": _times(daily_cost, days.post_training) - _times(saving, covered.post_training),
+            "train_cost": days.run * daily_cost - times(saving, covered.run),
+            "experiments_cost": times(daily_cost, days.experiments) - times(saving, covered.experiments),
+            "post_training_cost": times(daily_cost, days.post_training) - times(saving, covered.post_training),
             "serve_cost": serve_committed + (serve_hours - serve_covered) * (d.serve_price * calendar.price_factor),
-            "api_cost": _times(on_api, d.demand.api_bill),
+            "api_cost": times(on_api, d.demand.api_bill),
             "idle_cost": unused * (1 - d.idle_reused),
-            "fixed_cost": _times(days.fixed, d.fixed_pace),
+            "fixed_cost": times(days.fixed, d.fixed_pace),
             "service_cost": months_in(support),
-            "other_cost": _times(calendar.end - opens, calendar.other_costs),
+            "other_cost": times(calendar.end - opens, calendar.other_costs),
         }
         figures |= {name: line(name, each.label, costs[name]) for name, each in LINES.items()}
-        figures["total_cost"] = detail("Total cost", sum(figures[name] for name in LINES), Unit.MONEY)
+        figures["total_cost"] = detail("Total cost", plus(*(figures[name] for name in LINES)), Unit.MONEY)
 
     with section("Cash and revenue"):
         cash = figures["total_cost"] + part_cost - contracts.amortised + contracts.prepaid
         figures["cash"] = step("Cash spent", cash, Unit.MONEY)
-        figures["revenue"] = line("revenue", "Revenue", _times(served + on_api, d.demand.revenue))
+        figures["revenue"] = line("revenue", "Revenue", times(plus(served, on_api), d.demand.revenue))
         served = line("served", "Share of demand served, in all", served, Unit.FINE_SHARE)
         on_api = line("on_api", "Share of demand on the API, in all", on_api, Unit.FINE_SHARE)
     bought_to_build = building * cluster_hours - build_covered

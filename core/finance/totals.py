@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import reduce
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.finance.calendar import FOREVER, Calendar
-from chinchilla_xl.core.finance.drivers import Project
+from chinchilla_xl.core.finance.blocks import Block, in_blocks
+from chinchilla_xl.core.finance.calendar import FOREVER, Calendar, Timeline, periods_through
+from chinchilla_xl.core.finance.drivers import Drivers, Project
 from chinchilla_xl.core.finance.lines import BUILDING, LINE_LABELS
 from chinchilla_xl.core.finance.monthly import HOURS, Months, monthly
-from chinchilla_xl.core.tracing.cases import case, each_field, largest, smallest
+from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.formula import Formula, Value, always, where
 from chinchilla_xl.core.tracing.periods import added_up, is_row, months_long
 from chinchilla_xl.core.tracing.steps import step
@@ -30,8 +31,6 @@ TOTALS = {
     "present_value": "Present value of the cost",
     "npv": "Net present value",
 }
-# The months of this many rows stay in the processor's cache.
-_ROWS_AT_ONCE = 1024
 
 
 def total_of(months: Months, name: str) -> Value:
@@ -64,52 +63,40 @@ def months_of(project: Project) -> Months:
     return monthly(project.drivers, calendar, project.basis.contracts, project.closed)
 
 
-def _rows(record: Any) -> int:
-    if isinstance(record, tuple):
-        return max(map(_rows, record), default=0)
-    return len(record) if isinstance(record, np.ndarray) and record.ndim == 1 else 0
-
-
-def _once_if_same(column: Any) -> Any:
-    return column[0] if np.size(column) > 1 and type(column) is np.ndarray and always(column, column[0]) else column
-
-
-def _alike(project: Project, last: Any, count: int) -> Iterator[Any]:
-    """The places of a table's rows, a few at a time. Rows that are alike skip the same months and the same work."""
-    basis = project.basis
-    kinds = last, *(each.gpus > 0 for each in basis.contracts), basis.timeline.budget_days < FOREVER
-    order = np.lexsort([np.broadcast_to(kind, count) for kind in kinds])
-    return (order[first : first + _ROWS_AT_ONCE] for first in range(0, count, _ROWS_AT_ONCE))
-
-
 def over_months(
     project: Project, summarise: Callable[[Months], dict[str, Any]], until: Any = FOREVER
 ) -> dict[str, Any]:
     """What `summarise` makes of the months. It may see none after the day `until`."""
-    timeline = project.basis.timeline
+    d, timeline = project.drivers, project.basis.timeline
     if timeline.calendar:
         return summarise(months_of(project))
+
+    def of_rows(rows: Block) -> dict[str, Any]:
+        return summarise(monthly(rows.drivers, rows.timeline.through(np.max(rows.days)), rows.contracts))
+
     last = np.minimum(np.nan_to_num(last_day(project)), until)
-    parts = project.drivers, timeline, project.basis.contracts, last
-
-    def of_rows(drivers: Any, timeline: Any, contracts: Any, last: Any) -> dict[str, Any]:
-        signed = [each for each in contracts if not always(each.gpus, 0)]
-        return summarise(monthly(drivers, each_field(_once_if_same, timeline).through(np.max(last)), signed))
-
-    if (count := _rows(parts)) <= _ROWS_AT_ONCE:
-        return of_rows(*parts)
-    found: dict[str, Any] = {}
-    for rows in _alike(project, last, count):
-        for name, figure in of_rows(*case(parts, rows)).items():
-            if name not in found:
-                found[name] = np.empty(count)
-            found[name][rows] = figure
-    return found
+    if not (whole := Block(d, timeline, project.basis.contracts, last)).is_table:
+        return of_rows(whole)
+    return in_blocks(of_rows, whole, periods_through(last), timeline.budget_days < FOREVER, d.demand.revenue > 0)
 
 
 def totals(project: Project, names: Iterable[str]) -> dict[str, Any]:
     """These of TOTALS."""
     return over_months(project, lambda months: {name: total_of(months, name) for name in names})
+
+
+def _day_of_fleet(d: Drivers, gpus: Value) -> Value:
+    """When rising or falling demand fills this many GPUs, or 0."""
+    first_fleet = d.fleet(d.demand_from)
+    crosses = (d.demand.rise != 0) & (first_fleet * gpus > 0)
+    day: Value = where(crosses, d.demand_from + np.log(gpus / first_fleet) / d.demand.rise, 0.0)
+    return day
+
+
+def _period_around(timeline: Timeline, day: Value) -> list[Any]:
+    month = timeline.period_holding(day)
+    bounds = {"begins": month, "ends": month + months_long(month)}
+    return [step(f"Its period {word}", timeline.day_of_month(at), Unit.DAYS) for word, at in bounds.items()]
 
 
 def in_stretches(project: Project, until: Any = FOREVER) -> list[Months]:
@@ -118,22 +105,54 @@ def in_stretches(project: Project, until: Any = FOREVER) -> list[Months]:
     Its months add up alike on each side of the one in which demand crosses one replica. So three long periods are
     exact: before that month, that month, and after it. They spare a portfolio most of its cells.
     """
-    d, timeline = project.drivers, project.basis.timeline
+    d = project.drivers
     edges: list[Any] = [0.0, FOREVER]
     if not (always(d.demand.rise, 0) or always(d.least_fleet, 0)):
-        first_fleet = d.fleet(d.demand_from)
-        crosses = (d.demand.rise != 0) & (first_fleet * d.least_fleet > 0)
-        day = where(crosses, d.demand_from + np.log(d.least_fleet / first_fleet) / d.demand.rise, 0.0)
-        month = timeline.period_holding(step("Day on which demand fills one replica", day, Unit.DAYS))
-        bounds = {"begins": month, "ends": month + months_long(month)}
-        edges[1:1] = [step(f"Its period {word}", timeline.day_of_month(at), Unit.DAYS) for word, at in bounds.items()]
+        day = step("Day on which demand fills one replica", _day_of_fleet(d, d.least_fleet), Unit.DAYS)
+        edges[1:1] = _period_around(project.basis.timeline, day)
+        if not isinstance(day, Formula):
+            # Growth would overflow in a stretch that begins long after the demand has ended.
+            edges[1:3] = [smallest(edge, d.demand_until) for edge in edges[1:3]]
     if not always(until >= FOREVER, True):
         edges[1:] = [step("A stretch ends", smallest(edge, until), Unit.DAYS) for edge in edges[1:]]
     return [monthly(d, Calendar(None, None, None, start, end, None), ()) for start, end in pairwise(edges)]
 
 
+def _turns(table: Block) -> Any:
+    """The days that `in_stretches` would have to set apart in each row, if it had one contract. 0 is no such day.
+
+    Level demand has none. Otherwise they are where it crosses one replica or the contract, and the contract's dates.
+    """
+    d = table.drivers
+    if always(d.demand.rise, 0):
+        return np.zeros((1, 1))
+    days = [_day_of_fleet(d, d.least_fleet)]
+    for each in table.contracts:
+        filled = _day_of_fleet(d, each.gpus)
+        days += [each.start, each.end, where((each.start < filled) & (filled < each.end), filled, 0.0)]
+    last = smallest(d.demand_until, table.timeline.budget_days)
+    turns = (where((d.demand.rise != 0) & (d.hosted_from < day) & (day < last), day, 0.0) for day in days)
+    return np.vstack(np.broadcast_arrays(*turns))
+
+
+def _cash_around_turns(rows: Block) -> dict[str, Any]:
+    """Each turn keeps its own month, and the months between them are joined."""
+    until = smallest(rows.timeline.budget_days, FOREVER)
+    edges = np.vstack(np.broadcast_arrays(0.0, until))
+    if most := np.count_nonzero(rows.days, axis=0).max():
+        begins, ends = _period_around(rows.timeline, np.sort(rows.days, axis=0)[-most:])
+        edges = np.sort(np.minimum(np.vstack(np.broadcast_arrays(*edges, *begins, *ends)), until), axis=0)
+    months = monthly(rows.drivers, Calendar(None, None, None, edges[:-1], edges[1:], None), rows.contracts)
+    return {"": np.sum(months.figures["cash"], axis=0)}
+
+
 def budget_cash(project: Project) -> Value:
     basis, timeline = project.basis, project.basis.timeline
+    whole = Block(project.drivers, timeline, basis.contracts)
+    if whole.is_table and len(basis.contracts) <= 1 and not project.closed:
+        turns = _turns(whole)
+        found = in_blocks(_cash_around_turns, whole._replace(days=turns), 2 * np.count_nonzero(turns, axis=0) + 1)
+        return found[""]  # type: ignore[no-any-return]
     if basis.contracts or timeline.by_month or project.closed:
         found = over_months(project, lambda months: {"": total_of(months, "budget_cash")}, timeline.budget_days)
         return found[""]  # type: ignore[no-any-return]

@@ -8,17 +8,22 @@ from __future__ import annotations
 
 import math
 import re
+from functools import cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.tracing.formula import COLUMN, Formula, Term, Value, arithmetic, call, is_number, where
+from chinchilla_xl.core.tracing.dates import month_start, months_between
+from chinchilla_xl.core.tracing.formula import COLUMN, Formula, Term, Value, always, arithmetic, call, is_number, where
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import index, most, total
 
 MONTHS = 60
 _YEARS_UNTIL, LAST_OPENS = 120, 300
+# From Excel's first date until 2200, which is long after the last period of any plan has opened.
+_MONTHS_LISTED = 3600
 
 
 def months_long(month: Value) -> Any:
@@ -34,6 +39,52 @@ _CELL = re.compile(COLUMN + r"\$(\d+)")
 _ROW = re.compile(r"\w+!" + _CELL.pattern)
 # Excel spreads arithmetic over ranges, but not its functions.
 _FUNCTION = re.compile(r"[A-Z]\(")
+
+
+@cache
+def _month_tables() -> tuple[Any, Any]:
+    """The first day of each month, and the month of each day. NumPy's own dates are twenty times as slow."""
+    first_days: Any = month_start(0.0, np.arange(_MONTHS_LISTED, dtype=float))
+    lengths = np.diff(np.maximum(first_days, 0)).astype(int)
+    return first_days, np.repeat(np.arange(len(lengths)), lengths)
+
+
+def _listed_month(day: Any) -> Any:
+    """Only a row that has failed already has a day that is not listed."""
+    return _month_tables()[1].take(np.fmax(day, 0).astype(int), mode="clip")
+
+
+def month_opens(origin: Value, month: Any) -> Any:
+    """The first day of a month, counting from the month of `origin`."""
+    if isinstance(origin, Formula) or isinstance(month, Formula):
+        return month_start(origin, month)
+    return _month_tables()[0].take(_listed_month(origin) + np.fmax(month, 0).astype(int), mode="clip")
+
+
+def month_holding(origin: Value, day: Value) -> Any:
+    """Counting from the month of `origin`."""
+    if isinstance(origin, Formula) or isinstance(day, Formula):
+        return months_between(origin, day)
+    return np.subtract(_listed_month(day), _listed_month(origin), dtype=float)
+
+
+def once_if_same(column: Any) -> Any:
+    """One number for a column that is the same throughout, so that what follows from it is worked out once."""
+    is_column = type(column) is np.ndarray and column.ndim == 1 and len(column) > 1
+    return column[0] if is_column and column[0] == column[-1] and always(column, column[0]) else column
+
+
+def times(row: Any, factor: Any) -> Any:
+    """A plain zero or one spares a table's rows the work."""
+    if always(factor, 0):
+        return 0.0
+    return row if type(factor) in (float, np.float64) and factor == 1 else row * factor
+
+
+def plus(*rows: Any) -> Any:
+    """A plain zero spares a table's rows the work."""
+    present = [row for row in rows if type(row) not in (float, np.float64) or row]
+    return sum(present[1:], present[0]) if present else 0.0
 
 
 def is_over_periods(figure: Any) -> bool:
@@ -96,7 +147,8 @@ def how_many(row: Any) -> Any:
 
 def running_total(row: Any) -> Any:
     if not isinstance(row, Formula):
-        return np.cumsum(row, axis=0)
+        # Down a table's periods, cumsum is many times as slow.
+        return np.cumsum(row, axis=0) if np.size(row) == len(row) else np.array([*accumulate(row)])
     so_far = np.cumsum([value if is_number(value) else 0.0 for value in each_period(row)])
     from_first = _CELL.sub(rf"${FIRST_COLUMN}$\1:\g<0>", row.text)
     return Formula([Term(f"SUM({from_first})", so_far)])

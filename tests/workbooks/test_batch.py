@@ -44,9 +44,9 @@ def test_a_row_a_plan_and_the_functions_agree():
             assert udfs.BUDGET_OPT(**inputs) == [close(list(row[names]), 1e-12)]
 
 
-@pytest.mark.parametrize("at_once", [1024, 8])
+@pytest.mark.parametrize("at_once", [40_000, 300])
 def test_every_input_is_a_column(at_once, monkeypatch):
-    monkeypatch.setattr("chinchilla_xl.core.finance.totals._ROWS_AT_ONCE", at_once)
+    monkeypatch.setattr("chinchilla_xl.core.finance.blocks._CELLS_AT_ONCE", at_once)
     rows = [CONTRACT_EXAMPLE, *map(random_plans.business, range(100)), *map(random_plans.single_values, range(100))]
     for inputs, (_, row) in zip(rows, batch(pd.DataFrame(rows)).iterrows(), strict=True):
         try:
@@ -75,6 +75,12 @@ def test_every_row_of_a_mixed_table_spends_its_budget_though_some_searches_end_e
     # step: by under a hundredth in size, except for tiny models.
     for place, row in rows[(used < 1 - 1e-8) & (rows.params > 1e9)].iterrows():
         assert oracle.replica(oracle.inputs(random_plans.business(place)), row.params * 1.01) > row.replica_gpus, place
+
+
+def test_slow_growth_that_would_take_decades_to_fill_a_replica():
+    inputs = {"budget": 5e6, "input_tokens": 1e8, "output_tokens": 2.5e7, "growth": 0.001}
+    rows = batch(pd.DataFrame([inputs, inputs | {"growth": 0}]))
+    assert list(rows.params) == close([plan(**inputs).result.params] * 2)
 
 
 def test_the_right_answers_as_rows():
