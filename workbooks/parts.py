@@ -17,7 +17,9 @@ MAIN = f"{{{SCHEMAS}/spreadsheetml/2006/main}}"
 RELATION_KINDS = f"{SCHEMAS}/officeDocument/2006/relationships"
 RELATION_ID = f"{{{RELATION_KINDS}}}id"
 WORKBOOK, TYPES = "xl/workbook.xml", "[Content_Types].xml"
+TRUE = ("1", "true")
 _RELATIONS = f"{SCHEMAS}/package/2006/relationships"
+NO_ROWS = b"<sheetData/>"
 _PARSER = etree.XMLParser(resolve_entities=False)
 
 # lxml ships no types.
@@ -34,6 +36,13 @@ class Relation(NamedTuple):
 
 def parsed(xml: str | bytes) -> Element:
     return etree.fromstring(xml, _PARSER)
+
+
+def without_rows(sheet: bytes) -> tuple[bytes, bytes]:
+    """The XML of a sheet that we wrote, with NO_ROWS in place of its rows. Then those."""
+    head, start, rest = sheet.partition(b"<sheetData>")
+    rows, end, foot = rest.rpartition(b"</sheetData>")
+    return (head + NO_ROWS + foot, start + rows + end) if end else (sheet, b"")
 
 
 def _written(root: Element) -> bytes:

@@ -18,6 +18,7 @@ from chinchilla_xl.core.version import VERSION
 from chinchilla_xl.workbooks.layout.record import stored_record
 from chinchilla_xl.workbooks.parts import Package
 from chinchilla_xl.workbooks.saved.carry import Rebuilt
+from chinchilla_xl.workbooks.saved.plan import SavedPlan
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from support import SERVED, close
 from support.excel_file import MAIN, NAMESPACES, RELATIONS, SHEET_TYPES, WORKBOOK, ExcelFile, audit, relations_of, text
@@ -60,6 +61,21 @@ def add_style(file, number_format):
     style = f'<xf numFmtId="{number_format}" fontId="0" fillId="0" borderId="0" xfId="0" applyNumberFormat="1"/>'
     file.replace("xl/styles.xml", "</cellXfs>", style + "</cellXfs>")
     return count
+
+
+def test_sheets_of_workings_are_parsed_only_if_they_were_touched(file, rebuild, original, tmp_path):
+    def bare(path):
+        return {name for name, page in SavedPlan(path).saved.pages.items() if page.is_bare}
+
+    assert {"Cases", "Solver"} <= bare(original) and "Inputs" not in bare(original)
+    copy = re.findall(r'<c r="(\w+)"[^>]*><f t="shared" si="\d+"/><v>[^<]*</v></c>', file.text(file.sheet("Cases")))[9]
+    cleared = re.search(rf'<c r="{copy}".*?</c>', file.text(file.sheet("Cases")))[0]
+    file.replace(file.sheet("Cases"), cleared, "")
+    file.append("Solver", '<sheetProtection sheet="1"/>', before="<mergeCells")
+    status, _, said = rebuild(file)
+    assert status == 1 and f"Cases!{copy} was cleared" in said
+    new = ExcelFile("new.xlsx")
+    assert "sheetProtection" in new.text(new.sheet("Solver")) and "Cases" in bare(tmp_path / "new.xlsx")
 
 
 def add_table(file, title, place, names):

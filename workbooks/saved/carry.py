@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from datetime import date
-from functools import partial
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,19 @@ from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.grid import constant_xml
 from chinchilla_xl.workbooks.layout.record import store_record
-from chinchilla_xl.workbooks.parts import MAIN, RELATION_ID, WORKBOOK, Element, Package, added, child, parsed, remove
+from chinchilla_xl.workbooks.parts import (
+    MAIN,
+    NO_ROWS,
+    RELATION_ID,
+    WORKBOOK,
+    Element,
+    Package,
+    added,
+    child,
+    parsed,
+    remove,
+    without_rows,
+)
 from chinchilla_xl.workbooks.saved import attachments, settings
 from chinchilla_xl.workbooks.saved.cells import FORMULA, Cell, read_cells
 from chinchilla_xl.workbooks.saved.figures import Figures, Place
@@ -28,11 +40,13 @@ from chinchilla_xl.workbooks.saved.places import NOTES, Places
 from chinchilla_xl.workbooks.saved.references import References
 from chinchilla_xl.workbooks.saved.sheets import SheetCarrier, blocks_of, drop_stored_value, formulas_in, put
 from chinchilla_xl.workbooks.saved.styles import merge_styles
-from chinchilla_xl.workbooks.saved.survey import Page
+from chinchilla_xl.workbooks.saved.survey import Page, as_written
 
 _SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
 _EMPTY_SHEET = f'<worksheet xmlns="{MAIN[1:-1]}"><sheetData/></worksheet>'
-_NO_CELLS, _STYLE_NUMBER = b"<sheetData/>", re.compile(rb'(<c r="\w++" s=")(\d++)')
+_STYLE_NUMBER = re.compile(rb'(<c r="\w++" s=")(\d++)')
+# Whole tags, enough at a time to be quick and few enough to need little memory.
+_SOME_TAGS = re.compile(rb".{1,500000}(?<=>)", re.DOTALL)
 _OLD_SHAPE = _EMPTY_SHEET.replace(
     "<sheetData/>", '<sheetFormatPr defaultColWidth="16" defaultRowHeight="15"/><sheetData/>'
 )
@@ -45,18 +59,24 @@ _NOTES_SHEET = _EMPTY_SHEET.replace(
 
 class Rebuilt(NamedTuple):
     package: Package
+    # By its part, the rows of each sheet that takes nothing of the user's. They are too many to parse for nothing.
+    rows: Mapping[str, list[bytes]] = {}
+
+    def _whole(self, part: str) -> list[bytes]:
+        head, _, foot = self.package[part].partition(NO_ROWS)
+        return [head, *self.rows[part], foot]
 
     def save(self, path: Path) -> None:
         if fault := next(self.package.faults(), None):
             raise InputError(f"{path} was not written, because it would be damaged: {fault}.")
         with whole_file(path) as stream:
-            stream.write(self.package.zipped())
+            stream.write(self.package.zipped({part: self._whole(part) for part in self.rows}))
 
 
 def carried(saved: Saved, book: Book) -> Rebuilt:
     """The saved file with the book's sheets in it. It uses up both."""
     assert not book.spills, "the user's file keeps its own metadata for spills"
-    return Rebuilt(_Carrier(saved, book).carry())
+    return _Carrier(saved, book).carry()
 
 
 def _named_cell(text: str, sheets: Mapping[str, str]) -> Place | None:
@@ -71,11 +91,8 @@ class _Carrier:
         self._note_looks = book.style("header label", Unit.NONE), book.style("prose", Unit.NONE)
         self.source = book.package()
         self.record = book.record(self.source)
-        self.new = {
-            name: Page(name, name, part, partial(self._new_cells, part), self.record)
-            for name, part in self.source.sheets().items()
-        }
-        # The cells of each new sheet that takes nothing of the user's, as XML. They are too many to parse for nothing.
+        self.new = {name: self._new_page(name, part) for name, part in self.source.sheets().items()}
+        # The rows of each new sheet that takes nothing of the user's, as XML.
         self._whole: dict[str, bytes] = {}
         self.old_names = {page.title: name for name, page in saved.pages.items()}
         self.theirs = {title: part for title, part in saved.parts.items() if title not in self.old_names}
@@ -85,8 +102,9 @@ class _Carrier:
         new_book = NewBook(self.places.figures.new, self.record.names)
         self.references = References(saved, self.places, new_book, self.titles, self.our_names)
 
-    def _new_cells(self, part: str) -> dict[Spot, Cell]:
-        return read_cells(self.source.xml(part))
+    def _new_page(self, name: str, part: str) -> Page:
+        cells = cache(lambda: read_cells(self.source.xml(part)))
+        return Page(name, name, part, cells, lambda: as_written(cells(), self.record))
 
     def _titles(self) -> dict[str, str]:
         """A sheet keeps the title that it has. A new one gives way to one of the user's."""
@@ -118,7 +136,7 @@ class _Carrier:
                 named[old] = new
         notes = saved.survey.cells_of(NOTES) if NOTES in self.theirs else {}
         places = Places(Figures(saved.pages, self.new, entries, named), max((row for row, _ in notes), default=1) + 1)
-        for page in saved.pages.values():
+        for page in (page for page in saved.pages.values() if not page.is_bare):
             theirs = saved.strays(page)
             cells = {spot: page.cells[spot] for spot in theirs}
             blocks = [
@@ -130,13 +148,14 @@ class _Carrier:
             places.settle(page, theirs, blocks, unwanted)
         return places
 
-    def carry(self) -> Package:
+    def carry(self) -> Rebuilt:
         saved, package, references = self.saved, self.package, self.references
-        settings.use_dates_from_1900(saved, self.theirs)
+        settings.use_dates_from_1900(saved)
         sheets = self._restyled_sheets()
         sheets |= {name: parsed(_EMPTY_SHEET) for name in saved.pages if name not in sheets}
         sheets[NOTES] = package.xml(self.theirs[NOTES]) if NOTES in self.theirs else parsed(_NOTES_SHEET)
-        carriers = [SheetCarrier(page, package.xml(page.part), sheets, references) for page in saved.pages.values()]
+        used = (page for page in saved.pages.values() if not page.is_bare)
+        carriers = [SheetCarrier(page, package.xml(page.part), sheets, references) for page in used]
         for carrier in carriers:
             attachments.move_tables(carrier)
         formulas = [cell for title in self.theirs for cell in self._follow_their_sheet(title)]
@@ -145,7 +164,7 @@ class _Carrier:
             attachments.carry_comments(carrier)
             attachments.follow_in_parts(references, carrier.page.part, carrier.page.title, carrier.page.name)
             carrier.carry_cells()
-            carrier.carry_settings(saved.survey.recorded[carrier.page.name])
+            carrier.carry_settings(saved.survey.outline(carrier.page.name))
             formulas += carrier.formulas
         self._follow_pivot_sources()
         names = self._their_names()
@@ -155,11 +174,12 @@ class _Carrier:
                 drop_stored_value(cell)
         self._write_notes(sheets[NOTES])
         self._install(sheets | self._old_shapes())
-        self._fill_whole_sheets()
         self._write_names(names)
         settings.ready_for_calculation(saved)
         store_record(package, self.record)
-        return package
+        parts = package.sheets()
+        rows = {parts[self.titles[name]]: [*self._restyled(self._whole.pop(name))] for name in list(self._whole)}
+        return Rebuilt(package, rows)
 
     def _restyled_sheets(self) -> dict[str, Element]:
         """Our new sheets, with the styles' numbers and the sheets' titles that the user's file has."""
@@ -174,9 +194,8 @@ class _Carrier:
                 _ = page.ours
                 sheets[name] = self.source.xml(page.part)
             else:
-                head, start, rest = self.source[page.part].partition(b"<sheetData>")
-                cells, end, foot = rest.rpartition(b"</sheetData>")
-                self._whole[name], sheets[name] = start + cells + end, parsed(head + _NO_CELLS + foot)
+                outline, self._whole[name] = without_rows(self.source[page.part])
+                sheets[name] = parsed(outline)
         for sheet in sheets.values():
             for tag, attribute, numbers in (("c", "s", self._styles), ("cfRule", "dxfId", conditional)):
                 for each in sheet.iterfind(f".//{MAIN}{tag}[@{attribute}]"):
@@ -194,18 +213,12 @@ class _Carrier:
         cell = self.saved.pages[old.sheet].cells.get(old.spot)
         return cell is not None and cell.original is not None
 
-    def _fill_whole_sheets(self) -> None:
-        parts, numbers = self.package.sheets(), {b"%d" % old: new.encode() for old, new in enumerate(self._styles)}
-
-        def restyled(row: bytes) -> bytes:
-            pieces = _STYLE_NUMBER.split(row)
+    def _restyled(self, rows: bytes) -> Iterator[bytes]:
+        numbers = {b"%d" % old: new.encode() for old, new in enumerate(self._styles)}
+        for tags in _SOME_TAGS.finditer(rows):
+            pieces = _STYLE_NUMBER.split(tags[0])
             pieces[2::3] = map(numbers.__getitem__, pieces[2::3])
-            return b"".join(pieces)
-
-        while self._whole:
-            name, cells = self._whole.popitem()
-            cells, part = b"</row>".join(map(restyled, cells.split(b"</row>"))), parts[self.titles[name]]
-            self.package[part] = self.package[part].replace(_NO_CELLS, cells)
+            yield b"".join(pieces)
 
     def _follow_their_sheet(self, title: str) -> list[Element]:
         """Returns the cells whose values may rest on ours."""
@@ -241,8 +254,8 @@ class _Carrier:
         return {self.package.xml(table).get("displayName").lower() for table in tables}
 
     def _follow_pivot_sources(self) -> None:
-        for cache in map(self.package.xml, self.package.related(WORKBOOK, "pivotCacheDefinition")):
-            for source in cache.iterfind(f".//{MAIN}worksheetSource[@ref][@sheet]"):
+        for pivot in map(self.package.xml, self.package.related(WORKBOOK, "pivotCacheDefinition")):
+            for source in pivot.iterfind(f".//{MAIN}worksheetSource[@ref][@sheet]"):
                 if source.get(RELATION_ID) or not (sheet := self.old_names.get(source.get("sheet"))):
                     continue
                 if found := self.places.area(sheet, Area.of(source.get("ref"))):

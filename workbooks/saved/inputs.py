@@ -37,8 +37,9 @@ def _default_beside(saved: Saved, cell: Cell) -> Cell | None:
     """The cell in its row that is under the header Default."""
     page = saved.page_of(cell)
     headers = (spot for spot, own in page.ours.items() if own.cell.value == "Default") if page else ()
-    sheet = saved.workbook[cell.parent.title]
-    return next((sheet.cell(cell.row, column) for row, column in headers if row < cell.row), None)
+    return next(
+        (saved.typed.at(cell.parent.title, (cell.row, column)) for row, column in headers if row < cell.row), None
+    )
 
 
 def _follows_default(saved: Saved, cell: Cell) -> bool:

@@ -8,28 +8,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from openpyxl import load_workbook
 from openpyxl.cell import Cell
-from openpyxl.utils import range_boundaries
-from openpyxl.utils.datetime import from_excel
 
 from chinchilla_xl.core.errors import InputError, listed
-from chinchilla_xl.core.tracing.dates import LAST_DATE
 from chinchilla_xl.workbooks.layout.record import Record, stored_record
-from chinchilla_xl.workbooks.package import as_workbook, mended, open_package, package_of
-from chinchilla_xl.workbooks.saved.formulas import Spot, address_of, references_in
+from chinchilla_xl.workbooks.package import as_workbook, open_package, package_of
+from chinchilla_xl.workbooks.saved.formulas import Area, Spot, address_of, references_in
 from chinchilla_xl.workbooks.saved.mark import FORMATS, RECORDED, identify
 from chinchilla_xl.workbooks.saved.migration import Format
-from chinchilla_xl.workbooks.saved.styles import date_styles
 from chinchilla_xl.workbooks.saved.survey import HEADER, INPUT, Own, Page, Survey
 from chinchilla_xl.workbooks.saved.thinning import thinned
+from chinchilla_xl.workbooks.saved.typed import TypedCells
 from chinchilla_xl.workbooks.templates import TEMPLATES
 
 _SIGNS = {"plan": {"Inputs", "Plan", "Actuals"}, "portfolio": {"Inputs", "Projects", "Results"}}
 _REFERENCE = re.compile(r"(?:(?:'(?P<quoted>.+)'|(?P<plain>[^'!]+))!)?(?P<place>[A-Z]{1,3}\d+(?::[A-Z]{1,3}\d+)?)")
-_CELL = re.compile(rb'<c r="(\w+)"(?:[^>]*/>|.*?</c>)', re.DOTALL)
-_MERGES = re.compile(rb"<mergeCells\b.*?</mergeCells>", re.DOTALL)
-_MANY_CELLS, _MOST_CELLS, _MOST_LISTED = 3_000, 100_000, 10
+_MOST_CELLS, _MOST_LISTED = 100_000, 10
 
 
 def address(cell: Cell) -> str:
@@ -38,17 +32,16 @@ def address(cell: Cell) -> str:
 
 def formula_of(cell: Cell) -> str:
     """Empty for a constant, even text that starts with "="."""
-    text = getattr(cell.value, "text", cell.value)
-    return text.removeprefix("=") if cell.data_type == "f" and isinstance(text, str) else ""
+    return str(cell.value).removeprefix("=") if cell.data_type == "f" else ""
 
 
 class Saved:
     def __init__(self, path: Path, kind: str, formats: Mapping[int, Format], thin: Collection[str] = ()) -> None:
         """The `thin` sheets are read without the copies of their formulas, which is sound only if they are in place."""
         self.path = path
-        self._file, record = thinned(path, thin) if thin else (open_package(path), None)
+        file, record = thinned(path, thin) if thin else (open_package(path), None)
         with as_workbook(path):
-            self.package = package_of(self._file)
+            self.package = package_of(file)
             self.names = self.package.names()
             # The part of each sheet, by the title on its tab.
             self.parts = self.package.sheets()
@@ -59,10 +52,12 @@ class Saved:
         specimen = record or self._specimen(kind)
         with as_workbook(path):
             self.survey = Survey(self.package, specimen, bool(record), self.form.varying)
-            self._date_styles = date_styles(self.package)
+            self.typed = TypedCells(self.survey)
+            # Damage to a sheet of the user's is found now, and not halfway through the work.
+            for title in self.parts.keys() - self.typed.pages.keys():
+                self.survey.cells_of(title)
         # Our sheets, by the names that we gave them.
         self.pages = self.survey.pages
-        self._large = {page.title for page in self.pages.values() if len(page.ours) > _MANY_CELLS}
         # The cells that people type in, by the key that they have in a new workbook.
         self.entries: dict[str, Cell] = {}
         # Cells that have been read, and so are no stray notes, by title and place.
@@ -97,47 +92,15 @@ class Saved:
         book = TEMPLATES[kind].build()
         return book.record(book.package())
 
-    @cached_property
-    def workbook(self) -> Any:
-        """With its formulas, but not ours on the largest sheets, nor merges: they are slow to load, and not needed."""
-        pages = {page.part: page for page in self.pages.values() if page.title in self._large}
-
-        def slim(part: str, xml: bytes) -> bytes:
-            xml = _MERGES.sub(b"", xml)
-            if part not in pages:
-                return xml
-            page = pages[part]
-            typed = (spot for spot, own in page.ours.items() if own.role == INPUT)
-            if not (kept := {address_of(spot).encode() for spot in (*self.strays(page), *typed)}):
-                return (
-                    xml.partition(b"<sheetData>")[0] + xml.rpartition(b"</sheetData>")[2]
-                    if b"<sheetData>" in xml
-                    else xml
-                )
-            return _CELL.sub(lambda cell: cell[0] if cell[1] in kept else b"", xml)
-
-        with as_workbook(self.path):
-            return load_workbook(mended(self._file, slim), rich_text=False, keep_links=False)
-
-    def sheet(self, name: str) -> Any:
+    def page(self, name: str) -> Page:
         """One of ours, whatever its tab now says."""
         if name not in self.pages:
             raise InputError(f"{self.path} cannot be read, because its sheet {name} was deleted.")
-        return self.workbook[self.pages[name].title]
+        return self.pages[name]
 
     def stored(self, cell: Cell) -> Any:
         """What the cell showed when it was saved. None if a script saved it."""
-        title = cell.parent.title
-        if cell.data_type != "f" and (cell.value is not None or title not in self._large):
-            return cell.value
-        found = self.survey.cells_of(title).get((cell.row, cell.column))
-        if found is None or found.value in (None, ""):
-            return None
-        if found.element.get("t") == "b":
-            return found.value == "1"
-        if isinstance(found.value, float) and found.style in self._date_styles and found.value < LAST_DATE + 1:
-            return from_excel(found.value, self.workbook.epoch)
-        return found.value
+        return self.typed.stored(cell.parent.title, (cell.row, cell.column))
 
     def stored_result(self, name: str) -> Any:
         """What it showed for the result that has this defined name today. None if it had no such result."""
@@ -146,7 +109,7 @@ class Saved:
         return self.stored(rows[0][0]) if rows else None
 
     def page_of(self, cell: Cell) -> Page | None:
-        return next((page for page in self.pages.values() if page.title == cell.parent.title), None)
+        return self.typed.pages.get(cell.parent.title)
 
     def _own(self, cell: Cell) -> Own | None:
         page = self.page_of(cell)
@@ -188,17 +151,17 @@ class Saved:
         """Empty if it leads nowhere. With `in_use`, without those below the sheet's last cell."""
         if not (place := self.locate(reference, home)):
             return []
-        left, top, right, bottom = map(int, range_boundaries(place[1]))  # type: ignore[arg-type]
+        top, left, bottom, right = Area.of(place[1])
         if in_use:
             bottom = max(top, min(bottom, max((row for row, _ in self.survey.cells_of(place[0])), default=0)))
         if (right - left + 1) * (bottom - top + 1) > _MOST_CELLS:
             return []
-        return list(self.workbook[place[0]].iter_rows(top, bottom, left, right))
+        return self._rows_in(place[0], Area(top, left, bottom, right))
 
     def require(self, names: Collection[str]) -> None:
         if gone := [name for name in names if not self.locate(name)]:
             for written in references_in(self.survey.record.names.get(gone[0], "")):
-                self.sheet(written.sheet)
+                self.page(written.sheet)
             raise InputError(
                 f"{self.path} cannot be read, because the defined name{'s' * (len(gone) > 1)}"
                 f" {listed(gone[:5])} or the cells there were deleted."
@@ -218,25 +181,30 @@ class Saved:
         return cell
 
     def is_calculated(self, cell: Cell) -> bool:
-        """Whether it holds a formula, though it be one of ours that was not loaded."""
+        """Whether it holds a formula, even one of ours that stands for its stored value."""
         found = self.survey.cells_of(cell.parent.title).get((cell.row, cell.column))
         return found is not None and found.original is not None
 
+    def _rows_in(self, title: str, area: Area) -> list[tuple[Cell, ...]]:
+        columns = range(area.left, area.right + 1)
+        return [tuple(self.typed.at(title, (row, at)) for at in columns) for row in range(area.top, area.bottom + 1)]
+
     def below(self, sheet: str, label: str, whole: bool = False) -> Iterator[tuple[Cell, ...]]:
         """The rows from the one whose first cell starts with this label, or is the `whole` of it."""
-        rows = list(self.sheet(sheet).iter_rows(min_col=self.first_column(sheet)))
+        page = self.page(sheet)
+        used = [*page.ours, *(spot for spot, cell in page.cells.items() if cell.is_filled)]
+        # The user may have inserted columns before that of our labels.
+        left = min(column for _, column in page.ours)
+        rows = self._rows_in(page.title, Area(1, left, *map(max, zip(*used, strict=True))))
         starts = (str(self.as_written(row[0]))[: None if whole else len(label)] for row in rows)
         if (first := next((at for at, start in enumerate(starts) if start == label), None)) is None:
             raise InputError(f"{self.path} cannot be read, because the row '{label}' on {sheet} was deleted.")
         return iter(rows[first:])
 
-    def first_column(self, sheet: str) -> int:
-        """That of our labels, before which the user may have inserted others."""
-        self.sheet(sheet)
-        return min(column for _, column in self.pages[sheet].ours)
-
     def strays(self, page: Page) -> list[Spot]:
         """The user's own cells on one of our sheets: those that we neither wrote nor have read."""
+        if page.is_bare:
+            return []
         return [
             spot
             for spot, cell in page.cells.items()

@@ -4,29 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from chinchilla_xl.workbooks.parts import MAIN, TYPES, WORKBOOK, Package, child
+from chinchilla_xl.workbooks.parts import MAIN, TRUE, TYPES, WORKBOOK, Package, child
 from chinchilla_xl.workbooks.saved.cells import VALUE
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.styles import date_styles
+from chinchilla_xl.workbooks.saved.typed import counts_from_1904
 
 # The workbook's elements, in the schema's order, as far as they matter here.
 ORDER = ("bookViews", "sheets", "functionGroups", "externalReferences", "definedNames", "calcPr")
 _WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 _DAYS_FROM_1900_TO_1904 = 1462
-_TRUE = ("1", "true")
 
 
-def use_dates_from_1900(saved: Saved, their_sheets: Mapping[str, str]) -> None:
+def use_dates_from_1900(saved: Saved) -> None:
     """Our formulas count days from 1900, so the user's dates are renumbered to show the same days."""
-    for settings in saved.package.xml(WORKBOOK).iterfind(f"{MAIN}workbookPr"):
-        if settings.get("date1904") not in _TRUE:
-            continue
-        del settings.attrib["date1904"]
-        saved.remarks.append("It used the 1904 date system, and now uses the usual one. Its dates are the same days.")
-        styles = date_styles(saved.package)
-        for cell in (cell for title in saved.parts for cell in saved.survey.cells_of(title).values()):
-            if cell.style in styles and isinstance(cell.value, float):
-                cell.element.find(VALUE).text = repr(cell.value + _DAYS_FROM_1900_TO_1904)
+    if not counts_from_1904(saved.package):
+        return
+    del saved.package.xml(WORKBOOK).find(f"{MAIN}workbookPr").attrib["date1904"]
+    saved.remarks.append("It used the 1904 date system, and now uses the usual one. Its dates are the same days.")
+    styles = date_styles(saved.package)
+    for cell in (cell for title in saved.parts for cell in saved.survey.cells_of(title).values()):
+        if cell.style in styles and isinstance(cell.value, float):
+            cell.element.find(VALUE).text = repr(cell.value + _DAYS_FROM_1900_TO_1904)
 
 
 def ready_for_calculation(saved: Saved) -> None:
@@ -37,7 +36,7 @@ def ready_for_calculation(saved: Saved) -> None:
     if calculation.get("calcMode") == "manual":
         del calculation.attrib["calcMode"]
         saved.remarks.append("Calculation was manual, and is now automatic.")
-    if calculation.attrib.pop("fullPrecision", "1") not in _TRUE:
+    if calculation.attrib.pop("fullPrecision", "1") not in TRUE:
         saved.remarks.append("Precision was as displayed, and is now full.")
     # Excel makes the chain of calculation again.
     for source, kind, loss in (
@@ -57,7 +56,7 @@ def keep_active_sheet(package: Package, theirs: Mapping[str, str], our_parts: Co
     selected = [
         part
         for part in theirs.values()
-        if any(view.get("tabSelected") in _TRUE for view in package.xml(part).iterfind("{*}sheetViews/*"))
+        if any(view.get("tabSelected") in TRUE for view in package.xml(part).iterfind("{*}sheetViews/*"))
     ]
     tabs, parts = package.xml(WORKBOOK).find(f"{MAIN}sheets"), list(package.sheets().values())
     shown = [part for part, tab in zip(parts, tabs, strict=True) if tab.get("state", "visible") == "visible"]

@@ -14,7 +14,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from chinchilla_xl.workbooks.layout.record import Record
-from chinchilla_xl.workbooks.parts import MAIN, WORKBOOK, Element, Package, parsed
+from chinchilla_xl.workbooks.parts import MAIN, WORKBOOK, Element, Package, parsed, without_rows
+from chinchilla_xl.workbooks.saved.bare import bare_sheets
 from chinchilla_xl.workbooks.saved.cells import Cell, read_cells, shared_strings
 from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Spot, references_in, shape_of
 
@@ -34,10 +35,20 @@ class Own(NamedTuple):
 class Page:
     """One of our sheets, as it now is."""
 
-    def __init__(self, name: str, title: str, part: str, read: Callable[[], dict[Spot, Cell]], record: Record) -> None:
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        part: str,
+        read: Callable[[], dict[Spot, Cell]],
+        written: Callable[[], dict[Spot, Own]],
+        is_bare: bool = False,
+    ) -> None:
         # What we called it, and what its tab says.
         self.name, self.title, self.part = name, title, part
-        self._read, self._record = read, record
+        self._read, self._written = read, written
+        # Whether it is known, without reading its cells, to hold nothing of the user's.
+        self.is_bare = is_bare
         # Those of our cells that now hold something else.
         self.edited: list[Spot] = []
 
@@ -47,8 +58,8 @@ class Page:
 
     @cached_property
     def ours(self) -> dict[Spot, Own]:
-        """All of its cells, unless a survey finds otherwise."""
-        return as_written(self.cells, self._record)
+        """Where we wrote them, unless a survey finds otherwise."""
+        return dict(self._written())
 
 
 def as_written(cells: Mapping[Spot, Cell], record: Record) -> dict[Spot, Own]:
@@ -104,37 +115,45 @@ class Survey:
         """If the record is a specimen, the `varying` sheets are those whose formulas depend on the inputs."""
         self.package, self.record, self.is_exact = package, record, is_exact
         self.strings, self._parts = shared_strings(package), package.sheets()
-        self.cells_of: Callable[[str], dict[Spot, Cell]] = cache(
-            lambda title: read_cells(package.xml(self._parts[title]), self.strings)
-        )
-        self.recorded: dict[str, Element] = {name: parsed(xml) for name, xml in record.sheets.items()}
-        self._written = {name: as_written(read_cells(xml), record) for name, xml in self.recorded.items()}
-        self._row_marks = {name: _signatures(self._fixed(name), ROWS) for name in self._written}
+        # A spreadsheet program that saves the file writes every sheet anew, and a table of strings with them.
+        bare = set(bare_sheets(package, record)) if is_exact and not self.strings else set()
+        # Their rows are set aside, in case a reference of the user's leads there.
+        self._bare = {name: package[self._parts[name]] for name in bare}
+        for name, xml in self._bare.items():
+            package[self._parts[name]] = without_rows(xml)[0]
+        self.cells_of: Callable[[str], dict[Spot, Cell]] = cache(self._cells_of)
+        self._written = cache(lambda name: as_written(read_cells(parsed(record.sheets[name])), record))
+        self._row_marks = cache(lambda name: _signatures(self._fixed(name), ROWS))
         self.pages = {
-            name: Page(name, title, self._parts[title], partial(self.cells_of, title), record)
+            name: Page(
+                name,
+                title,
+                self._parts[title],
+                partial(self.cells_of, title),
+                partial(self._written, name),
+                name in bare,
+            )
             for name, title in self._titles().items()
         }
         self._names = {page.title: name for name, page in self.pages.items()}
         self._same_formula = cache(self._is_same_formula)
         # Most sheets are just as we wrote them, and then there is nothing to line up.
-        intact = {name for name, page in self.pages.items() if is_exact and self._is_intact(page)}
+        intact = {name for name, page in self.pages.items() if page.is_bare or (is_exact and self._is_intact(page))}
         places = {name: self._places(page) for name, page in self.pages.items() if name not in intact}
         # Any change of structure rewrites the addresses in our formulas, and so only their shapes can be compared.
         saved_names = package.names()
         self._is_unmoved = (
             is_exact
             and all(
-                name in intact or places.get(name) == {spot: spot for spot in cells}
-                for name, cells in self._written.items()
+                name in intact or places.get(name) == {spot: spot for spot in self._written(name)}
+                for name in record.sheets
             )
             and all(self._targets(saved_names.get(name, "")) == _targets(text) for name, text in record.names.items())
         )
         self._differs = cache(self._formula_differs)
-        for name, page in self.pages.items():
-            if name in intact:
-                page.ours = dict(self._written[name])
-                continue
-            page.ours = {now: self._written[name][spot] for spot, now in places[name].items()}
+        for name, moves in places.items():
+            page = self.pages[name]
+            page.ours = {now: self._written(name)[spot] for spot, now in moves.items()}
             is_checked = is_exact or name not in varying
             page.edited = [
                 spot for spot, own in page.ours.items() if self._is_edited(page.cells.get(spot), own, is_checked)
@@ -142,12 +161,20 @@ class Survey:
             if not is_exact:
                 self._allow_for_other_inputs(page, name in varying)
 
+    def _cells_of(self, title: str) -> dict[Spot, Cell]:
+        sheet = parsed(self._bare[title]) if title in self._bare else self.package.xml(self._parts[title])
+        return read_cells(sheet, self.strings)
+
+    def outline(self, name: str) -> Element:
+        """The sheet as we wrote it, without its rows."""
+        return parsed(without_rows(self.record.sheets[name].encode())[0])
+
     def is_in_place(self, name: str) -> bool:
         """Whether the sheet has its own title, and none of its rows and columns has moved."""
         page = self.pages.get(name)
         if not page or page.title != name:
             return False
-        return all(page.ours.get(spot) is own for spot, own in self._written[name].items())
+        return page.is_bare or all(page.ours.get(spot) is own for spot, own in self._written(name).items())
 
     def _is_same_formula(self, saved: str, written: str) -> bool:
         if saved.replace("E()", "E") == written.replace("E()", "E"):
@@ -157,7 +184,7 @@ class Survey:
     def _is_intact(self, page: Page) -> bool:
         """Whether all that we wrote is in its place, and reads as it did."""
         cells, is_same = page.cells, self._same_formula
-        for spot, (written, role) in self._written[page.name].items():
+        for spot, (written, role) in self._written(page.name).items():
             if role == INPUT or not written.is_filled:
                 continue
             if (cell := cells.get(spot)) is None:
@@ -172,23 +199,23 @@ class Survey:
         return True
 
     def _fixed(self, name: str) -> Iterable[tuple[Spot, Cell]]:
-        return ((spot, own.cell) for spot, own in self._written[name].items() if own.role != INPUT)
+        return ((spot, own.cell) for spot, own in self._written(name).items() if own.role != INPUT)
 
     def _likeness(self, name: str, title: str) -> float:
-        marks = set(self._row_marks[name].values())
+        marks = set(self._row_marks(name).values())
         return len(set(_signatures(self.cells_of(title).items(), ROWS, marks).values())) / len(marks)
 
     def _titles(self) -> dict[str, str]:
         """A sheet is known by where its defined names now lead, or else by what it holds."""
-        saved_names, votes = self.package.names(), {name: Counter[str]() for name in self._written}
+        saved_names, votes = self.package.names(), {name: Counter[str]() for name in self.record.sheets}
         for name, text in self.record.names.items():
             for old, new in zip(references_in(text), references_in(saved_names.get(name, "")), strict=False):
                 if old.sheet in votes and new.sheet in self._parts:
                     votes[old.sheet][new.sheet] += 1
-        found: dict[str, str] = {}
+        found = {name: name for name in self._bare}
         for name, counts in sorted(votes.items(), key=lambda each: -each[1].total()):
             likely = [title for title, _ in counts.most_common(1) if title not in found.values()]
-            if likely and (likely == [name] or self._likeness(name, likely[0]) >= _LIKE_ENOUGH):
+            if name not in found and likely and (likely == [name] or self._likeness(name, likely[0]) >= _LIKE_ENOUGH):
                 found[name] = likely[0]
         for name in [name for name in votes if name not in found and name in self._parts]:
             if name not in found.values() and self._likeness(name, name) >= _LIKE_ENOUGH:
@@ -201,7 +228,7 @@ class Survey:
 
     def _places(self, page: Page) -> dict[Spot, Spot]:
         """Where each cell that we wrote is now."""
-        written, marks = self._written[page.name], self._row_marks[page.name]
+        written, marks = self._written(page.name), self._row_marks(page.name)
         last_row, last_column = map(max, zip(*written, strict=True))
         rows = _aligned(marks, _signatures(page.cells.items(), ROWS, set(marks.values())), last_row)
         kept = [(spot, cell) for spot, cell in self._fixed(page.name) if spot[ROWS] in rows]
@@ -245,7 +272,7 @@ class Survey:
         fonts, edited = [style.get("fontId") for style in styles], set(page.edited)
         sure = {spot for spot, own in page.ours.items() if own.cell.is_filled and spot in page.cells} - edited
         our_fonts = {fonts[page.cells[spot].style] for spot in sure}
-        written = [own for own in self._written[page.name].values() if own.cell.is_filled and not is_varying]
+        written = [own for own in self._written(page.name).values() if own.cell.is_filled and not is_varying]
         by_shape = {own.cell.shape: own for own in written}
         by_wording = {_without_digits(own.cell): own for own in written}
         our_rows, first_column = {row for row, _ in page.ours}, min(column for _, column in page.ours)
