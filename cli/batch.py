@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import tempfile
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 from importlib import import_module
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from chinchilla_xl.cli.options import (
     PLAN_GROUPS,
@@ -45,7 +43,8 @@ def run(arguments: Namespace) -> int:
     source, output, folder = arguments.file, arguments.output, arguments.workbooks
     check_output(output, _SUFFIXES, arguments.force, source)
     from chinchilla_xl.workbooks.batch import overview, row_plans
-    from chinchilla_xl.workbooks.batch.report import in_pieces, make_report
+    from chinchilla_xl.workbooks.batch.digest import Source
+    from chinchilla_xl.workbooks.batch.report import in_pieces, make_report, why_no_total
     from chinchilla_xl.workbooks.tables.files import read_table
     from chinchilla_xl.workbooks.tables.projects import PROJECTS, mark_as_only_serving
 
@@ -53,11 +52,10 @@ def run(arguments: Namespace) -> int:
     table = read_table(source, PROJECTS, choices_of(arguments, options))
     if arguments.only_serves:
         mark_as_only_serving(table)
-    suffix = output.suffix.lower()
-    # CSV is written a piece at a time. The other reports, and the workbooks, need every row at once.
-    pieces = in_pieces(table, options) if suffix == ".csv" and not folder else iter([make_report(table, options)])
-    report = next(pieces)
-    paths = row_plans.workbook_paths(report, folder) if folder else {}
+    # The workbooks need every row at once.
+    report = make_report(table, options) if folder else None
+    pieces = [report] if report else in_pieces(table, options)
+    paths = row_plans.workbook_paths(report, folder) if report else {}
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
     for path in paths.values():
@@ -67,26 +65,22 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"{outdated[0]} is the plan of a row that has gone: choose another folder, or add --force.")
     causes: list[str] = []
 
-    def columns() -> Iterator[Any]:
-        for piece in chain([report], pieces):
-            causes.extend(piece.columns["status"][~piece.succeeded])
-            yield piece.columns
+    def noted(piece: Report) -> Report:
+        causes.extend(piece.columns["status"][~piece.succeeded])
+        return piece
 
-    writer = import_module(f"chinchilla_xl.workbooks.batch.{suffix[1:]}_report")
-    if suffix == ".csv":
-        writer.write(columns(), output)
-    else:
-        list(columns())
-        writer.write(report, output, readable(source.name))
+    no_total = why_no_total(table)
+    writer = import_module(f"chinchilla_xl.workbooks.batch.{output.suffix.lower()[1:]}_report")
+    writer.write(Source(readable(source.name), table, no_total), map(noted, pieces), output)
     for line in (*table.notes, *causes[:_MOST_TOLD]):
         tell(line)
     if len(causes) > _MOST_TOLD:
         tell(f"The report has the causes of {len(causes) - _MOST_TOLD:,} more.")
     if outdated:
         _set_aside(outdated)
-    unwritten = _write_plans(report, paths) if paths else 0
+    unwritten = _write_plans(report, paths) if report and paths else 0
     also = f", and {len(paths) - unwritten:,} workbooks in {folder}" if folder else ""
-    tell(f"{overview.headline(len(table.rows), len(causes), report.why_no_total)} Wrote {output}{also}.")
+    tell(f"{overview.headline(len(table.rows), len(causes), no_total)} Wrote {output}{also}.")
     return SOME_FAILED if len(causes) or unwritten else 0
 
 

@@ -340,6 +340,23 @@ def test_a_table_in_pieces_gives_the_same_report(command, tmp_path, monkeypatch)
     assert pd.read_csv("whole.csv").params[0] == close(plan(budget=1e6).result.params, 1e-15)
 
 
+def test_summaries_of_a_table_in_pieces_are_those_of_the_whole(command, tmp_path, monkeypatch):
+    rows = ["A,TBD,H100,refit,x", "B,1M,A100,refit,x", "C,2.5M,B200,refit,y", "D,90M,H100,paper,y", "E,,H200,paper,x"]
+    (tmp_path / "table.csv").write_text("\n".join(["name,budget,gpu,law,team", *rows, "F,4M,H100,paper,x"]))
+    monkeypatch.setattr("chinchilla_xl.workbooks.batch.xlsx_report._ROWS_A_SHEET", 4)
+    monkeypatch.setattr("chinchilla_xl.workbooks.batch.digest.MOST_LISTED", 4)
+    for name, length in (("whole", 6), ("pieces", 3)):
+        monkeypatch.setattr("chinchilla_xl.workbooks.batch.report._PIECE", length)
+        for suffix in ("xlsx", "html"):
+            assert command("batch", "table.csv", "-o", f"{name}.{suffix}")[0] == 1
+    assert Path("pieces.html").read_text("utf-8") == Path("whole.html").read_text("utf-8")
+    whole, pieces = Values("whole.xlsx"), Values("pieces.xlsx")
+    for sheet in ("Summary", "Results", "Results 2", "Failed", "Assumptions"):
+        assert pieces.cells(sheet) == whole.cells(sheet)
+    assert pieces.row("Summary", "Total")[1] == close(97.5e6) and 4e6 in pieces.row("Results 2", "F")
+    assert "1M to 90M" in pieces.text("Assumptions") and "Coefficients" not in pieces.text("Assumptions")
+
+
 def test_a_long_report_goes_on_in_further_sheets(command, tmp_path, monkeypatch):
     (tmp_path / "table.csv").write_text("name,budget\nA,1M\nB,TBD\nC,3M\n")
     monkeypatch.setattr("chinchilla_xl.workbooks.batch.xlsx_report._ROWS_A_SHEET", 2)

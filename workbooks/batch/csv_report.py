@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from chinchilla_xl.core.files import whole_file
-from chinchilla_xl.workbooks.batch.rows import formatted, numbers_text
+from chinchilla_xl.workbooks.batch.digest import Source
+from chinchilla_xl.workbooks.batch.report import Report
+from chinchilla_xl.workbooks.batch.rows import Columns, formatted, numbers_text
 
 # Excel would run these as formulas. A lone dash or a negative number is harmless.
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+](?![\d.,% ]*$)|[\t\r]")
@@ -27,18 +30,24 @@ def _field(value: Any) -> bytes:
     return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()
 
 
-def _stretches(columns: Mapping[str, Any]) -> Iterator[list[bytes]]:
+def _fields(column: Any) -> list[bytes]:
+    return numbers_text(column)[1:-1].split(b",") if column.dtype.kind == "i" else formatted(column, _field)
+
+
+def _stretches(columns: Columns) -> Iterator[list[bytes]]:
     """For each row, its text for one column, or for a stretch of columns of numbers."""
     for is_numeric, named in groupby(columns.values(), lambda column: column.dtype.kind == "f"):
         if is_numeric:
-            yield numbers_text(np.column_stack(list(named))).translate(None, b"nul")[2:-2].split(b"],[")
+            # As JSON they are [[1.0,null],[2.0,3.0]]. No number has the letters of null, so those are deleted.
+            rows = numbers_text(np.column_stack(list(named))).translate(None, delete=b"null")
+            yield rows.removeprefix(b"[[").removesuffix(b"]]").split(b"],[")
         else:
-            yield from (formatted(column, _field) for column in named)
+            yield from map(_fields, named)
 
 
-def write(pieces: Iterable[Mapping[str, Any]], path: Path) -> None:
+def write(_: Source, pieces: Iterable[Report], path: Path) -> None:
     with whole_file(path) as stream:
-        for number, columns in enumerate(pieces):
+        for number, columns in enumerate(map(attrgetter("columns"), pieces)):
             if not number:
                 # The byte-order mark is how Excel knows UTF-8.
                 stream.write(codecs.BOM_UTF8 + b",".join(map(_field, columns)) + b"\r\n")

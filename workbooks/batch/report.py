@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -41,8 +42,8 @@ from chinchilla_xl.workbooks.tables.projects import (
 from chinchilla_xl.workbooks.tables.table import Grid, Table
 
 OK = "ok"
-# From this length, NumPy reuses the memory of its intermediate results.
-_PIECE = 32_768
+# Rows at once. A longer piece is quicker, and a DataFrame takes far more memory than its pieces in any case.
+_PIECE, _FRAME_PIECE = 16_384, 32_768
 _FIGURES: dict[str, Any] = PLAN_INPUTS | RESULTS
 _DATES = {name for name, spec in _FIGURES.items() if spec.unit is Unit.DATE}
 
@@ -67,22 +68,22 @@ class Report:
     def frame(self) -> pd.DataFrame:
         return _frame(self.columns)
 
-    @cached_property
-    def why_no_total(self) -> str:
-        """Empty if the rows add up."""
-        if column_of_alternatives(self.table):
-            return "They are alternatives, so they have no total."
-        if not (repeated := repeated_names(self.table)).any():
-            return ""
-        rows = self.table.rows[repeated]
-        return (
-            f"A name is repeated in {self.table.listed_rows(repeated)}, so they have no total:"
-            f" choose rows with --where, or add --keep {rows[0]}-{rows[-1]} if each counts."
-        )
-
     @property
     def succeeded(self) -> Any:
         return self.columns["status"] == OK
+
+
+def why_no_total(table: Table) -> str:
+    """Empty if the rows add up."""
+    if column_of_alternatives(table):
+        return "They are alternatives, so they have no total."
+    if not (repeated := repeated_names(table)).any():
+        return ""
+    rows = table.rows[repeated]
+    return (
+        f"A name is repeated in {table.listed_rows(repeated)}, so they have no total:"
+        f" choose rows with --where, or add --keep {rows[0]}-{rows[-1]} if each counts."
+    )
 
 
 def batch(
@@ -114,13 +115,13 @@ def batch(
         dates=dates,
     )
     table = make_table(Grid(list(frame.columns), [_cells(column) for _, column in frame.items()]), PROJECTS, choices)
-    result = _frame(_end_to_end((piece.columns for piece in in_pieces(table, options)), len(table.rows)))
+    result = end_to_end(map(attrgetter("columns"), in_pieces(table, options, _FRAME_PIECE)), len(table.rows))
     result.index = frame.index[table.rows - 1]
     result.attrs["notes"] = table.notes
     return result
 
 
-def _end_to_end(pieces: Iterable[Mapping[str, Any]], count: int) -> dict[str, Any]:
+def end_to_end(pieces: Iterable[Mapping[str, Any]], count: int) -> pd.DataFrame:
     whole: dict[str, Any] = {}
     start = 0
     for piece in pieces:
@@ -134,7 +135,7 @@ def _end_to_end(pieces: Iterable[Mapping[str, Any]], count: int) -> dict[str, An
         for name, column in piece.items():
             whole[name][start : start + len(column)] = column
         start += len(piece[NAME])
-    return whole
+    return _frame(whole)
 
 
 def _cells(column: pd.Series[Any]) -> Any:
@@ -153,11 +154,12 @@ def _cells(column: pd.Series[Any]) -> Any:
     return as_cells(column.astype(object).where(column.notna(), None).to_numpy()).astype(object)
 
 
-def in_pieces(table: Table, given: Mapping[str, object]) -> Iterator[Report]:
+def in_pieces(table: Table, given: Mapping[str, object], length: int = 0) -> Iterator[Report]:
     """Reports with the same columns, each on few enough rows for the processor's cache."""
     ask_about_table(table)
-    for first in range(0, len(table.rows), _PIECE):
-        yield _report(table.part(slice(first, first + _PIECE)), given)
+    length = length or _PIECE
+    for first in range(0, len(table.rows), length):
+        yield _report(table.part(slice(first, first + length)), given)
 
 
 def make_report(table: Table, given: Mapping[str, object]) -> Report:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 import orjson
 import pandas as pd
+
+Columns: TypeAlias = Mapping[str, Any]
 
 
 def formatted(column: Any, format_cell: Callable[[Any], Any]) -> list[Any]:
