@@ -327,6 +327,41 @@ def test_two_vendors_may_give_their_bills_one_name(book):
     assert book.take("bill.csv", "--add") == {"Feb": 180}
 
 
+@pytest.mark.parametrize("words", ["", "--use serving"])
+@pytest.mark.parametrize(("answer", "total"), [("--add", 190), ("--replace", 90)])
+def test_two_bills_with_one_name_and_no_vendor(book, words, answer, total):
+    text = "Date,Amount\n2027-02-28,{}\n"
+    for _ in range(2):
+        assert book.take(text.format(100)) == {"Feb": 100}
+    assert "100.00 from bill.csv" in book.asks(text.format(90), words)
+    assert book.take("bill.csv", f"{words} {answer}") == {"Feb": total}
+
+
+@pytest.mark.parametrize(
+    ("header", "invoice", "credit", "series"),
+    [("Invoice", "INV-1", "CN-1", "CN"), ("Doc no", "1001", "ab 7", "AB"), ("Description", "GPUs", "CM0042", "CM")],
+)
+def test_a_credit_note_that_only_its_number_shows(book, header, invoice, credit, series):
+    text = TWO_ROWS.format(header, invoice, credit)
+    assert f"{series}: 30.00" in book.asks(text)
+    assert book.take(text, f"--map Series={series}=credit") == {"Feb": 70}
+    assert book.take(text.replace("-02-", "-03-")) == {"Feb": 70, "Mar": 70}
+    assert Workbook().take(text, "--ignore Series") == {"Feb": 130}
+    assert Workbook().take(text.replace(",30,", ",-30,")) == {"Feb": 70}
+
+
+def test_each_vendor_has_its_own_series(book):
+    assert book.take("Date,Vendor,Invoice,Amount\n2027-02-01,A,AC-1,5\n2027-02-01,B,BX-1,7\n") == {"Feb": 12}
+
+
+def test_next_months_credit_note_is_asked_about_too(book):
+    text = TWO_ROWS.format("Memo", "GPUs", "Credit note for the outage")
+    assert book.take(text, "--map 'Memo=Credit note for the outage=credit'") == {"Feb": 70}
+    assert "Refund of disks: 30.00" in book.asks(
+        TWO_ROWS.format("Memo", "GPUs", "Refund of disks").replace("-02-", "-03-")
+    )
+
+
 def test_a_daily_report_leaves_its_part_month_open(book):
     days = [f"2027-{month:02}-{number:02},10\n" for month, last in ((2, 28), (3, 20)) for number in range(1, last + 1)]
     assert book.take("date,cost\n" + "".join(days)) == {"Feb": 280} and "to 20 Mar 2027" in book.said
@@ -335,8 +370,8 @@ def test_a_daily_report_leaves_its_part_month_open(book):
 
 def test_a_source_that_was_added_is_not_asked_about_again(book):
     book.take(bill("date,amount\n2027-02-01,100\n", "other.csv"))
-    book.take("date,amount\n2027-02-01,10\n", "--add")
-    assert book.take("date,amount\n2027-02-01,12\n") == {"Feb": 112}
+    book.take("date,vendor,amount\n2027-02-01,Acme,10\n", "--add")
+    assert book.take("date,vendor,amount\n2027-02-01,Acme,12\n") == {"Feb": 112}
     assert book.take("bill.csv", "--replace") == {"Feb": 12}
 
 

@@ -226,10 +226,43 @@ def test_aws_first_report(book):
         book.take(saved(rows.drop(columns="reservation/EffectiveCost")))
 
 
-def test_aws_discounts_count_once(book):
+@pytest.mark.parametrize("kind", ["EdpDiscount", "SppDiscount", "Discount"])
+def test_aws_discounts_count_once(book, kind):
     rows = aws().iloc[[0, 0]].assign(**{"lineItem/NetUnblendedCost": [900, None]})
-    rows["lineItem/LineItemType"], rows["lineItem/UnblendedCost"] = ["Usage", "EdpDiscount"], [1000, -100]
+    rows["lineItem/LineItemType"], rows["lineItem/UnblendedCost"] = ["Usage", kind], [1000, -100]
     assert book.take(saved(rows)) == {"Feb": 900}
+
+
+def test_an_unused_savings_plan_takes_the_plans_discount(book):
+    fees = {
+        "savingsPlan/RecurringCommitmentForBillingPeriod": 40,
+        "savingsPlan/NetRecurringCommitmentForBillingPeriod": 36,
+    }
+    assert book.take(saved(aws().iloc[[3]].assign(**fees))) == {"Feb": 27}
+
+
+@pytest.mark.parametrize("reservation", [None, "arn:aws:ec2:us-east-1:1:capacity-reservation/cr-1"])
+def test_an_aws_purchase_that_it_does_not_spread_is_a_question(book, reservation):
+    rows = aws().iloc[[0, 7]]
+    saved(
+        rows.assign(**{"bill/BillType": ["Anniversary", "Purchase"], "reservation/ReservationARN": [None, reservation]})
+    )
+    assert "Purchase: USD 8,000.00" in book.asks("export.csv")
+    assert book.take("export.csv", "--ignore bill/BillType") == {"Feb": 9000}
+
+
+def test_a_line_that_is_there_twice_counts_once(book, monkeypatch):
+    monkeypatch.setattr("chinchilla_xl.workbooks.bills.pieces._ROWS", 3)
+    rows = aws().iloc[[0] * 6].assign(**{"identity/LineItemId": ["a", "a", "b", "b", None, None]})
+    assert book.take(saved(rows)) == {"Feb": 4000} and "2 of the rows of export.csv, for USD 2,000.00" in book.said
+
+
+def test_rows_that_repeat_a_resource_are_a_question(book):
+    assert Workbook().take(saved(focus() * 2)) == {"Feb": 560}
+    assert Workbook().take(saved(focus(ResourceId="a") + focus(cost=0.01, ResourceId="b") * 2)) == {"Feb": 280.56}
+    assert "for USD 280.00" in book.asks(saved(focus(ResourceId="a") * 2))
+    assert Workbook().take("export.csv", "--add") == {"Feb": 560}
+    assert book.take("export.csv", "--replace") == {"Feb": 280}
 
 
 def test_aws_second_report_in_parquet(book, monkeypatch):

@@ -72,7 +72,7 @@ class Bill:
         return title_among(self.labels.columns, header)
 
     def keep(self, kept: Any) -> None:
-        self.charges, self.labels = self.charges[kept].copy(), self.labels[kept]
+        self.charges, self.labels = self.charges[kept].copy(), self.labels[kept].copy()
 
 
 def title_among(titles: Iterable[str], header: str) -> str | None:

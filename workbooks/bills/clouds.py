@@ -12,6 +12,8 @@ import pandas as pd
 
 from chinchilla_xl.core.errors import InputError
 
+_PLAN_FEES = ("recurringcommitmentforbillingperiod", "amortizedupfrontcommitmentforbillingperiod")
+
 
 class Cloud(NamedTuple):
     name: str
@@ -44,10 +46,14 @@ def _best(rows: pd.DataFrame, *names: str) -> Any:
     return first
 
 
-def _are(rows: pd.DataFrame, role: str, *values: str) -> Any:
+def _matching(rows: pd.DataFrame, role: str, pattern: str) -> Any:
     if role not in rows:
         return pd.Series(False, rows.index)
-    return rows[role].isin([cell for cell in rows[role].unique() if letters(str(cell)) in values])
+    return rows[role].isin([cell for cell in rows[role].dropna().unique() if re.search(pattern, letters(str(cell)))])
+
+
+def _are(rows: pd.DataFrame, role: str, *values: str) -> Any:
+    return _matching(rows, role, f"^({'|'.join(values)})$")
 
 
 def _aws_figure(rows: pd.DataFrame, group: str, name: str) -> Any:
@@ -59,19 +65,25 @@ def _aws_figure(rows: pd.DataFrame, group: str, name: str) -> Any:
     return _best(rows, f"{group}net{name}", group + name)
 
 
+def _unused_commitment(rows: pd.DataFrame) -> Any:
+    """A Savings Plan's has no net column, so it takes the discount that the plan's fees show."""
+    total, used = (_aws_figure(rows, "savingsplan", name) for name in ("totalcommitmenttodate", "usedcommitment"))
+    fees = [name for name in _PLAN_FEES if f"savingsplan{name}" in rows]
+    gross = sum((rows[f"savingsplan{name}"].fillna(0) for name in fees), 0 * total)
+    net = sum((_aws_figure(rows, "savingsplan", name).fillna(0) for name in fees), 0 * total)
+    return (total - used) * (net / gross).where(gross > 0, 1)
+
+
 def _aws_amortised(rows: pd.DataFrame) -> Any:
     """Used commitments cost their effective rate, and their fees count only for what went unused."""
     cost = _best(rows, "lineitemnetunblendedcost", "cost")
     if "lineitemnetunblendedcost" in rows and rows["lineitemnetunblendedcost"].notna().any():
         # The net costs have these discounts in them already.
-        is_discount = _are(rows, "kind", "edpdiscount", "privateratediscount", "bundleddiscount", "rivolumediscount")
+        is_discount = _matching(rows, "kind", "discount$")
         cost = cost.mask(is_discount & rows["lineitemnetunblendedcost"].isna(), 0)
     by_kind: dict[str, Callable[[], Any]] = {
         "savingsplancoveredusage": lambda: _aws_figure(rows, "savingsplan", "savingsplaneffectivecost"),
-        "savingsplanrecurringfee": lambda: (
-            _aws_figure(rows, "savingsplan", "totalcommitmenttodate")
-            - _aws_figure(rows, "savingsplan", "usedcommitment")
-        ),
+        "savingsplanrecurringfee": lambda: _unused_commitment(rows),
         "savingsplannegation": lambda: 0,
         "savingsplanupfrontfee": lambda: 0,
         "discountedusage": lambda: _aws_figure(rows, "reservation", "effectivecost"),
@@ -83,7 +95,14 @@ def _aws_amortised(rows: pd.DataFrame) -> Any:
     for kind, amortised in by_kind.items():
         if (is_kind := _are(rows, "kind", kind)).any():
             cost = cost.mask(is_kind, amortised())
-    return cost.mask(_are(rows, "kind", "fee") & rows["commitment"].notna(), 0) if "commitment" in rows else cost
+    # The columns for reservations are not known to spread the fee for a Capacity Block or a Dedicated Host.
+    is_spread = _matching(rows, "commitment", ".") & ~_matching(rows, "commitment", "(capacity|host)reservation")
+    return cost.mask(_are(rows, "kind", "fee") & is_spread, 0)
+
+
+def _aws_is_prepaid(rows: pd.DataFrame, _: Collection[str]) -> bool:
+    is_purchase = _are(rows, "purchase", "purchase") | _matching(rows, "commitment", ".")
+    return bool(rows["amount"][is_purchase & _are(rows, "kind", "fee")].any())
 
 
 def _azure_is_prepaid(rows: pd.DataFrame, roles: Collection[str]) -> bool:
@@ -147,17 +166,20 @@ CLOUDS = (
             "currency": ("lineitemcurrencycode",),
             "kind": ("lineitemlineitemtype",),
             "commitment": ("reservationreservationarn",),
+            "purchase": ("billbilltype",),
             "account": ("billpayeraccountid",),
             "tags": ("resourcetags", "tags"),
         },
         (
             "lineitemnetunblendedcost",
-            *_aws_figures("savingsplan", "savingsplaneffectivecost", "totalcommitmenttodate", "usedcommitment"),
+            *_aws_figures("savingsplan", "savingsplaneffectivecost", *_PLAN_FEES),
+            *("savingsplantotalcommitmenttodate", "savingsplanusedcommitment"),
             *_aws_figures(
                 "reservation", "effectivecost", "unusedamortizedupfrontfeeforbillingperiod", "unusedrecurringfee"
             ),
         ),
         _aws_amortised,
+        _aws_is_prepaid,
     ),
     Cloud(
         "Azure",
@@ -194,11 +216,6 @@ CLOUDS = (
         _google_amortised,
         marks=("usagestarttime",),
     ),
-)
-# Columns that tell apart two charges for the same hour.
-IDENTITY = re.compile(
-    r"(lineitem)?(resource(id|name|globalname)|instanceid|(sub|usage)accountid|subscription(id|guid)|projectid"
-    r"|skuid|meterid|usagetype)"
 )
 
 

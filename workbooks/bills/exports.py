@@ -14,6 +14,7 @@ from chinchilla_xl.workbooks.bills.clouds import Cloud, letters
 from chinchilla_xl.workbooks.bills.labels import Labels
 from chinchilla_xl.workbooks.bills.moments import moment, month_of
 from chinchilla_xl.workbooks.bills.pieces import Export, pieces
+from chinchilla_xl.workbooks.bills.repeats import Repeats
 from chinchilla_xl.workbooks.tables.choices import Choices, among
 from chinchilla_xl.workbooks.tables.dates import order_questions, order_shown
 from chinchilla_xl.workbooks.tables.questions import Question
@@ -59,16 +60,16 @@ def added_up(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `amount`, `cost` and `count` of rows that are alike in every other role, and their labels."""
     roles = _roles(export, cloud, choices)
-    labels = Labels(export.titles, roles.get("tags"), named)
+    labels, repeats = Labels(export.titles, roles.get("tags"), named), Repeats(export.titles)
     figures = {role: title for role, title in roles.items() if role == "cost" or role in cloud.figures}
     texts = {role: title for role, title in roles.items() if role not in figures and role != "tags"}
     needed = [role for role in ("amount", "start", "currency") if role in ("amount", *roles)]
     dollars = [role for role in ("costinusd", "costusd") if role in roles and currency == "USD"]
     found = []
-    for piece in pieces(export, texts.values(), labels.read, {*figures.values()}, choices.decimal):
+    for piece in pieces(export, texts.values(), labels.read, repeats.read, {*figures.values()}, choices.decimal):
         piece = piece[~among(piece.index.to_numpy(), choices.ignored)] if choices.ignored else piece
         by_role = {role: piece[title] for role, title in (texts | figures).items()}
-        rows = pd.DataFrame(by_role | labels.of_piece(piece), copy=False)
+        rows = pd.DataFrame(by_role | labels.of_piece(piece) | {"repeat": repeats.of_piece(piece)}, copy=False)
         rows["amount"] = rows["cost"] if "amount" in choices.columns else cloud.amortised(rows)
         rows = _in_dollars(rows, rows[dollars[0]]) if dollars else rows
         if (gaps := rows[needed].isna().any(axis=1) | np.isinf(rows["amount"])).any():
@@ -137,8 +138,9 @@ def export_bill(
         **{name: rows[name] for name in ("month", "amount", "currency", "billed_late", "count") if name in rows},
     )
     bill = Bill(cloud.name, choices, charges, labels, is_export=True, questions=questions)
-    if (kind := roles.get("kind")) and len(rows) and "amount" not in choices.columns and cloud.is_prepaid(rows, roles):
-        bill.labels[kind], bill.doubted[kind] = rows["kind"], _PREPAID
+    kind = "purchase" if "purchase" in roles else "kind"
+    if kind in roles and len(rows) and "amount" not in choices.columns and cloud.is_prepaid(rows, roles):
+        bill.labels[roles[kind]], bill.doubted[roles[kind]] = rows[kind], _PREPAID
     bill.charges["as_billed"] = rows["cost"]
     return bill, rows
 

@@ -51,8 +51,12 @@ def import_bills(request: Request, books: Books) -> Imported:
     covered = [
         (source, month, late) for bill in bills for source, month, late in bill.covered if month not in part_months
     ]
-    may_shrink = bool(questions) or all(bill.is_ours for bill in bills)
-    posting = Posting(books.journal, entries_of(charges, books), covered, request.clash, may_shrink)
+    named = set(charges["source"][charges["issuer"] != ""])
+    # A journal names its own sources. While a question is open, the amounts are not yet known.
+    trusted = {
+        source for bill in bills if questions or (bill.is_ours and bill.title("Source")) for source, *_ in bill.covered
+    }
+    posting = Posting(books.journal, entries_of(charges, books), covered, request.clash, named, trusted)
     ask([*questions, *posting.questions()])
     recalled = "; ".join(f"{key}: {value}" for key, value in memory.recalled.items())
     count = int(charges["count"].sum())

@@ -111,10 +111,15 @@ def _of_grid(grid: Grid, texts: Collection[str], figures: Collection[str], decim
 
 
 def pieces(
-    export: Export, roles: Collection[str], labels: Collection[str], figures: Collection[str], decimal: str | None
+    export: Export,
+    roles: Collection[str],
+    labels: Collection[str],
+    ids: Collection[str],
+    figures: Collection[str],
+    decimal: str | None,
 ) -> Iterator[pd.DataFrame]:
-    """The columns of `roles` and `labels` are text, where a blank is missing. The index is each row's number."""
-    texts = {*roles, *labels} - {*figures}
+    """The columns of `roles`, `labels` and `ids` are text, where a blank is missing. The index is each row's number."""
+    texts = {*roles, *labels, *ids} - {*figures}
     with _as_export(export.path):
         if export.grid:
             yield _of_grid(export.grid, texts, figures, decimal)
@@ -122,8 +127,10 @@ def pieces(
             yield from _of_parquet(export.path, texts, figures)
         else:
             # Categories are quicker, but would turn the account 0410 into a number.
-            kinds: dict[Any, Any] = dict.fromkeys(roles, "category") | dict.fromkeys(labels, object)
+            kinds: dict[Any, Any] = dict.fromkeys(roles, "category") | dict.fromkeys((*labels, *ids), object)
             kinds |= dict.fromkeys(figures, float)
             with pd.read_csv(export.path, usecols=list(kinds), dtype=kinds, chunksize=_ROWS, **_CSV) as chunks:
                 for chunk in chunks:
-                    yield chunk.astype(dict.fromkeys(texts, "category")).set_axis(chunk.index + 2)
+                    yield chunk.astype(dict.fromkeys({*roles, *labels} - {*figures}, "category")).set_axis(
+                        chunk.index + 2
+                    )

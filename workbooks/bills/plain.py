@@ -17,6 +17,7 @@ from chinchilla_xl.workbooks.bills import columns
 from chinchilla_xl.workbooks.bills.bill import Bill, charges_of
 from chinchilla_xl.workbooks.bills.figures import Figures
 from chinchilla_xl.workbooks.bills.moments import is_moment, moment, month_of
+from chinchilla_xl.workbooks.bills.series import add_series
 from chinchilla_xl.workbooks.bills.units import unit_in
 from chinchilla_xl.workbooks.tables.choices import Choices, among
 from chinchilla_xl.workbooks.tables.dates import order_questions, order_shown
@@ -165,4 +166,5 @@ def plain_bill(
         bill.unknown.append(HEADING)
     _read_own_layout(bill, is_wide="amount" not in table.cells)
     bill.keep(bill.charges["amount"].notna() & np.tile(is_read, len(parts)))
+    add_series(bill)
     return bill

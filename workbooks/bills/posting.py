@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 import pandas as pd
 
 from chinchilla_xl.core.close.entries import COMPUTE_LINES, JOURNAL_LINES, SHARED, Entry
+from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.dates import first_of_month
 from chinchilla_xl.core.tracing.display import month_text
 from chinchilla_xl.workbooks.bills.books import ADD, COST_LINES, MONEY_LINES, REPLACE, Books
 from chinchilla_xl.workbooks.tables.questions import Question, answer
 
 _LATE = ", billed in "
-# A file that gives its month less than this share of what it gave before may be another bill under the same name.
+# Even from one vendor, a file that gives its month less than this share of what it gave before may be another bill.
 _SHRUNK = 0.5
 
 
@@ -78,8 +79,21 @@ def _money(entries: Iterable[Entry], source: str, month: float) -> float:
     )
 
 
-def _has_shrunk(before: float, now: float) -> bool:
-    return before > 0 and now < before * _SHRUNK
+def _maybe_others(
+    journal: Sequence[Entry], new: Sequence[Entry], own: Collection[tuple[str, float]], named: Collection[str]
+) -> set[tuple[str, float]]:
+    """Each source and month whose money has changed, where the file may be another bill under the same name.
+
+    It is the same bill if it is `named` for its vendor or account, or if it gives another month just as before.
+    """
+    held = {key: (before, _money(new, *key)) for key in own if (before := _money(journal, *key))}
+    changed = {key: (before, now) for key, (before, now) in held.items() if abs(now - before) > HALF_CENT}
+    known = {*named, *(source for source, _ in held.keys() - changed.keys())}
+    return {
+        (source, month)
+        for (source, month), (before, now) in changed.items()
+        if source.partition(_LATE)[0] not in known or (before > 0 and now < before * _SHRUNK)
+    }
 
 
 def _place(entry: Entry) -> tuple[float, str, str, str]:
@@ -91,7 +105,10 @@ def _is_same(new: Entry, held: Entry) -> bool:
 
 
 class Posting:
-    """`covered` has each source and month that the files speak for, with 0 or the month in which it was billed late."""
+    """`covered` has each source and month that the files speak for, with 0 or the month in which it was billed late.
+
+    `named` are the sources that say whose bill they are. Those that are `trusted` replace their own entries unasked.
+    """
 
     def __init__(
         self,
@@ -99,21 +116,22 @@ class Posting:
         new: list[Entry],
         covered: Collection[tuple[str, float, float]],
         clash: str | None,
-        may_shrink: bool,
+        named: Collection[str],
+        trusted: Collection[str],
     ) -> None:
         self.journal, self.new = journal, new
         own = {(source_name(source, billed), month) for source, month, billed in covered}
         own |= {(each.source, each.month) for each in new}
         # An export that is delivered again replaces the late rows that it brought before.
         late = {source_name(source, billed or month) for source, month, billed in covered}
-        shrunk = {key for key in own if not may_shrink and _has_shrunk(_money(journal, *key), _money(new, *key))}
+        doubted = _maybe_others(journal, new, [key for key in own if key[0].partition(_LATE)[0] not in trusted], named)
         # A source that already stands beside another was asked about when it came.
         settled = {_place(held) for held in journal if clash != REPLACE}
         arriving = [each for each in new if _place(each) not in settled]
         self.replaced, self.in_doubt = [], []
         for place, held in enumerate(journal):
             key = held.source, first_of_month(held.month)
-            if key in shrunk:
+            if key in doubted:
                 self.in_doubt.append(place)
             elif key in own or held.source in late:
                 self.replaced.append(place)

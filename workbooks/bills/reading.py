@@ -11,7 +11,7 @@ import pandas as pd
 from chinchilla_xl.core.errors import InputError, listed, nearest, quoted
 from chinchilla_xl.workbooks.bills.bill import Bill, title_among, together
 from chinchilla_xl.workbooks.bills.books import Books, Request
-from chinchilla_xl.workbooks.bills.clouds import CLOUDS, IDENTITY, Cloud, cloud_of, letters
+from chinchilla_xl.workbooks.bills.clouds import CLOUDS, Cloud, cloud_of, letters
 from chinchilla_xl.workbooks.bills.columns import BILLS, months_across
 from chinchilla_xl.workbooks.bills.coverage import part_months, part_months_of_days
 from chinchilla_xl.workbooks.bills.exports import added_up, export_bill, how_it_was_read, with_months
@@ -20,7 +20,9 @@ from chinchilla_xl.workbooks.bills.memory import Memory
 from chinchilla_xl.workbooks.bills.overlaps import Part, settle_overlaps
 from chinchilla_xl.workbooks.bills.pieces import Export, first_row, has_plain_numbers
 from chinchilla_xl.workbooks.bills.plain import HEADING, plain_bill
+from chinchilla_xl.workbooks.bills.repeats import IDENTITY, settle_repeats
 from chinchilla_xl.workbooks.bills.sections import SECTION, with_sections
+from chinchilla_xl.workbooks.bills.series import SERIES
 from chinchilla_xl.workbooks.tables.choices import Choices, row_range
 from chinchilla_xl.workbooks.tables.files import SUFFIXES, read_grid
 from chinchilla_xl.workbooks.tables.questions import Answer, Question, Unanswered
@@ -65,6 +67,7 @@ def _check_headers(request: Request, files: Sequence[Export]) -> None:
     titles = [title for file in files for title in file.titles if title]
     titles += [TAGS] if any(cloud_of(file.titles) for file in files) else []
     titles += [HEADING] if any(months_across(file.titles) for file in files) else []
+    titles += [SERIES] if any(file.grid for file in files) else []
     headers = [*choices.columns.values(), *(header for header, _ in choices.where), *request.figures]
     headers += [rule.header for rule in (*request.rules, *request.owners)]
     for text in (*choices.ignored, *choices.kept):
@@ -134,6 +137,7 @@ def read_bills(request: Request, books: Books, memory: Memory) -> tuple[list[Bil
             named += [(header, "") for header in request.choices.ignored]
             bill, rows = export_bill(file, cloud, choices, named, given[file.path].resolve().name, books.currency)
             if len(rows):
+                settle_repeats(str(file.path), bill, rows["repeat"], request.clash)
                 again = partial(_identified, file, cloud, choices, books.currency)
                 exports.setdefault(cloud.name, []).append(Part(str(file.path), bill, rows, again))
             continue

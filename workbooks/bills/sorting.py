@@ -24,7 +24,7 @@ _KIND = re.compile(rf"{STATUS.pattern}|(\w+ )*(type|kind|scenario|version|headin
 
 # A cell that says only this is a kind of row, in whichever column it stands.
 _NO_COST = re.compile(r"revenues?|sales|income|budget|forecast|variance|void(ed)?|cancell?ed|purchase order")
-_CREDIT = re.compile(r"credit( note| memo)?|refund")
+_CREDIT = re.compile(r"credit|(credit[ -]?(note|memo)|refund|gutschrift)\b.*")
 
 
 def _for_bill(bill: Bill, rules: Iterable[Rule]) -> list[Rule]:
@@ -146,8 +146,13 @@ class Sorting:
         for title in bill.labels.columns if not (bill.is_export or bill.is_ours) else ():
             texts = bill.labels[title][is_cost].str.lower()
             is_unsigned = texts.map(_CREDIT.fullmatch).notna() & (bill.charges["amount"][is_cost] > 0)
-            if len(found := texts[texts.map(_NO_COST.fullmatch).notna() | is_unsigned]):
-                bill.doubted[title] = f"Column {title} has {quoted(found.iloc[0])}, which would be counted as a cost."
+            if not len(found := texts[texts.map(_NO_COST.fullmatch).notna() | is_unsigned]):
+                continue
+            bill.doubted[title] = f"Column {title} has {quoted(found.iloc[0])}, which would be counted as a cost."
+            # Last month's answer about one credit note says nothing of this month's.
+            is_new = bill.labels.index.isin(found.index) & ~self._rows(*self._of(title))
+            if title in self.titles and title not in self.answered and is_new.any():
+                bill.questions.append(value_question(bill, title, is_new, bill.doubted[title]))
 
     def apply(self) -> None:
         """Leaves the rows that count, each with its line if it has one. A filter becomes part of the source's name."""
