@@ -273,6 +273,9 @@ def test_settings_above_the_table(read):
         ("A,10\nB,5\nAll projects,15", "AB", 0),
         ("A,10,H100\nB,5,H100\nResearch,15\nC,3,A100\nD,4,A100\nProduct,7\nCompany,22", "ABCD", 3),
         ("Total,15\nA,10\nB,5", "AB", 0),
+        ("All,15\nA,10\nB,5", "AB", 1),
+        ("Company,17.3,H100\nA,10.4,H100\nB,5.4,H100\nC,1.4,H100", "ABC", 1),
+        ("A,10\nB,10", "AB", 0),
         ("A,1\nB,2\nC,3", "AB", 1),
         ("A,1\nB,2\nC,4", "ABC", 0),
         ("A,1\nB,2\nX,3\nC,4\nD,5\nY,9\nZ,12", "ABCD", 3),
@@ -285,6 +288,14 @@ def test_settings_above_the_table(read):
 def test_totals_are_never_planned(read, rows, projects, failed):
     table = read(f"Project,Budget ($M),GPU\n{rows}\n")
     assert ("".join(table.name[table.status == "ok"]), sum(table.status != "ok")) == (projects, failed)
+
+
+@pytest.mark.parametrize("place", [0, 2500])
+def test_a_long_tables_row_of_everything(read, place):
+    rows = [f"P{number},2" for number in range(2500)]
+    rows.insert(place, "All,5000")
+    table = read("\n".join(["Project,Budget ($M)", *rows]))
+    assert list(table.name[table.status != "ok"]) == ["All"] and "may be a total" in table.status[place]
 
 
 def test_fixed_costs_that_could_be_in_the_budgets_unit(read):

@@ -88,7 +88,7 @@ class Table:
             if not self.choices.ignores(title) and tidy(title) not in filtered
         }
 
-    def part(self, rows: slice) -> Table:
+    def part(self, rows: slice | NDArray[np.intp]) -> Table:
         """Text that was packed to save memory is unpacked."""
 
         def cut(columns: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

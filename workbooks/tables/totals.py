@@ -104,15 +104,17 @@ def find_totals(table: Table, is_data: Mask, left_out: Mask, blank: Mapping[str,
     stands_out = bare if (is_data & ~bare).any() else unnamed
     is_pivot = tidy(table.titles.get(NAME, "")) == "row labels"
     is_short = len(table.rows) <= _MOST_GROUPED
-    if not ((totals | mentions | unnamed | stands_out).any() or is_pivot or is_short):
+    # A bill's rows have dates, and there equal charges are common.
+    is_unchecked = not totals.any() and NAME in blank and "month" not in blank
+    wholes = _wholes(table, is_data & ~left_out) & is_open if is_unchecked else np.zeros_like(bare)
+    if not ((totals | mentions | unnamed | stands_out | wholes).any() or is_pivot or is_short):
         return totals
     amounts = amounts_of(table, table.amount)
     if mentions.any():
         totals |= _named_and_adding_up(amounts, is_data & ~totals, mentions & _labelled(table, _OPENS_WITH_TOTAL))
     doubtful = _unlabelled(amounts, is_data, totals, mentions, unnamed, stands_out)
-    # A bill's rows have dates, and there equal charges are common.
-    if is_short and not totals.any() and NAME in blank and "month" not in blank:
-        doubtful |= _subtotals(table, amounts, is_data & ~left_out) & is_open
+    if is_unchecked and not totals.any():
+        doubtful |= wholes | (is_short and _subtotals(table, amounts, is_data & ~left_out) & is_open)
     table.doubts.append((doubtful, _MAYBE_TOTAL))
     if totals.any() and not doubtful.any():
         _reconcile(table, amounts, is_data & ~totals, left_out & ~totals, totals, plain & ~_labelled(table, _SUBTOTAL))
@@ -120,6 +122,18 @@ def find_totals(table: Table, is_data: Mask, left_out: Mask, blank: Mapping[str,
         answers = answer("for each group's own row", "ignore", Blank("ROW")), answer("if there is none", "keep", 1)
         table.questions.append(Question("This pivot table has no grand total to check its rows against.", answers))
     return totals
+
+
+def _wholes(table: Table, counted: Mask) -> Mask:
+    """The first row or the last, whatever its name, if it adds up all the others."""
+    places, found, name = np.flatnonzero(counted), np.zeros_like(counted), cast(str, table.amount)
+    # In a long table, a sample nearly always shows that neither can.
+    sample = np.nan_to_num(amounts_of(table.part(np.append(places[:-1][:_MOST_GROUPED], places[-1:])), name))
+    if len(sample) > 2 and max(sample[0], sample[-1]) >= sample[1:-1].sum():
+        sums = _Sums(amounts_of(table, name), counted)
+        first, last = places[[0, -1]]
+        found[first], found[last] = sums.match(first, first + 1, last + 1, 2), sums.match(last, first, last, 2)
+    return found & (np.count_nonzero(sample) > 2)
 
 
 def _named_and_adding_up(amounts: Any, counted: Mask, named: Mask) -> Mask:
