@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import SUPPRESS, Action, ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chinchilla_xl.cli.options import add_choices, choices_of, readable
+from chinchilla_xl.cli.options import add_choices, choices_of, hold_back, readable
 from chinchilla_xl.core.errors import InputError, listed, quoted
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.inputs.parsing import as_month, tidy
@@ -28,47 +29,24 @@ _TABLE_OPTIONS = ("where", "column", "unit", "ignore", "keep")
 
 
 def add_bill_options(parser: ArgumentParser) -> dict[Action, str]:
-    """Returns the help of the options that only --help-all lists. Each is the answer to a question."""
-    group = parser.add_argument_group("importing bills")
+    """Returns the help that only --help-all gives. Most of these options answer a question, which shows them."""
+    add = partial(hold_back, parser.add_argument_group("Importing bills"))
     many: dict[str, Any] = {"action": "append", "default": []}
-    group.add_argument(
-        "--actuals",
-        type=Path,
-        metavar="FILE",
-        help="A cloud export, its folder, or any table of dates and amounts.",
-        **many,
-    )
-    group.add_argument(
-        "--use", choices=known.USES, metavar="LINE", help=f"What it paid for: {listed(known.USES, 'or')}."
-    )
-    group.add_argument(
-        "--map", metavar="HEADER=VALUE=LINE", help="The line for an account or a tag. It is remembered.", **many
-    )
-    group.add_argument(
-        "--exchange-rate", metavar="[CODE=]N", help="What one unit of its currency costs in the plan's.", **many
-    )
-    helps = add_choices(parser, "choosing its rows and columns", shown=False)
-
-    def hold_back(to: Any, name: str, text: str, **settings: Any) -> None:
-        helps[to.add_argument(name, help=SUPPRESS, **settings)] = text
-
-    hold_back(
-        group,
-        "--add",
-        "Count it beside another source for the same month and line.",
-        dest="clash",
-        action="append_const",
-        const=known.ADD,
-    )
-    hold_back(
-        group, "--replace", "Put it in that source's place.", dest="clash", action="append_const", const=known.REPLACE
-    )
-    hold_back(group, "--month", "The month of rows that have no date.", metavar="YYYY-MM")
-    hold_back(group, "--outside", "What to do with amounts dated outside the plan.", choices=(known.MOVE, known.SKIP))
-    hold_back(
-        group, "--complete", "An export's months are whole, though its rows do not fill them.", action="store_true"
-    )
-    return helps
+    clash: dict[str, Any] = {"action": "append_const", "dest": "clash"}
+    files, uses = "A cloud export, its folder, or any table of dates and amounts.", listed(known.USES, "or")
+    mapping = "The line for an account or a tag."
+    return {
+        **add("--actuals", files, "A bill, a ledger or a cloud export.", type=Path, metavar="FILE", **many),
+        **add("--use", f"Its line: {uses}.", "Its line, such as run or serving.", choices=known.USES, metavar="LINE"),
+        **add("--map", f"{mapping} It is remembered.", mapping, metavar="HEADER=VALUE=LINE", **many),
+        **add("--exchange-rate", "What one unit of its currency costs in the plan's.", metavar="[CODE=]N", **many),
+        **add("--add", "Count it beside another source for the same month and line.", const=known.ADD, **clash),
+        **add("--replace", "Put it in that source's place.", const=known.REPLACE, **clash),
+        **add("--month", "The month of rows that have no date.", metavar="YYYY-MM"),
+        **add("--outside", "What to do with amounts dated outside the plan.", choices=(known.MOVE, known.SKIP)),
+        **add("--complete", "An export's months are whole, though its rows do not fill them.", action="store_true"),
+        **add_choices(parser, "Choosing a file's rows and columns", shown=False),
+    }
 
 
 def refuse_without_bill(arguments: Namespace) -> None:

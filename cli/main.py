@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import atexit
+import errno
 import gc
 import io
 import os
@@ -11,7 +12,7 @@ import re
 import sys
 from collections.abc import Sequence
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn, TextIO
 
 from chinchilla_xl.cli import addin, batch, embed, fit, plan, portfolio, template, upgrade
 from chinchilla_xl.cli.options import as_json, tell
@@ -48,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
             help=module.__doc__,
             description=module.__doc__,
             allow_abbrev=False,
-            formatter_class=partial(argparse.HelpFormatter, max_help_position=29),
+            formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=29),
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
@@ -64,6 +65,26 @@ def _join_negatives(words: Sequence[str]) -> list[str]:
         else:
             joined.append(word)
     return joined
+
+
+class _Pipe(io.FileIO):
+    """A reader such as `head` may stop early. The command still ends its work, and says what it must on stderr."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            # Windows calls a closed pipe an invalid argument.
+            if error.errno not in (errno.EPIPE, errno.EINVAL):
+                raise
+            return len(data)
+
+
+def _patient(stream: TextIO | Any) -> TextIO | Any:
+    if not isinstance(stream, io.TextIOWrapper) or stream.isatty():
+        return stream
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True)
 
 
 def _abandon_output() -> None:
@@ -90,6 +111,7 @@ def main(words: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     if words is None:
+        sys.stdout, sys.stderr = _patient(sys.stdout), _patient(sys.stderr)
         # A command builds one large result and ends, so looking for cycles in it would only cost time.
         gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)

@@ -21,6 +21,8 @@ from chinchilla_xl.core.tracing.units import MONEY_UNITS, Unit
 from chinchilla_xl.workbooks.tables.choices import HIDDEN, Choices
 
 PLAN_GROUPS = {group: grouped(group) for group in GROUPS}
+# What a terminal of 80 columns leaves beside an option.
+_HELP_WIDTH = 49
 _METAVARS = {
     Unit.DATE: "DATE",
     Unit.SHARE: "SHARE",
@@ -60,12 +62,17 @@ def add_table(parser: ArgumentParser, what: str) -> None:
     add_choices(parser, "reading the table")
 
 
+def hold_back(group: Any, name: str, in_full: str, in_brief: str = SUPPRESS, **settings: Any) -> dict[Action, str]:
+    """An option that --help shows `in_brief`, if at all. Returns its help for --help-all."""
+    return {group.add_argument(name, help=in_brief, **settings): in_full}
+
+
 def add_choices(parser: ArgumentParser, title: str, shown: bool = True) -> dict[Action, str]:
     """Returns each option's help, for when it is not `shown`."""
-    group, helps = parser.add_argument_group(title), {}
+    group, helps = parser.add_argument_group(title), dict[Action, str]()
 
     def add(name: str, metavar: str, text: str, **settings: Any) -> None:
-        helps[group.add_argument(name, metavar=metavar, help=text if shown else SUPPRESS, **settings)] = text
+        helps.update(hold_back(group, name, text, text if shown else SUPPRESS, metavar=metavar, **settings))
 
     many: dict[str, Any] = {"action": "append", "default": []}
     add("--sheet", "NAME", "The sheet to read, if several hold tables.")
@@ -109,18 +116,25 @@ def readable(text: str) -> str:
     return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
+def _in_brief(spec: Input) -> str:
+    """On one line. An input's help goes on from its label."""
+    first = spec.help.partition(". ")[0].rstrip(".")
+    texts = f"{spec.label}: {first[:1].lower()}{first[1:]}.", f"{first}."
+    return next((text for text in texts if len(text) <= _HELP_WIDTH), f"{spec.label}.")
+
+
 def add_inputs(
     parser: ArgumentParser,
     groups: Mapping[str, Mapping[str, Input]],
     *everyday: str,
     held_back: Mapping[Action, str] = {},
 ) -> None:
-    """--help lists the `everyday` groups. --help-all lists every group, with the defaults."""
+    """--help lists the `everyday` groups and inputs. --help-all lists every input, with its default."""
     in_full = dict(held_back)
     for title, inputs in groups.items():
         group = parser.add_argument_group(title)
         for name, spec in inputs.items():
-            brief = spec.help.partition(". ")[0].rstrip(".") + "." if title in everyday else SUPPRESS
+            brief = _in_brief(spec) if title in everyday or name in everyday else SUPPRESS
             action = group.add_argument(
                 f"--{name.replace('_', '-')}", metavar=_METAVARS.get(spec.unit, "N"), help=brief
             )
@@ -133,7 +147,7 @@ def add_inputs(
             parser.print_help()
             parser.exit()
 
-    parser.add_argument("--help-all", action=HelpAll, nargs=0, help="List every input, with its default.")
+    parser.add_argument("--help-all", action=HelpAll, nargs=0, help="List every option and input, with its default.")
 
 
 def pairs(text: str, option: str, example: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from chinchilla_xl.cli.options import (
     choices_of,
     given_cover,
     given_inputs,
+    hold_back,
     pairs,
     readable,
     refuse_shell_damage,
@@ -31,7 +33,7 @@ from chinchilla_xl.core.close.records import CLOSE_INPUTS
 from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.decision.quotes import Quote
 from chinchilla_xl.core.errors import InputError, listed, quoted
-from chinchilla_xl.core.inputs.assumptions import ALTERNATIVES, CONTRACT_FIELDS, DEMAND, ESSENTIALS, PLAN_INPUTS
+from chinchilla_xl.core.inputs.assumptions import CONTRACT_FIELDS, PLAN_INPUTS
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.plans.brief import COVER, Brief, read_brief
 from chinchilla_xl.core.plans.one import Plan, first_approved, plan_for
@@ -41,39 +43,33 @@ if TYPE_CHECKING:
     from chinchilla_xl.workbooks.saved.plan import SavedPlan
     from chinchilla_xl.workbooks.saved.split import SavedSplit
 
-_CLOSE = "Closing a month"
+_EVERYDAY = ("budget", "start_date", "deadline", "gpu", "price", "input_tokens", "output_tokens", "users", "api_bill")
+_EXAMPLES = """Examples:
+  chinchilla-xl plan --budget 20M --users 500K --approve -o plan.xlsx
+  chinchilla-xl plan plan.xlsx --scenario "Dear: price=3.50" -o next.xlsx
+  chinchilla-xl plan plan.xlsx --actuals bill.csv --use run -o closed.xlsx"""
 _SCENARIO = '"Slow start: users=200K, price=3.50"'
 CONTRACT_EXAMPLE = '"Second tranche: gpus=256, price=1.90, start=2027-11-01, end=2028-10-31"'
 _QUOTE = '"Paris: price=1.85, currency=EUR, exchange_rate=1.08, months=12"'
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s [SAVED.xlsx] [options] [-o FILE] [--json]"
-    parser.add_argument(
-        "saved", nargs="?", type=Path, metavar="SAVED.xlsx", help="Start from this plan or split. Options override it."
-    )
+    parser.usage, parser.epilog = "%(prog)s [SAVED.xlsx] [options] [-o FILE] [--json]", _EXAMPLES
+    parser.add_argument("saved", nargs="?", type=Path, metavar="SAVED.xlsx", help="Start from this plan or split.")
     add_output(parser, "Write the live workbook (.xlsx).")
     parser.add_argument("--json", action="store_true", help="Print the inputs and results as JSON.")
-    parser.add_argument(
-        "--contract",
-        action="append",
-        metavar="TEXT",
-        help=f"Such as {CONTRACT_EXAMPLE}. Also gpu, upfront, paid and owned.",
-    )
-    parser.add_argument(
-        "--by-month",
-        type=Path,
-        metavar="FILE",
-        help="A table of month, and demand_factor, price_factor or other_costs.",
-    )
-    parser.add_argument("--scenario", action="append", metavar="TEXT", help=f"Such as {_SCENARIO}.")
-    parser.add_argument(
-        "--quote", action="append", metavar="TEXT", help=f"Such as {_QUOTE}. Also gpu, gpus, start and upfront."
-    )
     parser.add_argument("--approve", action="store_true", help="Freeze the design and the monthly budget.")
-    held_back = add_bill_options(parser)
-    groups = PLAN_GROUPS | {_CLOSE: CLOSE_INPUTS, "The board pack's cover": COVER}
-    add_inputs(parser, groups, ESSENTIALS, DEMAND, ALTERNATIVES, _CLOSE, held_back=held_back)
+    add = partial(hold_back, parser, action="append", metavar="TEXT")
+    months = "A table of month, and demand_factor, price_factor or other_costs."
+    held_back = {
+        **add("--contract", f"Such as {CONTRACT_EXAMPLE}. Also gpu, upfront, paid and owned.", "A signed contract."),
+        **add("--quote", f"Such as {_QUOTE}. Also gpu, gpus, start and upfront.", "An offer to compare."),
+        **add("--scenario", f"Such as {_SCENARIO}.", "Other inputs to try."),
+        **hold_back(parser, "--by-month", months, type=Path, metavar="FILE"),
+        **add_bill_options(parser),
+    }
+    groups = PLAN_GROUPS | {"Closing a month": CLOSE_INPUTS, "The board pack's cover": COVER}
+    add_inputs(parser, groups, *_EVERYDAY, held_back=held_back)
 
 
 def named_cases(

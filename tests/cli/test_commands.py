@@ -93,8 +93,15 @@ def test_help_is_short_and_the_rest_is_one_flag_away(command, capsys, monkeypatc
         with pytest.raises(SystemExit):
             command("plan", flag)
         pages.append(capsys.readouterr().out)
-    assert pages[0].count("\n") <= 85 and "--contract TEXT" in pages[0]
+    assert pages[0].count("\n") <= 40 and "--contract TEXT" in pages[0]
     assert all(f"--{name.replace('_', '-')} " in pages[1] for name in PLAN_INPUTS)
+
+
+def test_a_reader_that_stops_early_is_no_fault(tmp_path):
+    words = [sys.executable, "-m", "chinchilla_xl.cli", "plan", "--budget", "20M", "-o", "plan.xlsx"]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("Wrote plan.xlsx.\n", 0)
 
 
 def test_json_has_every_input_and_the_cases(command):
