@@ -73,9 +73,17 @@ def test_sheets_of_workings_are_parsed_only_if_they_were_touched(file, rebuild, 
     file.replace(file.sheet("Cases"), cleared, "")
     file.append("Solver", '<sheetProtection sheet="1"/>', before="<mergeCells")
     status, _, said = rebuild(file)
-    assert status == 1 and f"Cases!{copy} was cleared" in said
+    assert status == 1 and re.findall(r"(\S+) was cleared", said) == [f"Cases!{copy}"]
     new = ExcelFile("new.xlsx")
     assert "sheetProtection" in new.text(new.sheet("Solver")) and "Cases" in bare(tmp_path / "new.xlsx")
+
+
+def test_a_reference_across_a_span_of_sheets_is_listed_if_its_cell_moves(file, rebuild):
+    formulas = "SUM(Plan:Financials!A1)", "SUM(Plan:Financials!K9)"
+    file.add_sheet("Mine", *(f'<c r="A{row}"><f>{formula}</f></c>' for row, formula in enumerate(formulas, 1)))
+    assert rebuild(file)[0] == 0
+    status, _, said = rebuild(file, "--fiscal-year-start", "July", "--force")
+    assert status == 1 and "Mine!A2 uses Plan:Financials!K9" in said and "Mine!A1" not in said
 
 
 def add_table(file, title, place, names):

@@ -7,9 +7,10 @@ import pytest
 from openpyxl import load_workbook
 from openpyxl.utils.datetime import to_excel
 
+from chinchilla_xl.workbooks.saved.format_2.upfront import SPREAD
 from chinchilla_xl.workbooks.templates import TEMPLATES
 from support import ROOT, close
-from support.excel_file import ExcelFile, audit, text
+from support.excel_file import ExcelFile, audit
 from support.office import Values, convert, edited, named_cell, recalculate, table_cell
 from support.saved import formulas_of
 
@@ -49,12 +50,13 @@ def test_a_filled_in_plan_of_format_2_comes_along(command, tmp_path):
     status, printed, said = command("plan", SECOND, "-o", "new.xlsx", "--json")
     made, old = json.loads(printed), Values(SECOND)
     assert (status, made["problems"]) == (0, []), said
-    for name in ("spent_to_date", "approved_cost", "contract_upfront", "params"):
+    assert made["spent_to_date"] == close(old["spent_to_date"] + sum(spread_in(made)))
+    for name in ("approved_cost", "contract_upfront", "params"):
         assert made[name] == close(old[name]), name
     assert [row["name"] for row in made["scenarios"]] == ["Dear"]
     assert [(row["name"], row["gpus"]) for row in made["quotes"]] == [("Commit", 4096)]
     assert "now one more beside it: check the GPUs of 'Commit'" in said and "paid up front is now a cost" in said
-    assert "Total cost went from $78.5M to $80.0M, because of the move of the actuals into a journal" in said
+    assert "Total cost went from $78.5M to $80.4M, because of the move of the actuals into a journal" in said
 
     (new,) = recalculate([("new.xlsx", {})], tmp_path)
     assert new["forecast_cost"] == close(made["forecast_cost"]) and not new.errors()
@@ -62,7 +64,7 @@ def test_a_filled_in_plan_of_format_2_comes_along(command, tmp_path):
     assert new[table_cell(new.workbook, "quote_table", "price", 0)] == 2.2
     # Cash has moved, since these actuals lack the up-front payment. Each cell that reads it is named.
     moved = [at for at, value in old.cells("Board").items() if "!B" in at and new[at] != close(value)]
-    assert moved == ["Board!B2", "Board!B5", "Board!B6", "Board!B10"]
+    assert moved == ["Board!B2", "Board!B6", "Board!B10"]
     assert [at for at in old.cells("Board") if f"{at} reads" in said] == moved
     written = formulas_of("new.xlsx")
     budget = named_cell(written, "budget")
@@ -155,23 +157,33 @@ def test_an_edited_opening_quote_keeps_its_value(command, tmp_path):
     assert (status, held) == (0, ["Commit", close(2.95 * 0.8 * 0.5), 12]), said
 
 
-def test_a_second_approval_has_no_variance_once_the_up_front_payment_is_spread(command, tmp_path):
+def spread_in(made):
+    return [row["amount"] for row in made["journal"] if row["source"] == SPREAD]
+
+
+def test_an_up_front_payment_among_the_actuals_counts_once(command):
     old = Values(APPROVED_TWICE)
     status, printed, said = command("plan", APPROVED_TWICE, "--json", "-o", "new.xlsx")
     made = json.loads(printed)
-    assert (status, made["spent_to_date"], made["approved_cost"]) == (
+    assert (status, made["approved_cost"], made["forecast_cost"]) == (
         0,
-        old["spent_to_date"],
         close(old["approved_cost"]),
+        close(old["forecast_cost"]),
     )
-    assert "under Not split: -946,629.21 for Feb 2027 and 87,078.65 for Mar 2027" in said
-    file, free = ExcelFile("new.xlsx"), int(Values("new.xlsx").address("Actuals", "Month", "A").rpartition("A")[2]) + 9
-    for row, (day, amount) in enumerate(((46419, -946_629.21), (46447, 87_078.65)), free):
-        cells = f'<c r="A{row}" s="{Values("new.xlsx").workbook["Actuals"][f"A{row}"].style_id}"><v>{day}</v></c>'
-        file.put("Actuals", cells, text(f"B{row}", "Not split"), f'<c r="C{row}"><v>{amount}</v></c>')
-    made = json.loads(command("plan", file.save(tmp_path / "spread.xlsx"), "--json")[1])
-    assert made["forecast_cost"] == close(old["forecast_cost"])
     assert made["bridge"] == pytest.approx(dict.fromkeys(made["bridge"], 0), abs=0.05)
+    assert [row["amount"] for row in made["journal"] if not row["source"]] == [9e5, 1.1e6, 1.5e6, 1.5e5]
+    assert sum(spread_in(made)) == close(-946_629.21 + 87_078.65) and "out of Not split in Feb 2027" in said
+    assert json.loads(command("plan", "new.xlsx", "--json")[1])["journal"] == made["journal"]
+
+
+def test_an_up_front_payment_is_found_under_another_use_and_month(command, tmp_path):
+    file = ExcelFile(SECOND)
+    file.put("Actuals", f'<c r="C32"><v>{2_600_000 + Values(SECOND)["contract_upfront"]}</v></c>')
+    (tmp_path / "bill.csv").write_text("date,amount\n2027-05-31,3000000\n")
+    words = "--json", "--actuals", "bill.csv", "--use", "run"
+    paid, unpaid = (json.loads(command("plan", path, *words)[1]) for path in (file.save(tmp_path / "old.xlsx"), SECOND))
+    assert min(spread_in(paid)) == -paid["contract_upfront"] and min(spread_in(unpaid)) > 0
+    assert paid["forecast_cost"] == close(unpaid["forecast_cost"])
 
 
 def test_format_1_upgrades_with_nothing_lost(command, tmp_path):

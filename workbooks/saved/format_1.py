@@ -188,7 +188,7 @@ def plan_brief(values: Values, catalogue: Catalogue, changes: Changes) -> tuple[
             for row in held
         ]
         return brief, SavedRecords()
-    explain(saved, kept.journal, approval, brief.a)
+    explain(saved, kept.journal, approval)
     return approved, kept
 
 

@@ -81,12 +81,6 @@ class NewBook(NamedTuple):
         (reference,) = references_in(self.names[name])
         return reference.sheet, Area.of(reference.area)
 
-    def column(self, table: str, header: str) -> str:
-        """The cells under this header, in the table with this defined name."""
-        sheet, area = self.area(table)
-        (at,) = (at for at, line in self.layouts[sheet].columns(area.top).items() if line.label == header)
-        return prefix(sheet) + Area(area.top + 1, at, area.bottom, at).text("$A$1")
-
 
 class Format(NamedTuple):
     # What that format's template wrote, for a file that has no record of its own. None if today's still writes it.

@@ -71,10 +71,12 @@ class SavedRecords:
 
     def after_import(self, values: Values, journal: Sequence[Entry]) -> list[Entry]:
         """A bill has replaced some entries, so the formulas among the others are worked out again."""
-        found, places = list(journal), list(_journal_places(self.journal, journal))
-        amounts = [cells["amount"] for _, cells in self.journal]
+        found, places = list(journal), _journal_places(self.journal, journal)
+        # An entry that an upgrade added has no cell yet.
+        amounts = {old: cells["amount"] for old, (_, cells) in enumerate(self.journal) if cells}
+        places = [each for each in places if each[0] in amounts]
         kept = {old: new for old, new, is_same in places if is_same}
-        now = {address(cell): 0.0 for old, cell in enumerate(amounts) if old not in kept}
+        now = {address(cell): 0.0 for old, cell in amounts.items() if old not in kept}
         now |= {address(amounts[old]): found[new].amount for old, new, is_same in places if not is_same}
         values.current = {**values.current, **now}
         for old, new in kept.items():

@@ -56,6 +56,8 @@ class References:
         def replacement(reference: Reference) -> str:
             if reference.name:
                 return self._name(reference, where)
+            if ":" in reference.sheet:
+                self._check_span(reference, where)
             sheet = self._sheets.get(reference.sheet.lower()) if reference.sheet else home
             return self._range(reference, sheet, where, new_home or home, in_cell) if sheet else reference.text
 
@@ -63,6 +65,16 @@ class References:
         if (found := _WORKS_OUT_AN_ADDRESS.search(formula)) and self._may_miss(formula, home):
             self.saved.losses.append(f"{where} uses {found[1]}, which cannot follow cells that have moved: check it.")
         return followed
+
+    def _check_span(self, reference: Reference, where: str) -> None:
+        """One address for several sheets cannot follow each. A new format may change the sheets that lie between."""
+        titles, area = [title.lower() for title in self.saved.parts], Area.of(reference.area)
+        ends = [titles.index(end) for end in reference.sheet.lower().split(":") if end in titles]
+        spanned = titles[min(ends, default=0) : max(ends, default=-1) + 1]
+        ours = [self._sheets[title] for title in spanned if title in self._sheets]
+        self.is_stale |= bool(ours)
+        if any(self.saved.is_upgrade or self._area(sheet, area) != (sheet, area) for sheet in ours):
+            self.saved.losses.append(f"{where} uses {reference.text}, which cannot follow what has moved: check it.")
 
     def _may_miss(self, formula: str, home: str) -> bool:
         pages = [

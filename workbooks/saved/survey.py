@@ -238,10 +238,19 @@ class Survey:
         first_rows = set(starts.values())
         saved = ((spot, cell) for spot, cell in page.cells.items() if spot[ROWS] in first_rows)
         found = _signatures(saved, COLUMNS, set(marks.values()))
-        columns = _aligned(marks, found, last_column)
-        return {
-            (row, column): (rows[row], columns[column]) for row, column in written if row in rows and column in columns
-        }
+        # Among columns that are all alike, one cleared cell looks like a deleted column, until the others are counted.
+        readings = [
+            {(row, at): (rows[row], columns[at]) for row, at in written if row in rows and at in columns}
+            for columns in (_aligned(marks, found, last_column), {at: at for at in range(1, last_column + 1)})
+        ]
+        return max(readings, key=partial(self._agreement, page)) if readings[0] != readings[1] else readings[0]
+
+    def _agreement(self, page: Page, places: Mapping[Spot, Spot]) -> int:
+        """How many of the cells that we filled are found at these places."""
+        pairs = (
+            (own.cell, page.cells.get(places[spot])) for spot, own in self._written(page.name).items() if spot in places
+        )
+        return sum(bool(ours.is_filled and cell and cell.shape == ours.shape) for ours, cell in pairs)
 
     def _targets(self, formula: str) -> list[tuple[str, str]]:
         return [(self._names.get(sheet, sheet), area) for sheet, area in _targets(formula)]

@@ -10,12 +10,10 @@ from openpyxl.cell import Cell
 from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.entries import JOURNAL_LINES, Entry
 from chinchilla_xl.core.close.records import read_journal
-from chinchilla_xl.core.errors import about, listed
-from chinchilla_xl.core.inputs.assumptions import Assumptions
+from chinchilla_xl.core.errors import about
 from chinchilla_xl.core.inputs.parsing import is_blank
 from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.dates import first_of_month
-from chinchilla_xl.core.tracing.display import currency_sign, money, month_text
 from chinchilla_xl.workbooks.saved.approval import table_rows
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.records import Rows
@@ -70,14 +68,7 @@ def with_zeros(journal: Rows, approval: Approval) -> Rows:
     return sorted([*journal, *zeros], key=lambda row: row[0].month)
 
 
-def from_cash_to_cost(entries: Iterable[Entry], approval: Approval) -> list[Entry]:
-    """For each month with a cost: the entry that takes out an up-front payment, and puts in the month's share of it."""
-    months = {first_of_month(entry.month) for entry in entries if entry.line in CASH_USES}
-    amounts = zip(approval.months["month"], approval.months["amortised"] - approval.months["prepaid"], strict=True)
-    return [Entry(month, "not_split", amount) for month, amount in amounts if month in months and amount]
-
-
-def explain(saved: Saved, journal: Rows, approval: Approval, a: Assumptions) -> None:
+def explain(saved: Saved, journal: Rows, approval: Approval) -> None:
     if not journal:
         return
     entries: list[Entry] = [entry for entry, _ in journal]
@@ -86,13 +77,6 @@ def explain(saved: Saved, journal: Rows, approval: Approval, a: Assumptions) -> 
         " move any amount that was paid in another month than its own."
     )
     last = max(first_of_month(entry.month) for entry in entries)
-    if corrections := from_cash_to_cost(entries, approval):
-        amounts = listed([f"{entry.amount:,.2f} for {month_text(entry.month)}" for entry in corrections])
-        saved.remarks.append(
-            f"The {money(approval.months['prepaid'].sum(), currency_sign(a.currency))} that was paid up front is now a"
-            " cost month by month. If your actuals hold it, the forecast counts it twice until you add these entries"
-            f" under Not split: {amounts}."
-        )
     earned = {first_of_month(entry.month) for entry in entries if entry.line == "revenue"}
     budget = approval.budget()
     if any(month <= last and month not in earned and lines["revenue"] > HALF_CENT for month, lines in budget.items()):

@@ -25,7 +25,7 @@ from chinchilla_xl.core.plans.one import first_approved, plan_for
 from chinchilla_xl.core.tracing.dates import first_of_month
 from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.workbooks.saved.approval import is_number, pasted_block
-from chinchilla_xl.workbooks.saved.format_2.actuals import CASH_USES, COMPUTE_USES, from_cash_to_cost
+from chinchilla_xl.workbooks.saved.format_2.actuals import CASH_USES, COMPUTE_USES
 from chinchilla_xl.workbooks.saved.inputs import with_catalogue
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.reference import Catalogue
@@ -117,16 +117,23 @@ def _as_cost(old: OldApproval, planned: Approval, in_cash: Approval, is_open: An
     }
 
 
-def migrated(old: OldApproval, now: Assumptions, catalogue: Catalogue, journal: Sequence[Entry]) -> Approval:
-    """If this release cannot plan the approved inputs, the saved ones stand in for them."""
-    a, first = now.replace(**old.frozen, start_date=old.figures["start_date"]), None
+def as_approved(old: OldApproval, now: Assumptions, catalogue: Catalogue) -> tuple[Assumptions, Approval]:
+    """The approved inputs, and today's approval of them. If this release cannot plan them, the saved ones stand in."""
     with suppress(InputError):
-        first, a = approved_now(then := _inputs_then(old, catalogue)), then
-    first = first or approved_now(a)
-    closed = _closed_then(old, first, journal)
-    planned = approved_now(a, [*closed, *from_cash_to_cost(closed, first)]) if closed else first
+        return (then := _inputs_then(old, catalogue)), approved_now(then)
+    a = now.replace(**old.frozen, start_date=old.figures["start_date"])
+    return a, approved_now(a)
+
+
+def migrated(
+    old: OldApproval, a: Assumptions, first: Approval, typed: Sequence[Entry], added: Sequence[Entry]
+) -> Approval:
+    """`a` and `first` are as approved. The `added` entries spread an up-front payment among those that were `typed`."""
+    closed = _closed_then(old, first, typed)
+    last = max((entry.month for entry in closed), default=0)
+    planned = approved_now(a, [*closed, *(entry for entry in added if entry.month <= last)]) if closed else first
     in_cash = approved_now(a.replace(contract_upfront=0.0), closed) if a.contract_upfront else planned
-    is_open = planned.months["month"] > max((entry.month for entry in closed), default=0)
+    is_open = planned.months["month"] > last
     months = {**planned.months, **_as_cost(old, planned, in_cash, is_open)}
     if closed:
         # A closed month with no entries stood at an earlier approval's budget, which is no longer known.

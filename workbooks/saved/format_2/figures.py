@@ -22,9 +22,11 @@ from chinchilla_xl.core.tracing.periods import MONTHS, PERIODS
 from chinchilla_xl.workbooks.saved.figures import Layout
 from chinchilla_xl.workbooks.saved.format_2.actuals import COLUMNS, COMPUTE_USES
 from chinchilla_xl.workbooks.saved.format_2.approval import OTHER_LINES
+from chinchilla_xl.workbooks.saved.format_2.upfront import SPREAD
 from chinchilla_xl.workbooks.saved.formulas import Area, Spot, prefix
 from chinchilla_xl.workbooks.saved.migration import EMPTY, GONE, NewBook, OldRange, Restated
 from chinchilla_xl.workbooks.saved.survey import INPUT
+from chinchilla_xl.workbooks.templates.plan.actuals import JOURNAL_COLUMNS
 
 # The rows of today's Financials that add up to each old one, where the label is not the same.
 _STATEMENT_ROWS = {
@@ -214,7 +216,7 @@ class OldActuals:
         return {at: _day(cell and cell.value) for at, cell in cells.items()}, fields
 
     def whole_column(self, old: OldRange, new: NewBook) -> str | None:
-        """Its sum is that of the journal's line, however many months are entered."""
+        """Its sum is that of the journal's line, however many months are entered, less what the upgrade added."""
         if old.sheet != "Actuals" or old.function != "SUM" or old.area.left != old.area.right:
             return None
         header = min(old.area.bottom, max(row for row, line in old.layout.rows.items() if line.shape == INPUT))
@@ -222,7 +224,12 @@ class OldActuals:
         entered = [row for row, month in months.items() if month] or list(months)[:1]
         is_whole = entered and old.area.top <= min(months) and max(entered) < old.area.bottom
         line = fields.get(old.area.left, "")
-        return f"SUMIFS({_of_line(line)})" if is_whole and line in JOURNAL_LINES else None
+        if not (is_whole and line in JOURNAL_LINES):
+            return None
+        sheet, amounts = new.area("journal_amount")
+        at = amounts.left + list(JOURNAL_COLUMNS).index("source") - list(JOURNAL_COLUMNS).index("amount")
+        sources = prefix(sheet) + amounts._replace(left=at, right=at).text("$A$1")
+        return f'SUMIFS({_of_line(line)},{sources},"<>{SPREAD}")'
 
     def later_month(self, old: Layout, spot: Spot, new: NewBook) -> Restated | None:
         """The empty rows at its foot take the months that follow, as those are entered in the journal."""

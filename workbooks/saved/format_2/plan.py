@@ -15,10 +15,12 @@ from chinchilla_xl.core.plans.brief import COVER, Brief, Named, read_brief
 from chinchilla_xl.core.plans.one import Plan
 from chinchilla_xl.core.plans.year_inputs import FIRST_CONTRACT
 from chinchilla_xl.core.tracing.dates import first_of_month
+from chinchilla_xl.core.tracing.display import currency_sign, money
 from chinchilla_xl.workbooks.saved.cases import Cases
 from chinchilla_xl.workbooks.saved.format_2.actuals import as_journal, explain, old_months, with_zeros
-from chinchilla_xl.workbooks.saved.format_2.approval import migrated, read_old_approval
+from chinchilla_xl.workbooks.saved.format_2.approval import approved_now, as_approved, migrated, read_old_approval
 from chinchilla_xl.workbooks.saved.format_2.quotes import OldQuotes
+from chinchilla_xl.workbooks.saved.format_2.upfront import spread, told
 from chinchilla_xl.workbooks.saved.inputs import is_at_default, read_inputs, with_catalogue
 from chinchilla_xl.workbooks.saved.migration import Changes
 from chinchilla_xl.workbooks.saved.records import SavedRecords
@@ -75,10 +77,16 @@ def read_plan(values: Values, catalogue: Catalogue, changes: Changes) -> tuple[B
     brief = with_changes(values, catalogue, inputs, scenarios.read(changes.scenarios), changes, frozen)
     scenarios.claim(brief.scenarios, lambda name, _: name in changes.scenarios)
     journal, approval = as_journal(values, old_months(values), brief.a.currency), None
-    if old:
-        approval = migrated(old, brief.a, catalogue, [entry for entry, _ in journal])
-        journal = with_zeros(journal, approval)
-        explain(values.saved, journal, approval, brief.a)
+    if old or (journal and brief.a.contract_upfront):
+        a, first = as_approved(old, brief.a, catalogue) if old else (brief.a, approved_now(brief.a))
+        journal = with_zeros(journal, first)
+        typed, added = [entry for entry, _ in journal], []
+        if typed and a.contract_upfront:
+            added = spread(typed, first, approved_now(a.replace(contract_upfront=0.0)))
+        approval = migrated(old, a, first, typed, added) if old else None
+        explain(values.saved, journal, approval or first)
+        values.saved.remarks += told(added, money(a.contract_upfront, currency_sign(a.currency)))
+        journal = [*journal, *((entry, {}) for entry in added)]
     kept = SavedRecords(approval, journal)
     return brief.with_records(approval=approval, journal=kept.records.journal), kept
 
