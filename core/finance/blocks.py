@@ -16,7 +16,7 @@ from chinchilla_xl.core.tracing.formula import always
 from chinchilla_xl.core.tracing.periods import once_if_same
 
 # Rows times periods. This many stay in the processor's cache.
-_CELLS_AT_ONCE = 40_000
+_CELLS_AT_ONCE = 60_000
 # NumPy copies any row that is shorter than its buffer, which halves its speed.
 _BUFFER = 256
 

@@ -119,9 +119,10 @@ def in_stretches(project: Project, until: Any = FOREVER) -> list[Months]:
 
 
 def _turns(table: Block) -> Any:
-    """The days that `in_stretches` would have to set apart in each row, if it had one contract. 0 is no such day.
+    """For each row, the days on which the cost of serving changes its rule. 0 stands for no such day.
 
-    Level demand has none. Otherwise they are where it crosses one replica or the contract, and the contract's dates.
+    With one contract at most, the months between them add up alike, as in `in_stretches`. Level demand has none.
+    Other demand turns where it crosses one replica or the contract, and where the contract begins or ends.
     """
     d = table.drivers
     if always(d.demand.rise, 0):

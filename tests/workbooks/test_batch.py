@@ -44,7 +44,7 @@ def test_a_row_a_plan_and_the_functions_agree():
             assert udfs.BUDGET_OPT(**inputs) == [close(list(row[names]), 1e-12)]
 
 
-@pytest.mark.parametrize("at_once", [40_000, 300])
+@pytest.mark.parametrize("at_once", [60_000, 300])
 def test_every_input_is_a_column(at_once, monkeypatch):
     monkeypatch.setattr("chinchilla_xl.core.finance.blocks._CELLS_AT_ONCE", at_once)
     rows = [CONTRACT_EXAMPLE, *map(random_plans.business, range(100)), *map(random_plans.single_values, range(100))]

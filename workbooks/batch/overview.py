@@ -77,7 +77,7 @@ def headline(count: int, failed: int, why_no_total: str) -> str:
     if not failed:
         words = f"All {count:,} rows were planned." if count > 1 else "The one row was planned."
     else:
-        words = f"{count - failed:,} of {count:,} rows were planned. {failed:,} failed, and are not in the totals."
+        words = f"{count - failed:,} of {count:,} rows were planned. The totals leave out the {failed:,} that failed."
     return f"{words} {why_no_total}".strip()
 
 

@@ -145,6 +145,8 @@ def _cells(column: pd.Series[Any]) -> Any:
         return column.to_numpy(float)
     if column.dtype.kind in "iu":
         return column.to_numpy(object, na_value="")
+    if column.dtype.kind == "f":
+        return np.where(column.isna(), np.array(None), column.to_numpy(float, na_value=0))
     if column.dtype.kind == "M":
         # A missing date has the place -1.
         places, days = column.factorize()
