@@ -17,7 +17,7 @@ from chinchilla_xl.core.inputs.reading import read_amount
 from chinchilla_xl.core.tracing.dates import serial
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.bills import books as known
-from chinchilla_xl.workbooks.bills.books import Books, Imported, Request, Rule
+from chinchilla_xl.workbooks.bills.books import Books, Imported, ImportOptions, Rule
 
 __all__ = ["Books", "Imported", "add_bill_options", "imported", "refuse_without_bill"]
 
@@ -95,7 +95,7 @@ def imported(arguments: Namespace, books: Books, owners: Sequence[Rule] = ()) ->
         raise InputError("Give --add or --replace, and not both.")
     rules, figures = _map(arguments.map)
     rates = (text.rpartition("=") for text in arguments.exchange_rate)
-    request = Request(
+    options = ImportOptions(
         arguments.actuals,
         choices_of(arguments),
         use=known.USES.get(arguments.use),
@@ -108,4 +108,4 @@ def imported(arguments: Namespace, books: Books, owners: Sequence[Rule] = ()) ->
         complete=arguments.complete,
         owners=owners,
     )
-    return import_bills(request, books)
+    return import_bills(options, books)

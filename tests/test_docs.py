@@ -11,7 +11,7 @@ import pytest
 
 from chinchilla_xl.core.version import VERSION
 from chinchilla_xl.workbooks.package import Package
-from chinchilla_xl.workbooks.saved.mark import FORMATS, WRITTEN_BY, defined_names, identify
+from chinchilla_xl.workbooks.saved.mark import FORMATS, WRITTEN_BY, identify
 from chinchilla_xl.workbooks.templates import TEMPLATES
 from support import ROOT
 
@@ -76,7 +76,7 @@ def contents(path):
     """Its defined names, and each cell's formula, label or typed number. Dates are left out: they follow the day."""
     with zipfile.ZipFile(path) as source:
         package = Package({part: source.read(part) for part in source.namelist()})
-        found = defined_names(source)
+    found = package.names()
     for sheet, part in package.sheets().items():
         for place, content in CELL.findall(package[part]):
             found[f"{sheet}!{place.decode()}"] = LAST_DIGITS.sub("", DATE.sub("a date", content.decode()))

@@ -229,10 +229,8 @@ def test_a_layout_that_is_wholly_another(tmp_path):
     specimen = stored_record(Package(ExcelFile(tmp_path / "first.xlsx")))
     formulas = own_sheet("=Inputs!B5", "=SUM(Costs!C6:C7)", "=power", "=rent", "=SUM(Costs!C5:C7)", "=Diary!B9")
     old = edited(tmp_path / "first.xlsx", formulas | {"work": work, "rate": "=5+5"}, tmp_path / "old.xlsx")
-    # openpyxl has dropped the record, and without this name it is a file that never had one.
-    file = ExcelFile(old)
-    file.replace("xl/workbook.xml", "workbook_recorded", "unrelated")
-    saved = Saved(file.save(old), "plan", {FORMATS["plan"]: Format(lambda: specimen)})
+    # openpyxl has dropped the record.
+    saved = Saved(old, "plan", {FORMATS["plan"]: Format(lambda: specimen)})
     saved.claim(saved.cell("rate"), "rate")
     new_book = small_book("Sourcing", {"Legal": 7, "Power": 9, "Staff": 3, "Tax": 4}, [])
     carried(saved, new_book).save(tmp_path / "new.xlsx")

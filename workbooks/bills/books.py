@@ -65,7 +65,7 @@ class Rule(NamedTuple):
     outcome: str
 
 
-class Request(NamedTuple):
+class ImportOptions(NamedTuple):
     """The files, and what the user says about them this time."""
 
     paths: Sequence[Path]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from chinchilla_xl.core.errors import InputError
-from chinchilla_xl.workbooks.bills.books import Books, Imported, Request
+from chinchilla_xl.workbooks.bills.books import Books, Imported, ImportOptions
 from chinchilla_xl.workbooks.bills.checks import check_rows
 from chinchilla_xl.workbooks.bills.currencies import convert
 from chinchilla_xl.workbooks.bills.memory import Memory
@@ -17,23 +17,23 @@ from chinchilla_xl.workbooks.bills.sorting import Sorting
 from chinchilla_xl.workbooks.tables.questions import ask
 
 
-def import_bills(request: Request, books: Books) -> Imported:
-    if (units := dict(request.choices.units)).get("amount") == "-1":
+def import_bills(options: ImportOptions, books: Books) -> Imported:
+    if (units := dict(options.choices.units)).get("amount") == "-1":
         # It turns the amounts round, and leaves their unit as it is.
         units["sign"] = units.pop("amount")
-        request = request._replace(choices=request.choices._replace(units=units))
+        options = options._replace(choices=options.choices._replace(units=units))
     memory = Memory(books.answers)
-    owners = memory.owners(request.owners)
-    bills, questions = read_bills(request, books, memory)
+    owners = memory.owners(options.owners)
+    bills, questions = read_bills(options, books, memory)
     if not bills:
         ask(questions)
         raise InputError("The export has no rows under its header.")
     for bill in bills:
         excuse_columns(bill, owners)
-        Sorting(bill, request, memory).apply()
+        Sorting(bill, options, memory).apply()
         give_requests(bill, owners, books.requests)
         if not bill.is_export:
-            check_rows(bill, request.choices)
+            check_rows(bill, options.choices)
     notes = [note for bill in bills for note in bill.notes]
     questions += [question for bill in bills for question in bill.questions]
     charges = pd.concat([bill.charges for bill in bills], ignore_index=True).dropna(subset="month")
@@ -41,11 +41,11 @@ def import_bills(request: Request, books: Books) -> Imported:
 
     # While the order of the dates is open, so is every month.
     if any(each.words[0] == "--dates" for question in questions for each in question.answers):
-        ask([*questions, *convert(charges, books.currency, request.rates)[1]])
-    charges = within_plan(charges, books, request.outside, memory, notes, questions)
+        ask([*questions, *convert(charges, books.currency, options.rates)[1]])
+    charges = within_plan(charges, books, options.outside, memory, notes, questions)
     charges = in_closed_months(charges, books, part_months, notes)
     if len(charges):
-        conversions, missing_rates = convert(charges, books.currency, request.rates)
+        conversions, missing_rates = convert(charges, books.currency, options.rates)
         notes, questions = notes + conversions, questions + missing_rates
 
     covered = [
@@ -56,7 +56,7 @@ def import_bills(request: Request, books: Books) -> Imported:
     trusted = {
         source for bill in bills if questions or (bill.is_ours and bill.title("Source")) for source, *_ in bill.covered
     }
-    posting = Posting(books.journal, entries_of(charges, books), covered, request.clash, named, trusted)
+    posting = Posting(books.journal, entries_of(charges, books), covered, options.clash, named, trusted)
     ask([*questions, *posting.questions()])
     recalled = "; ".join(f"{key}: {value}" for key, value in memory.recalled.items())
     count = int(charges["count"].sum())

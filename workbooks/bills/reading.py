@@ -10,7 +10,7 @@ import pandas as pd
 
 from chinchilla_xl.core.errors import InputError, listed, nearest, quoted
 from chinchilla_xl.workbooks.bills.bill import Bill, title_among, together
-from chinchilla_xl.workbooks.bills.books import Books, Request
+from chinchilla_xl.workbooks.bills.books import Books, ImportOptions
 from chinchilla_xl.workbooks.bills.clouds import CLOUDS, Cloud, cloud_of, letters
 from chinchilla_xl.workbooks.bills.columns import BILLS, months_across
 from chinchilla_xl.workbooks.bills.coverage import part_months, part_months_of_days
@@ -61,15 +61,15 @@ def _opened(path: Path, choices: Choices, memory: Memory) -> Export:
     return Export(path, grid.headers, grid)
 
 
-def _check_headers(request: Request, files: Sequence[Export]) -> None:
+def _check_headers(options: ImportOptions, files: Sequence[Export]) -> None:
     """A slip in an answer must not pass for one."""
-    choices = request.choices
+    choices = options.choices
     titles = [title for file in files for title in file.titles if title]
     titles += [TAGS] if any(cloud_of(file.titles) for file in files) else []
     titles += [HEADING] if any(months_across(file.titles) for file in files) else []
     titles += [SERIES] if any(file.grid for file in files) else []
-    headers = [*choices.columns.values(), *(header for header, _ in choices.where), *request.figures]
-    headers += [rule.header for rule in (*request.rules, *request.owners)]
+    headers = [*choices.columns.values(), *(header for header, _ in choices.where), *options.figures]
+    headers += [rule.header for rule in (*options.rules, *options.owners)]
     for text in (*choices.ignored, *choices.kept):
         name, _, rows = text.rpartition(":")
         if not row_range(rows):
@@ -104,13 +104,13 @@ def _identified(file: Export, cloud: Cloud, choices: Choices, currency: str) -> 
     return with_months(sums, cloud, choices)[0].assign(identity=identity)
 
 
-def _of_one_cloud(parts: list[Part], request: Request, books: Books) -> Bill:
-    settle_overlaps(parts, request.clash)
+def _of_one_cloud(parts: list[Part], options: ImportOptions, books: Books) -> Bill:
+    settle_overlaps(parts, options.clash)
     bill = together([part.bill for part in parts])
     bill.notes.insert(0, how_it_was_read(bill))
     # The parts of one account's export cover a month between them.
     by_account: dict[frozenset[str], list[pd.DataFrame]] = {}
-    for part in parts if not request.complete else ():
+    for part in parts if not options.complete else ():
         by_account.setdefault(frozenset(part.rows.get("account", ())), []).append(
             part.rows[part.rows["billed_late"] == 0]
         )
@@ -119,34 +119,34 @@ def _of_one_cloud(parts: list[Part], request: Request, books: Books) -> Bill:
     return bill
 
 
-def read_bills(request: Request, books: Books, memory: Memory) -> tuple[list[Bill], list[Question]]:
+def read_bills(options: ImportOptions, books: Books, memory: Memory) -> tuple[list[Bill], list[Question]]:
     """Also the questions of files that cannot be read at all until they are answered."""
-    given = _files(request.paths)
-    files = [_opened(path, request.choices, memory) for path in given]
-    _check_headers(request, files)
+    given = _files(options.paths)
+    files = [_opened(path, options.choices, memory) for path in given]
+    _check_headers(options, files)
     plain: dict[str, list[Bill]] = {}
     exports: dict[str, list[Part]] = {}
     questions: list[Question] = []
     for file in files:
         prefix = f"{file.path.name}:" if len(files) > 1 else ""
-        typed, cloud = _about(file, request.choices, prefix), cloud_of(file.titles)
+        typed, cloud = _about(file, options.choices, prefix), cloud_of(file.titles)
         if cloud and not typed.units:
             choices = memory.choices(cloud.name, typed)
-            named = [*request.choices.where, *(rule[:2] for rule in (*request.rules, *memory.rules(cloud.name)))]
+            named = [*options.choices.where, *(rule[:2] for rule in (*options.rules, *memory.rules(cloud.name)))]
             named += [rule[:2] for rule in memory.owners()]
-            named += [(header, "") for header in request.choices.ignored]
+            named += [(header, "") for header in options.choices.ignored]
             bill, rows = export_bill(file, cloud, choices, named, given[file.path].resolve().name, books.currency)
             if len(rows):
-                settle_repeats(str(file.path), bill, rows["repeat"], request.clash)
+                settle_repeats(str(file.path), bill, rows["repeat"], options.clash)
                 again = partial(_identified, file, cloud, choices, books.currency)
                 exports.setdefault(cloud.name, []).append(Part(str(file.path), bill, rows, again))
             continue
         assert file.grid
         layout = memory.layout(title for title in file.titles if title not in (SECTION, *months_across(file.titles)))
-        said = memory.of_columns(layout, file.titles, typed, request.figures)
+        said = memory.of_columns(layout, file.titles, typed, options.figures)
         try:
             bill = plain_bill(
-                file.grid, layout, memory.choices(layout, typed), said, request.month, file.path.name, prefix
+                file.grid, layout, memory.choices(layout, typed), said, options.month, file.path.name, prefix
             )
         except Unanswered as open_questions:
             questions += _naming(open_questions.questions, prefix)
@@ -154,9 +154,9 @@ def read_bills(request: Request, books: Books, memory: Memory) -> tuple[list[Bil
         bill.questions = list(_naming(bill.questions, prefix))
         bill.notes = [f"{prefix} {note}".strip() for note in bill.notes]
         plain.setdefault(layout, []).append(bill)
-    of_clouds = [_of_one_cloud(parts, request, books) for parts in exports.values()]
+    of_clouds = [_of_one_cloud(parts, options, books) for parts in exports.values()]
     others = [*map(together, plain.values())]
-    for bill in others if not request.complete else ():
+    for bill in others if not options.complete else ():
         bill.part_months = part_months_of_days(bill.charges["day"], books.start_date)
     return [*of_clouds, *others], questions
 

@@ -12,7 +12,7 @@ from chinchilla_xl.core.close.entries import JOURNAL_LINES
 from chinchilla_xl.core.errors import InputError, listed, quoted
 from chinchilla_xl.workbooks.bills.asking import as_shown, column_question, largest_first, value_question
 from chinchilla_xl.workbooks.bills.bill import Bill, in_money
-from chinchilla_xl.workbooks.bills.books import COST_LINES, CREDIT, OTHERS, SKIP, TAKE, Request, Rule
+from chinchilla_xl.workbooks.bills.books import COST_LINES, CREDIT, OTHERS, SKIP, TAKE, ImportOptions, Rule
 from chinchilla_xl.workbooks.bills.memory import IGNORE, ONLY, Memory
 from chinchilla_xl.workbooks.bills.units import as_credits
 from chinchilla_xl.workbooks.tables.filters import is_wanted
@@ -32,13 +32,13 @@ def _for_bill(bill: Bill, rules: Iterable[Rule]) -> list[Rule]:
 
 
 class Sorting:
-    def __init__(self, bill: Bill, request: Request, memory: Memory) -> None:
+    def __init__(self, bill: Bill, options: ImportOptions, memory: Memory) -> None:
         """Takes in what is typed this time, on top of what is remembered."""
-        self.bill, self.memory, self.use = bill, memory, request.use
-        where = _for_bill(bill, (Rule(header, value, ONLY) for header, value in request.choices.where))
-        typed, earlier = _for_bill(bill, request.rules), memory.rules(bill.layout)
+        self.bill, self.memory, self.use = bill, memory, options.use
+        where = _for_bill(bill, (Rule(header, value, ONLY) for header, value in options.choices.where))
+        typed, earlier = _for_bill(bill, options.rules), memory.rules(bill.layout)
         self.filtered = {rule.header for rule in where}
-        restated = self.filtered | {title for title in bill.labels.columns if request.choices.ignores(title)}
+        restated = self.filtered | {title for title in bill.labels.columns if options.choices.ignores(title)}
         # The columns whose every value the user has just seen and answered for.
         known = {rule.header for rule in _for_bill(bill, earlier)}
         self.answered = restated | ({rule.header for rule in typed} - known)
@@ -48,17 +48,17 @@ class Sorting:
         for rule in (*where, *typed):
             memory.reconsider(bill.layout, rule.header)
             memory.learn(bill.layout, rule)
-        said = memory.of_columns(bill.layout, list(bill.labels.columns), request.choices, {})
+        said = memory.of_columns(bill.layout, list(bill.labels.columns), options.choices, {})
         bill.ignored = [title for title in said if said[title] == IGNORE]
         rules = [rule for rule in _for_bill(bill, memory.rules(bill.layout)) if rule.header not in bill.ignored]
-        if request.use and not request.rules:
+        if options.use and not options.rules:
             rules = [rule._replace(outcome=TAKE) if rule.outcome in COST_LINES else rule for rule in rules]
         self.rules = sorted(rules, key=lambda rule: (rule.value == OTHERS, rule not in typed))
         self.titles = list(dict.fromkeys(rule.header for rule in self.rules))
         for rule in self.rules:
             if rule not in (*where, *typed) and (rule.outcome == ONLY or self._rows(rule).any()):
                 memory.tell_rule(bill.layout, rule)
-        for header in {header for header, _ in request.choices.where if not bill.title(header)}:
+        for header in {header for header, _ in options.choices.where if not bill.title(header)}:
             sources = listed(bill.charges["source"].unique()) if len(bill.charges) else "A file"
             bill.notes.append(f"{sources} has no column {header}, so --where leaves none of it out.")
 

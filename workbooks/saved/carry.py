@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from datetime import date
 from functools import cache
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +13,6 @@ from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.files import whole_file
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.layout.grid import constant_xml
 from chinchilla_xl.workbooks.layout.record import store_record
 from chinchilla_xl.workbooks.parts import (
     MAIN,
@@ -31,30 +28,28 @@ from chinchilla_xl.workbooks.parts import (
     without_rows,
 )
 from chinchilla_xl.workbooks.saved import attachments, settings
+from chinchilla_xl.workbooks.saved.added_sheets import NOTES_WIDTHS, blank_sheet, old_shapes, write_notes
 from chinchilla_xl.workbooks.saved.cells import FORMULA, Cell, read_cells
 from chinchilla_xl.workbooks.saved.figures import Figures, Place
-from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Spot, prefix, references_in
+from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Spot, free_title, prefix, references_in, sole_reference
 from chinchilla_xl.workbooks.saved.migration import NewBook
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.places import NOTES, Places
 from chinchilla_xl.workbooks.saved.references import References
-from chinchilla_xl.workbooks.saved.sheets import SheetCarrier, blocks_of, drop_stored_value, formulas_in, put
+from chinchilla_xl.workbooks.saved.sheets import (
+    SheetCarrier,
+    blocks_of,
+    drop_stored_value,
+    follow_rules,
+    formulas_in,
+)
 from chinchilla_xl.workbooks.saved.styles import merge_styles
 from chinchilla_xl.workbooks.saved.survey import Page, as_written
 
 _SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
-_EMPTY_SHEET = f'<worksheet xmlns="{MAIN[1:-1]}"><sheetData/></worksheet>'
 _STYLE_NUMBER = re.compile(rb'(<c r="\w++" s=")(\d++)')
 # Whole tags, enough at a time to be quick and few enough to need little memory.
 _SOME_TAGS = re.compile(rb".{1,500000}(?<=>)", re.DOTALL)
-_OLD_SHAPE = _EMPTY_SHEET.replace(
-    "<sheetData/>", '<sheetFormatPr defaultColWidth="16" defaultRowHeight="15"/><sheetData/>'
-)
-_NOTES_SHEET = _EMPTY_SHEET.replace(
-    "<sheetData/>",
-    '<cols><col min="1" max="1" width="34" customWidth="1"/><col min="2" max="2" width="60" customWidth="1"/></cols>'
-    "<sheetData/>",
-)
 
 
 class Rebuilt(NamedTuple):
@@ -81,8 +76,9 @@ def carried(saved: Saved, book: Book) -> Rebuilt:
 
 def _named_cell(text: str, sheets: Mapping[str, str]) -> Place | None:
     """`sheets` has our name for each title."""
-    found = [each for each in references_in(text) if each.text == text and each.area and each.sheet in sheets]
-    return next((Place(sheets[each.sheet], *Area.of(each.area)[:2]) for each in found if ":" not in each.area), None)
+    found = sole_reference(text)
+    is_cell = found and found.area and ":" not in found.area and found.sheet in sheets
+    return Place(sheets[found.sheet], *Area.of(found.area)[:2]) if found and is_cell else None
 
 
 class _Carrier:
@@ -109,10 +105,8 @@ class _Carrier:
     def _titles(self) -> dict[str, str]:
         """A sheet keeps the title that it has. A new one gives way to one of the user's."""
         titles = {name: page.title for name, page in self.saved.pages.items()} | {NOTES: NOTES}
-        taken = {title.lower() for title in self.saved.parts}
         for name in [name for name in self.new if name not in titles]:
-            free = (f"{name} ({number})" if number > 1 else name for number in count(1))
-            titles[name] = next(title for title in free if title.lower() not in taken)
+            titles[name] = free_title(name, self.saved.parts)
             if titles[name] != name:
                 self.saved.remarks.append(f"Our sheet {name} is called {titles[name]}, because you have a {name}.")
             elif name in self.saved.survey.record.sheets:
@@ -152,8 +146,8 @@ class _Carrier:
         saved, package, references = self.saved, self.package, self.references
         settings.use_dates_from_1900(saved)
         sheets = self._restyled_sheets()
-        sheets |= {name: parsed(_EMPTY_SHEET) for name in saved.pages if name not in sheets}
-        sheets[NOTES] = package.xml(self.theirs[NOTES]) if NOTES in self.theirs else parsed(_NOTES_SHEET)
+        sheets |= {name: parsed(blank_sheet()) for name in saved.pages if name not in sheets}
+        sheets[NOTES] = package.xml(self.theirs[NOTES]) if NOTES in self.theirs else parsed(blank_sheet(NOTES_WIDTHS))
         used = (page for page in saved.pages.values() if not page.is_bare)
         carriers = [SheetCarrier(page, package.xml(page.part), sheets, references) for page in used]
         for carrier in carriers:
@@ -172,8 +166,10 @@ class _Carrier:
             # An old value under a live formula would pass for the new one, wherever nothing calculates.
             for cell in formulas:
                 drop_stored_value(cell)
-        self._write_notes(sheets[NOTES])
-        self._install(sheets | self._old_shapes())
+        write_notes(sheets[NOTES], references, *(int(self._styles[look]) for look in self._note_looks))
+        shapes = old_shapes(references)
+        self.titles |= {title: title for title in shapes}
+        self._install(sheets | shapes)
         self._write_names(names)
         settings.ready_for_calculation(saved)
         store_record(package, self.record)
@@ -239,11 +235,8 @@ class _Carrier:
                 element.attrib.clear()
             if is_parted or spot in changed:
                 element.text = texts[spot]
-        for rule in (each for part in sheet if part.tag != f"{MAIN}sheetData" for each in formulas_in(part)):
-            rule.text = references.followed(rule.text, f"A rule or a sparkline on {title}")
-        for link in sheet.iterfind(f"{MAIN}hyperlinks/*[@location]"):
-            if not link.get(RELATION_ID):
-                link.set("location", references.followed(link.get("location"), f"A link on {title}"))
+        for setting in (each for each in sheet if each.tag != f"{MAIN}sheetData"):
+            follow_rules(references, setting, title)
         known = {name.lower() for name in self.saved.names} | self._table_names(title)
         used = (each for cell in formulas.values() for each in references_in(cell.formula or ""))
         return list(_calculated(cells)) if any(each.sheet or each.name.lower() in known for each in used) else []
@@ -266,41 +259,6 @@ class _Carrier:
                         f"A pivot table reads {old}, which is no longer one range: change its source."
                     )
 
-    def _write_notes(self, sheet: Element) -> None:
-        def write(spot: Spot, value: object, look: int = self._note_looks[1]) -> None:
-            text = f"{value:%Y-%m-%d}" if isinstance(value, date) else value if isinstance(value, float) else str(value)
-            xml = constant_xml(int(self._styles[look]), text)
-            put(sheet, spot, parsed(f'<row xmlns="{MAIN[1:-1]}">{xml}</row>')[0])
-
-        for (name, row), at in self.places.note_rows.items():
-            write((at, 1), f"{self.titles[name]}, row {row}")
-        first = max((int(row.get("r")) for row in sheet.iter(f"{MAIN}row")), default=1) + 1
-        for at, (where, held) in enumerate(dict.fromkeys(self.saved.notes), first):
-            write((at, 1), where)
-            write((at, 2), held)
-        if self.places.note_rows or self.saved.notes:
-            self.saved.remarks.append(f"What has no place in the new sheets is on the sheet {NOTES}.")
-            for column, title in enumerate(() if NOTES in self.theirs else ("Where it was", "What it held"), 1):
-                write((1, column), title, self._note_looks[0])
-
-    def _old_shapes(self) -> dict[str, Element]:
-        """The sheets that keep an old one's shape for the user's ranges. They are the user's own from here on."""
-        restating, sheets = self.references.restating, {}
-        for name, cells in restating.sheets.items():
-            title, old = restating.titles[name], self.saved.pages[name].cells
-            sheet = sheets[title] = parsed(_OLD_SHAPE)
-            self.titles[title] = title
-            for spot, (formula, value) in sorted(cells.items()):
-                xml = constant_xml(old[spot].style if spot in old else 0, None if formula else value)
-                cell = parsed(f'<row xmlns="{MAIN[1:-1]}">{xml}</row>')[0]
-                if formula:
-                    added(cell, "f").text = self.references.retitled(formula)
-                put(sheet, spot, cell)
-            self.saved.remarks.append(
-                f"Your ranges on {name} now read the sheet {title}, which is live, in its old shape."
-            )
-        return sheets
-
     def _install(self, sheets: Mapping[str, Element]) -> None:
         """Each sheet's XML goes into its part. One that we no longer write stays only for what the user put on it."""
         package, saved = self.package, self.saved
@@ -316,9 +274,7 @@ class _Carrier:
                     package.drop(WORKBOOK, tabs.pop(title).get(RELATION_ID))
                 continue
             if not part:
-                relation = package.add(
-                    WORKBOOK, "worksheet", "xl/worksheets/sheet{}.xml", _SHEET_TYPE, _EMPTY_SHEET.encode()
-                )
+                relation = package.add(WORKBOOK, "worksheet", "xl/worksheets/sheet{}.xml", _SHEET_TYPE, blank_sheet())
                 number = max(int(tab.get("sheetId")) for tab in listed) + 1
                 part, tabs[title] = relation.part, added(listed, "sheet", name=title, sheetId=str(number))
                 tabs[title].set(RELATION_ID, relation.id)

@@ -92,9 +92,9 @@ def note_edited_constants(values: Values) -> None:
             saved.losses.append(f"The constant {name} was {value}, and goes back to this release's.")
 
 
-def read_catalogue(values: Values) -> Catalogue:
+def read_catalogue(values: Values, after_laws: str = "Doubts") -> Catalogue:
     note_edited_constants(values)
-    return Catalogue(chips_of(chip_records(values)), laws_of(values, "Doubts"))
+    return Catalogue(chips_of(chip_records(values)), laws_of(values, after_laws))
 
 
 def chip_in(catalogue: Catalogue, typed: Any) -> Any:

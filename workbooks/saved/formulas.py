@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import chain, count, product
 from typing import NamedTuple
 
 from openpyxl.utils import column_index_from_string, get_column_letter
@@ -44,6 +44,12 @@ def address_of(spot: Spot) -> str:
 def prefix(title: str) -> str:
     """What goes before an address on that sheet."""
     return f"{title}!" if _PLAIN_TITLE.fullmatch(title) else "'{}'!".format(title.replace("'", "''"))
+
+
+def free_title(wanted: str, taken: Iterable[str]) -> str:
+    """With a number after it, if it needs one."""
+    titles, known = chain([wanted], (f"{wanted} ({number})" for number in count(2))), set(map(str.lower, taken))
+    return next(title for title in titles if title.lower() not in known)
 
 
 class Area(NamedTuple):
@@ -115,6 +121,11 @@ def rewritten(formula: str, replacement: Callable[[Reference], str]) -> str:
 def references_in(formula: str) -> list[Reference]:
     tokens = (token for token in _TOKEN.finditer(formula) if token["area"] or token["name"])
     return [Reference(token[0], _sheet_of(token), token["area"] or "", token["name"] or "", "") for token in tokens]
+
+
+def sole_reference(formula: str) -> Reference | None:
+    """If the formula is nothing else."""
+    return next((each for each in references_in(formula) if each.text == formula), None)
 
 
 @lru_cache(_REMEMBERED)

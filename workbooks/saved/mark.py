@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from xml.etree.ElementTree import fromstring
 
 from openpyxl.workbook.defined_name import DefinedName
 
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.version import VERSION
 from chinchilla_xl.workbooks.layout.document import Document
-from chinchilla_xl.workbooks.package import as_workbook, check_unpacked, open_zip
+from chinchilla_xl.workbooks.package import as_workbook, check_unpacked, open_zip, package_of
+from chinchilla_xl.workbooks.parts import WORKBOOK
 
 # A workbook with no mark is format 1.
 FORMATS = {"split": 1, "plan": 3, "portfolio": 3, "explorer": 1, "functions": 1}
@@ -46,11 +45,6 @@ def identify(names: Mapping[str, str]) -> tuple[str, int]:
     return next((kind for kind, signs in _FORMAT_1_SIGNS.items() if signs <= names.keys()), ""), 1
 
 
-def defined_names(package: zipfile.ZipFile) -> dict[str, str]:
-    elements = fromstring(package.read("xl/workbook.xml")).iterfind(".//{*}definedName")
-    return {each.attrib["name"]: each.text or "" for each in elements if "localSheetId" not in each.attrib}
-
-
 def kind_of(path: Path) -> str:
     """Empty for any file that is not one of our workbooks."""
     if path.suffix.lower() not in (".xlsx", ".xlsm"):
@@ -58,7 +52,7 @@ def kind_of(path: Path) -> str:
     try:
         with as_workbook(path):
             file = open_zip(path)
-            check_unpacked(path, file.getinfo("xl/workbook.xml").file_size)
-            return identify(defined_names(file))[0]
+            check_unpacked(path, file.getinfo(WORKBOOK).file_size)
+            return identify(package_of(file, [WORKBOOK]).names())[0]
     except InputError:
         return ""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +12,8 @@ from openpyxl.cell import Cell
 from chinchilla_xl.core.errors import InputError, listed
 from chinchilla_xl.workbooks.layout.record import Record, stored_record
 from chinchilla_xl.workbooks.package import as_workbook, open_package, package_of
-from chinchilla_xl.workbooks.saved.formulas import Area, Spot, address_of, references_in
-from chinchilla_xl.workbooks.saved.mark import FORMATS, RECORDED, identify
+from chinchilla_xl.workbooks.saved.formulas import Area, Spot, address_of, references_in, sole_reference
+from chinchilla_xl.workbooks.saved.mark import FORMATS, identify
 from chinchilla_xl.workbooks.saved.migration import Format
 from chinchilla_xl.workbooks.saved.survey import HEADER, INPUT, Own, Page, Survey
 from chinchilla_xl.workbooks.saved.thinning import thinned
@@ -22,7 +21,6 @@ from chinchilla_xl.workbooks.saved.typed import TypedCells
 from chinchilla_xl.workbooks.templates import TEMPLATES
 
 _SIGNS = {"plan": {"Inputs", "Plan", "Actuals"}, "portfolio": {"Inputs", "Projects", "Results"}}
-_REFERENCE = re.compile(r"(?:(?:'(?P<quoted>.+)'|(?P<plain>[^'!]+))!)?(?P<place>[A-Z]{1,3}\d+(?::[A-Z]{1,3}\d+)?)")
 _MOST_CELLS, _MOST_LISTED = 100_000, 10
 
 
@@ -86,8 +84,8 @@ class Saved:
         return number
 
     def _specimen(self, kind: str) -> Record:
-        """If it had a record and lost it, the likeliest thing is what we write today."""
-        if self.form.specimen and (self.is_upgrade or RECORDED not in self.names):
+        """Today's format has none that is shipped, because its template can still write one."""
+        if self.form.specimen:
             return self.form.specimen()
         book = TEMPLATES[kind].build()
         return book.record(book.package())
@@ -141,22 +139,21 @@ class Saved:
     def _targets(self) -> dict[str, str]:
         return {name.lower(): target for name, target in self.names.items()}
 
-    def locate(self, reference: str, home: str = "") -> tuple[str, str] | None:
-        """The sheet and the range of a name or an address."""
-        found = _REFERENCE.fullmatch(self._targets.get(reference.lower(), reference).replace("$", ""))
-        sheet = found and ((found["quoted"] or "").replace("''", "'") or found["plain"] or home)
-        return (sheet, found["place"]) if found and sheet in self.parts else None
+    def locate(self, reference: str, home: str = "") -> tuple[str, Area] | None:
+        """The title and the range that a name or an address leads to."""
+        found = sole_reference(self._targets.get(reference.lower(), reference))
+        title = found.sheet or home if found and found.area else ""
+        return (title, Area.of(found.area)) if found and title in self.parts else None
 
     def rows(self, reference: str, home: str = "", in_use: bool = False) -> list[tuple[Cell, ...]]:
         """Empty if it leads nowhere. With `in_use`, without those below the sheet's last cell."""
         if not (place := self.locate(reference, home)):
             return []
-        top, left, bottom, right = Area.of(place[1])
+        title, (top, left, bottom, right) = place
         if in_use:
-            bottom = max(top, min(bottom, max((row for row, _ in self.survey.cells_of(place[0])), default=0)))
-        if (right - left + 1) * (bottom - top + 1) > _MOST_CELLS:
-            return []
-        return self._rows_in(place[0], Area(top, left, bottom, right))
+            bottom = max(top, min(bottom, max((row for row, _ in self.survey.cells_of(title)), default=0)))
+        is_too_large = (right - left + 1) * (bottom - top + 1) > _MOST_CELLS
+        return [] if is_too_large else self._rows_in(title, Area(top, left, bottom, right))
 
     def require(self, names: Collection[str]) -> None:
         if gone := [name for name in names if not self.locate(name)]:

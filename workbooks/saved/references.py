@@ -8,7 +8,16 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 from chinchilla_xl.workbooks.saved.figures import Place
-from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Reference, Spot, prefix, references_in, rewritten
+from chinchilla_xl.workbooks.saved.formulas import (
+    BROKEN,
+    Area,
+    Reference,
+    Spot,
+    prefix,
+    references_in,
+    rewritten,
+    sole_reference,
+)
 from chinchilla_xl.workbooks.saved.migration import GONE, NewBook, OldRange, Restated
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.places import Places
@@ -114,8 +123,7 @@ class References:
         moved = None if is_theirs else self.saved.form.moved(old, self.new)
         if moved not in (None, BROKEN):
             self.is_stale = True
-            is_reference = [each.text for each in references_in(moved)] == [moved]
-            return self.retitled(moved if is_reference else f"({moved})")
+            return self.retitled(moved if sole_reference(moved) else f"({moved})")
         cells = {} if moved else self.restating.area(sheet, area)
         if cells and GONE not in cells.values():
             return self._restated(reference, sheet, cells, where, in_cell)
@@ -149,7 +157,7 @@ class References:
             was, is_now = (f"{sum(each.values()):.10g}" for each in (before, now))
             self.saved.remarks.append(f"{where} reads the old {what} went from {was} to {is_now}.")
         formula = next(iter(cells.values())).formula if ":" not in reference.area else ""
-        if [each.text for each in references_in(formula)] == [formula]:
+        if sole_reference(formula):
             return self.retitled(formula)
         if formula and in_cell:
             # An empty cell counted as 0, and empty text would not.

@@ -7,10 +7,9 @@ shape, where each of its cells is such a formula.
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from itertools import count
 
 from chinchilla_xl.workbooks.saved.figures import Place
-from chinchilla_xl.workbooks.saved.formulas import Area, Spot, address_of, prefix
+from chinchilla_xl.workbooks.saved.formulas import Area, Spot, address_of, free_title, prefix
 from chinchilla_xl.workbooks.saved.migration import EMPTY, GONE, NewBook, Restated
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.places import Places
@@ -57,9 +56,7 @@ class Restating:
 
     def keep(self, sheet: str, cells: Mapping[Spot, Restated], taken: Collection[str]) -> str:
         """With the labels of their rows and columns. Returns the title of the sheet that holds them."""
-        if sheet not in self.titles:
-            titles = (f"Old {sheet}" + f" ({number})" * (number > 1) for number in count(1))
-            self.titles[sheet] = next(title for title in titles if title.lower() not in map(str.lower, taken))
+        self.titles.setdefault(sheet, free_title(f"Old {sheet}", taken))
         layout, kept = self.places.figures.old[sheet], self.sheets.setdefault(sheet, {})
         for row, column in [spot for spot, restated in cells.items() if restated != EMPTY]:
             for spot in ((row, layout.our_columns[0]), (layout.header_of(row), column)):

@@ -40,6 +40,15 @@ def formulas_in(element: Element) -> list[Element]:
     return [each for each in element.iter(*(f"{{*}}{tag}" for tag in FORMULA_TAGS)) if each.text]
 
 
+def follow_rules(references: References, element: Element, title: str, home: str = "") -> None:
+    """The formulas and the links in one of a sheet's settings."""
+    for formula in formulas_in(element):
+        formula.text = references.followed(formula.text, f"A rule or a sparkline on {title}", home)
+    for link in element.iterfind("{*}hyperlink[@location]"):
+        if not link.get(RELATION_ID):
+            link.set("location", references.followed(link.get("location"), f"A link on {title}", home))
+
+
 def _rule_key(rule: Element) -> str:
     return next((shape_of(each.text) for each in formulas_in(rule)), "")
 
@@ -151,7 +160,7 @@ class SheetCarrier:
             tag, had_members = tag_of(element), len(element)
             if tag in _LISTS and not had_members:
                 continue
-            self.follow(element, f"on {self.page.title}")
+            self._follow(element)
             if element.getparent() is None:
                 continue
             for rule in element.iterfind(".//{*}cfRule[@priority]"):
@@ -193,7 +202,7 @@ class SheetCarrier:
             self.references.saved.package.drop(self.page.part, relation_id)
         remove(element)
 
-    def follow(self, element: Element, where: str) -> None:
+    def _follow(self, element: Element) -> None:
         """Every range and formula in it. A part of it whose range is gone is listed, and left out."""
         for each in list(element.iter("{*}*")):
             attribute = next((name for name in ("sqref", "ref", "r") if each.get(name)), None)
@@ -204,17 +213,13 @@ class SheetCarrier:
             areas = [self.area(area) for area in text.split()]
             if not all(areas):
                 what = _IN_WORDS.get(tag_of(owner), tag_of(owner))
-                self.losses.append(f"The {what} at {text} {where}{self._address_of(owner)}.")
+                self.losses.append(f"The {what} at {text} on {self.page.title}{self._address_of(owner)}.")
                 self._discard(owner)
             elif is_range:
                 each.text = " ".join(filter(None, areas))
             else:
                 each.set(attribute, " ".join(filter(None, areas)))
-        for formula in formulas_in(element):
-            formula.text = self.references.followed(formula.text, f"A rule {where}", self.page.name)
-        for link in element.iterfind("{*}hyperlink[@location]"):
-            if not link.get(RELATION_ID):
-                link.set("location", self.references.followed(link.get("location"), f"A link {where}", self.page.name))
+        follow_rules(self.references, element, self.page.title, self.page.name)
 
     def _address_of(self, link: Element) -> str:
         target = link.get(RELATION_ID) and self.references.saved.package.address(self.page.part, link.get(RELATION_ID))

@@ -13,13 +13,12 @@ from chinchilla_xl.core.plans.one import Plan
 from chinchilla_xl.core.plans.split import DAYS, SPLIT_INPUTS
 from chinchilla_xl.core.tracing.dates import calendar_date
 from chinchilla_xl.workbooks.layout.book import Book
-from chinchilla_xl.workbooks.saved.catalogue import chip_records, chips_of, laws_of, note_edited_constants
+from chinchilla_xl.workbooks.saved.catalogue import read_catalogue
 from chinchilla_xl.workbooks.saved.formulas import address_of
 from chinchilla_xl.workbooks.saved.inputs import with_catalogue
 from chinchilla_xl.workbooks.saved.migration import Format
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.values import Values
-from chinchilla_xl.workbooks.templates.common.reference import Catalogue
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 
 
@@ -31,8 +30,7 @@ class SavedSplit:
         values = Values(saved)
         saved.require(SPLIT_INPUTS)
         with about(str(path)):
-            note_edited_constants(values)
-            self.catalogue = Catalogue(chips_of(chip_records(values)), laws_of(values, "Constants"))
+            self.catalogue = read_catalogue(values, after_laws="Constants")
             self._typed = {name: values.of(saved.claim(saved.cell(name))) for name in SPLIT_INPUTS}
         saved.note_edits()
         ours = {page.title: page for page in saved.pages.values()}

@@ -18,6 +18,7 @@ from openpyxl.formula.tokenizer import Token
 
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.tracing.dates import serial
+from chinchilla_xl.workbooks.saved.formulas import references_in
 from chinchilla_xl.workbooks.saved.opened import Saved, address, formula_of
 
 # From the loosest to the tightest. In Excel, all of them group from the left.
@@ -35,19 +36,11 @@ _FUNCTIONS: dict[str, Callable[[list[float]], float]] = {
 }
 
 
-def tokens_of(formula: str) -> list[Token]:
-    return list(Tokenizer(f"={formula}").items)
-
-
-def is_reference(token: Token) -> bool:
-    return (token.type, token.subtype) == (Token.OPERAND, Token.RANGE)
-
-
 class _Arithmetic:
     """It raises ValueError or the like for anything more."""
 
     def __init__(self, formula: str, look_up: Callable[[str], list[Any]]) -> None:
-        self.left = [token for token in reversed(tokens_of(formula)) if token.type != Token.WSPACE]
+        self.left = [token for token in reversed(Tokenizer(f"={formula}").items) if token.type != Token.WSPACE]
         self.look_up = look_up
 
     def _takes(self, *texts: str) -> str:
@@ -80,7 +73,7 @@ class _Arithmetic:
             if not self._takes(")"):
                 raise ValueError
             return [_FUNCTIONS[token.value.upper()](arguments)]
-        if is_reference(token):
+        if token.subtype == Token.RANGE:
             held = [serial(value) if isinstance(value, date) else value for value in self.look_up(token.value)]
             return [value + 0.0 for value in held if value is not None]
         return [float(token.value)]
@@ -129,8 +122,8 @@ class Values:
 
     def reached_from(self, cell: Cell, seen: set[str]) -> Iterator[str]:
         """The addresses on which its formula depends."""
-        for token in filter(is_reference, tokens_of(formula_of(cell) or "0")):
-            for each in (each for row in self.saved.rows(token.value, cell.parent.title) for each in row):
+        for reference in references_in(formula_of(cell)):
+            for each in (each for row in self.saved.rows(reference.text, cell.parent.title) for each in row):
                 if (at := address(each)) not in seen:
                     seen.add(at)
                     yield at

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchilla_xl.core.errors import InputError, nearest, quoted
-from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.inputs.cells import all_text, blanks
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.inputs.parsing import TYPED, Notation, tidy
@@ -44,7 +43,7 @@ def _check_choices(titles: list[str], table: Table) -> None:
 
 def _stated_unit(name: str, table: Table) -> Notation:
     text = table.choices.units[name]
-    if text == "-1" and name in ("priority", *table.schema.amounts) and name not in PLAN_INPUTS:
+    if (name, text) == ("priority", "-1"):
         return Notation(factor=-1.0, per="all")
     if name.endswith("price") and (several := re.fullmatch(r"per ([1-9]\d*) (gpu|chip)s?", tidy(text))):
         return Notation(factor=1 / int(several[1]), per="gpu")

@@ -144,17 +144,8 @@ def read_runs_file(path: Path, choices: Choices) -> tuple[Runs, Table]:
     table = read_table(path, RUNS, choices).part(slice(None))
     needs = {"params": {"params"}, "tokens": {"tokens", "flops"}, "loss": {"loss", "perplexity"}}
     if missing := [name for name, columns in needs.items() if not columns & table.cells.keys()]:
-        raise InputError(
-            " ".join(
-                [
-                    (
-                        f"{path} has no column for {listed(missing, 'nor')}:"
-                        f" name it with {option('column', missing[0], 'HEADER')}."
-                    ),
-                    *table.notes,
-                ]
-            )
-        )
+        advice = f"name it with {option('column', missing[0], 'HEADER')}."
+        raise InputError(" ".join([f"{path} has no column for {listed(missing, 'nor')}: {advice}", *table.notes]))
     table.questions += _dataset_questions(table)
     measure = "loss" if "loss" in table.cells else "perplexity"
     failed = matching(table.cells[measure], lambda cell: _FAILED.fullmatch(tidy(as_text(cell))), object)

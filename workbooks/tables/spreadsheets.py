@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import io
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -16,11 +15,19 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
-from openpyxl.utils import coordinate_to_tuple
+from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from chinchilla_xl.core.inputs.reading import Unreadable
 from chinchilla_xl.workbooks.openpyxl_private import fonts_of, part_of
-from chinchilla_xl.workbooks.package import load_read_only, mended, open_package, read_file, without_empty_cells
+from chinchilla_xl.workbooks.package import (
+    load_read_only,
+    mended,
+    open_package,
+    package_of,
+    read_file,
+    without_empty_cells,
+)
+from chinchilla_xl.workbooks.parts import Package
 from chinchilla_xl.workbooks.tables.formats import Merged, Shown, as_shown, look, with_look
 from chinchilla_xl.workbooks.tables.sources import HEAD, MOST_COLUMNS, MOST_ROWS, Rows, Source, check_length
 
@@ -73,6 +80,7 @@ def xlsx(path: Path) -> list[Source]:
         return xml
 
     copy = mended(package, survey)
+    outline = package_of(package, [part for part in package.namelist() if re.search(r"\.rels$|tables/", part)])
     values = load_read_only(copy, values=True)
     formulas = load_read_only(io.BytesIO(copy.getvalue()), values=False) if has_formulas else None
 
@@ -105,20 +113,16 @@ def xlsx(path: Path) -> list[Source]:
             partial(rows, sheet),
             sheet.sheet_state != "visible",
             hidden_rows=hidden.get(part_of(sheet), ()),
-            tables=_excel_tables(package, part_of(sheet)),
+            tables=_excel_tables(outline, part_of(sheet)),
             struck=struck[sheet.title],
         )
         for sheet in values.worksheets
     ]
 
 
-def _excel_tables(package: zipfile.ZipFile, part: str) -> dict[int, int]:
-    relations = "/_rels/".join(part.rsplit("/", 1)) + ".rels"
-    names = re.findall(rb'tables/([^"/]+)"', package.read(relations)) if relations in package.namelist() else []
-    extents = (
-        re.search(rb' ref="[A-Z]+(\d+):[A-Z]+(\d+)"', package.read(f"xl/tables/{name.decode()}")) for name in names
-    )
-    return {int(extent[1]): int(extent[2]) for extent in extents if extent}
+def _excel_tables(outline: Package, part: str) -> dict[int, int]:
+    extents = (range_boundaries(outline.xml(table).get("ref")) for table in outline.related(part, "table"))
+    return {top: bottom for _, top, _, bottom in extents if top and bottom}
 
 
 def xls(path: Path) -> list[Source]:

@@ -7,7 +7,6 @@ from chinchilla_xl.core.inputs.assumptions import RISK, grouped
 from chinchilla_xl.workbooks.saved.catalogue import read_catalogue
 from chinchilla_xl.workbooks.saved.format_2 import figures
 from chinchilla_xl.workbooks.saved.format_2.plan import read_plan, why_it_moved
-from chinchilla_xl.workbooks.saved.mark import RECORDED
 from chinchilla_xl.workbooks.saved.migration import Format, NewBook, OldRange, shipped
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
@@ -20,7 +19,7 @@ _CHIP, _FIRST_FACTOR = "MI355X", 2.3
 def _corrected_catalogue(values: Values) -> Catalogue:
     catalogue = read_catalogue(values)
     chip = catalogue.chips[_CHIP]
-    if RECORDED in values.saved.names or chip.serve_factor != _FIRST_FACTOR:
+    if chip.serve_factor != _FIRST_FACTOR:
         return catalogue
     return catalogue._replace(chips={**catalogue.chips, _CHIP: chip._replace(serve_factor=CHIPS[_CHIP].serve_factor)})
 
