@@ -66,7 +66,12 @@ def test_a_constant_that_a_release_has_changed_is_no_edit(command, split, monkey
 def test_a_migration_says_what_an_old_range_now_is(command, split, tmp_path, monkeypatch):
     def moved(old, new):
         if old.sheet == "Projects" and old.function == "SUM":
-            return f"SUMIFS({new.column('project_table', 'Asked')},{new.column('project_table', 'Priority')},1)"
+            sheet, area = new.area("project_table")
+            places = {line.label: at for at, line in new.layouts[sheet].columns(area.top).items()}
+            asked, priority = (
+                area._replace(left=places[title], right=places[title]) for title in ("Asked", "Priority")
+            )
+            return f"SUMIFS({sheet}!{asked.text()},{sheet}!{priority.text()},1)"
         row, column = old.layout.labels(old.area[:2])
         return new.cell("Results", row, "Asked") if column == "Cut" else "#REF!" if column == "Priority" else None
 
