@@ -121,7 +121,7 @@ def _of_requests(found: Split, cluster: Value) -> list[Alert]:
         alert(
             "Cheaper approach",
             found.asks.saving > 0,
-            "{} would cost {} less over its life. Quality is not compared.",
+            "{} would cost {} less, at present value. Quality is not compared.",
             Figure(cheapest, Unit.TEXT),
             Figure(found.asks.saving, Unit.MONEY),
         ),

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.decision.approaches import APPROACH_LABELS
+from chinchilla_xl.core.decision.approaches import APPROACH_LABELS, first_of
+from chinchilla_xl.core.decision.comparison import ranked
 from chinchilla_xl.core.finance.totals import budget_cash
 from chinchilla_xl.core.inputs.assumptions import ADAPT, API, TRAIN
 from chinchilla_xl.core.inputs.defaults import after_contingency
-from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.plans.row_rules import cluster_for
-from chinchilla_xl.core.portfolios.costing import added_up_to, project_of, trained
+from chinchilla_xl.core.portfolios.costing import periods_of, present_value, project_of, timeline_from, trained
 from chinchilla_xl.core.portfolios.inputs import AMOUNT
-from chinchilla_xl.core.portfolios.requests import Requests
-from chinchilla_xl.core.tracing.cases import HALF_CENT, smallest
+from chinchilla_xl.core.portfolios.requests import Requests, can_hold
+from chinchilla_xl.core.tracing.cases import largest, smallest, to_cents
 from chinchilla_xl.core.tracing.formula import Value, choose, otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -33,7 +33,7 @@ class Asks(NamedTuple):
     # The cluster, and the model that it would train. That is NaN if there is none.
     gpus: Any
     design: Design
-    # The approach that costs least over the whole life, or NaN if it has only one; and what that saves, or 0.
+    # The approach that costs least at present value, or NaN if it has only one; and what that saves, or 0.
     cheapest: Any
     saving: Any
 
@@ -55,29 +55,33 @@ def asks(requests: Requests, origin: Value) -> Asks:
     with section("Each request's cluster", in_use):
         gpus = cluster_for(a, Design(a.approved_params, a.approved_tokens))
     design = _design(requests, gpus, origin)
-    given = {
-        TRAIN: np.isfinite(design.params),
-        ADAPT: np.isfinite(a.open_params),
-        API: np.isfinite(a.api_price_in) & (a.served_tokens > 0),
-    }
-    costs, needs = [], []
+    with section("The approaches that each request describes", in_use):
+        given = {
+            TRAIN: np.isfinite(design.params),
+            ADAPT: np.isfinite(a.open_params) & (a.served_tokens + a.tuning_tokens > 0),
+            API: np.isfinite(a.api_price_in) & (a.served_tokens > 0),
+        }
+        given = {
+            key: step(APPROACH_LABELS[key], (requests.kind != AMOUNT) & it, Unit.NONE) for key, it in given.items()
+        }
+        has_choice = step("It has a choice", sum(where(each, 1, 0) for each in given.values()) > 1, Unit.NONE)
+        periods = periods_of(timeline_from(origin, a)) if can_hold(has_choice) else []
+    worths, needs = [], []
     for number, is_given in given.items():
-        applies = where(in_use, (requests.kind != AMOUNT) & is_given, False)
+        applies = where(in_use, is_given, False)
         with section(APPROACH_LABELS[number], applies):
             project = project_of(a.replace(gpus=gpus), design, origin, number)
-            cost = added_up_to(project, ("total_cost",))["total_cost"]
-            costs.append(step("Its cost", where(applies, cost, math.nan), Unit.MONEY))
             need = budget_cash(project) / after_contingency(1.0, a.contingency)
             needs.append(step("What it needs", where(applies, need, math.nan), Unit.MONEY))
+            with section("", has_choice):
+                worths.append(-otherwise(present_value(project, periods), 0.0))
     with section("The asks", in_use):
         need = step("Needed for its approach", choose(a.approach, *needs), Unit.MONEY)
         asked = step("Asked", otherwise(a.budget, need), Unit.MONEY)
         wanted = step("Asked, and needed", where(requests.is_fixed, smallest(asked, need), asked), Unit.MONEY)
-        least = step("Least cost of any approach", smallest(*(otherwise(each, NO_LIMIT) for each in costs)), Unit.MONEY)
-        gap = otherwise(choose(a.approach, *costs) - least, 0.0)
-        saving = step("The cheapest approach saves", where(gap > HALF_CENT, gap, 0.0), Unit.MONEY)
-        train, adapt, _ = (otherwise(each, NO_LIMIT) == least for each in costs)
-        cheapest = where(saving > 0, where(train, TRAIN, where(adapt, ADAPT, API)), a.approach)
-        has_choice = sum(where(np.isfinite(each), 1.0, 0.0) for each in costs) > 1
-        cheapest = step("The cheapest approach", where(has_choice, cheapest, math.nan), Unit.COUNT)
-    return Asks(asked, wanted, gpus, design, cheapest, saving)
+        best = step("The first in rank", largest(first_of(ranked(worths, list(given.values()))), TRAIN), Unit.COUNT)
+        is_compared = has_choice & choose(a.approach, *given.values())
+        gain = to_cents(choose(best, *worths) - choose(a.approach, *worths))
+        saving = step("The cheapest approach saves", where(is_compared, gain, 0.0), Unit.MONEY)
+        cheapest = where(is_compared, where(saving > 0, best, a.approach), math.nan)
+        return Asks(asked, wanted, gpus, design, step("The cheapest approach", cheapest, Unit.COUNT), saving)

@@ -45,6 +45,7 @@ CAP_INPUTS = named(
     ),
     fiscal_year_start=PLAN_INPUTS["fiscal_year_start"],
     law=PLAN_INPUTS["law"],
+    discount_rate=PLAN_INPUTS["discount_rate"],
     idle_reused=replace(PLAN_INPUTS["idle_reused"], help="The share of idle hours that others take, and pay for."),
 )
 # A request earns no revenue, and the rest are the whole portfolio's.

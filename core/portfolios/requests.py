@@ -64,7 +64,7 @@ def requests_of(own: Mapping[str, Any], common: Mapping[str, Any], in_use: Any) 
     """`own` has the columns that there are, with NaN for an empty cell. `common` has the cap's inputs too."""
     with section("Each request, with its defaults", in_use):
         typed = {name: _with_default(name, own.get(name), common) for name in DEFAULT_INPUTS}
-        typed |= {name: common[name] for name in ("currency", "law", "budget_end")}
+        typed |= {name: common[name] for name in ("currency", "law", "budget_end", "discount_rate")}
         typed["contingency"] = _with_default("contingency", own.get("contingency"), {})
         kind = _kind(own, typed)
         is_model, trains = kind != AMOUNT, typed["approach"] == TRAIN

@@ -9,6 +9,7 @@ from support.portfolios import API, portfolio_of, random_portfolio
 
 START = {"start_date": "2027-02-01"}
 YEAR = START | {"budget_end": "2028-01-31"}
+CLOSE_CALL = API | {"api_bill": 1e5, "open_params": 7e10, "adapt_fixed_costs": 1.62e6, "launch_days": 30}
 MARCH_TO_APRIL = {"gpus": 1024, "price": 2, "start": "2027-03-01", "end": "2027-04-30"}
 
 
@@ -205,9 +206,21 @@ def test_each_feature_has_its_cheaper_approach():
     rows = [feature | {"approach": approach, "gpus": 64} for approach in ("api", "adapt")]
     made = portfolio(rows, budget=3e7)
     api, adapt = made.projects
-    assert (api["asked"], adapt["asked"], api["saving"]) == close((15_633_042, 7_782_197, 7_850_845), 1e-6)
+    assert (api["asked"], adapt["asked"], api["saving"]) == close((15_633_042, 7_782_197, 14_024_607 - 7_123_865), 1e-6)
     assert (api["cheapest_approach"], adapt["cheapest_approach"], adapt["saving"]) == ("adapt", "adapt", 0)
-    assert "Request 1: An open model would cost $7.85M less over its life. Quality is not compared." in made.alerts
+    assert "Request 1: An open model would cost $6.90M less, at present value. Quality is not compared." in made.alerts
+
+
+@pytest.mark.parametrize(("rate", "cheapest"), [(0.1, "api"), (0, "adapt")])
+def test_a_close_call_is_ranked_by_present_value_as_in_a_plan(rate, cheapest):
+    """Adapting costs a little less in all, but pays most of it at the start."""
+    row = CLOSE_CALL | {"start_date": "2027-04-17"}
+    api, adapt = (plan(**row, approach=each, discount_rate=rate).results for each in ("api", "adapt"))
+    rows = [{"budget": 1e6, "kind": "amount", **START}, row | {"approach": "api"}, row | {"approach": "adapt"}]
+    _, *found = portfolio(rows, budget=3e7, discount_rate=rate).projects
+    assert adapt["total_cost"] < api["total_cost"] and api["recommended"] == cheapest
+    assert [each["cheapest_approach"] for each in found] == [cheapest] * 2
+    assert sum(each["saving"] for each in found) == close(abs(api["present_value"] - adapt["present_value"]), 1e-6)
 
 
 def test_a_fixed_design_leaves_the_rest_to_the_next_request():

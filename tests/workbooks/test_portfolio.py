@@ -42,6 +42,7 @@ def assert_shows(book, made):
         assert cells[-1] == row["buys"]
         quarters = [*row["quarters"].values(), *[0] * 5][:5]
         assert book.row("Charges", row["name"])[:5] == nearly(quarters)
+        assert [book.row("Charges", row["name"])[-1]] == nearly([row["saving"]])
         names = ("approved", "spent", "forecast", "left", "approved_hours", "share_of_idle_hours")
         assert book.row("Spend", row["name"])[:6] == nearly(row[name] for name in names)
     for table, figure in (("quarters", "cash"), ("months", "gpus")):

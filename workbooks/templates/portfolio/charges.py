@@ -14,7 +14,7 @@ from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.portfolio.page import Page, RequestTable
 
 _PURPOSE = (
-    "What each request is charged, at its own prices. Approaches are compared by their cost over the whole life,"
+    "What each request is charged, at its own prices. Approaches are compared by the present value of their cost,"
     " and not by their quality."
 )
 # A year that starts within a quarter touches five.
@@ -43,5 +43,5 @@ def write(page: Page) -> list[Balance]:
     table.column("After it", paid_for.later_charge)
     table.column("Approach", own, Unit.NONE, "note")
     table.column("Cheapest approach", best, Unit.NONE, "note")
-    table.column("It would save", found.asks.saving)
+    table.column("It saves, at present value", found.asks.saving)
     return [Balance("The months have every request's charges", found.times.life.charges, whole_life, 0.01)]
