@@ -75,7 +75,10 @@ def _matched(old: Lines, new: Lines, pinned: Mapping[int, int], by_slot: bool) -
         if line.is_fixed:
             section = sections.get(found.get(number, -1), [])
         elif number not in found and (by_slot or not (line.label and is_in_run(old, number))):
-            if free := next((each for each in section if new[each].shape == line.shape), None):
+            # Another format writes the same run with another formula.
+            alike = [each for each in section if new[each].shape == line.shape]
+            alike = alike or [each for each in section if is_in_run(old, number) and is_in_run(new, each)]
+            if free := next(iter(alike), None):
                 section.remove(free)
                 found[number] = free
             elif line.shape == INPUT == new[max(new)].shape and number > _last_fixed(old):
@@ -140,10 +143,10 @@ class Figures:
         named: Mapping[Place, Place],
     ) -> None:
         """`entries` and `named` are the cells that are known by their keys and by their defined names."""
+        self.old, self.new = ({name: Layout(page) for name, page in pages.items()} for pages in (old, new))
         # Once a table has closed up, a row of results cannot be followed without the label that it showed.
-        has_closed_up = any(before.sheet == after.sheet and before != after for before, after in entries.items())
-        self.old = {name: Layout(page, _UNKNOWN * has_closed_up) for name, page in old.items()}
-        self.new = {name: Layout(page) for name, page in new.items()}
+        if any(self._has_closed_up(before, after) for before, after in entries.items()):
+            self.old = {name: Layout(page, _UNKNOWN) for name, page in old.items()}
         self.entries, self._pins = entries, {**named, **entries}
         homes = defaultdict(set)
         for before, after in self._pins.items():
@@ -154,6 +157,18 @@ class Figures:
             before[:2]: after[:2] for before, after in sorted(entries.items(), key=itemgetter(1), reverse=True)
         }
         self._rows, self._columns = cache(self._matched_rows), cache(self._matched_columns)
+
+    def _has_closed_up(self, before: Place, after: Place) -> bool:
+        """Whether an entry has another place among its like. One that moved with its label has only a new layout."""
+        if before.sheet != after.sheet or before == after:
+            return False
+        old, new = self.old[before.sheet], self.new[after.sheet]
+        header = old.header_of(before.row)
+        row, column = old.rows.get(before.row), old.columns(header).get(before.column)
+        has_new_row = before.row - header != after.row - new.header_of(after.row)
+        return (has_new_row and not (row and row.is_fixed)) or (
+            before.column != after.column and not (column and column.is_fixed)
+        )
 
     def _matched_rows(self, sheet: str, by_slot: bool) -> dict[int, int]:
         pinned = {old[1]: new[1] for old, new in self.pinned_rows.items() if old[0] == new[0] == sheet}
