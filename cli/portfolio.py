@@ -48,7 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--contract", action="append", metavar="TEXT", help=f"One that all share, such as {CONTRACT_EXAMPLE}. Also gpu."
     )
-    parser.add_argument("--approve", action="store_true", help="Freeze each request's money, design and cluster.")
+    parser.add_argument("--approve", action="store_true", help="Freeze each request's money, design and budget.")
     held_back = add_bill_options(parser)
     parser.add_argument("--request", action="append", default=[], metavar="HEADER=VALUE=NAME", help=_REQUEST_HELP)
     for action, text in held_back.items():
@@ -85,9 +85,9 @@ def _owner(text: str, names: Sequence[str]) -> Rule:
 
 def _with_bills(made: Portfolio, arguments: Namespace) -> Portfolio:
     records = made.records
-    if not records.approval:
+    if not records.requests:
         raise InputError(f"{UNAPPROVED[:-1]}, with --approve.")
-    start_date = cast(float, made.split.company.a.start_date)
+    start_date = cast(float, made.close.ledger.start_date)
     books = Books(records.journal, made.currency, start_date, {}, records.answers, made.names)
     found = imported(arguments, books, [_owner(text, made.names) for text in arguments.request])
     tell("\n".join(found.report))
@@ -117,9 +117,13 @@ def run(arguments: Namespace) -> int:
         made = old.read(options, contracts)
     else:
         made = _from_table(arguments, options, contracts)
-    made = made.approved() if arguments.approve else made
+    # A first approval comes before the bills, and a later one after them.
+    is_first = not made.records.requests
+    made = made.approved() if arguments.approve and is_first else made
     if old and arguments.actuals:
         made = old.after_import(_with_bills(made, arguments))
+    made = made.recorded(is_corrected=bool(arguments.actuals) or CLOSED_THROUGH.name in own)
+    made = made.approved() if arguments.approve and not is_first else made
     if arguments.output:
         from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
 

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import Any
 
 from chinchilla_xl.cli.options import aligned
+from chinchilla_xl.core.close.history import NO_CHANGE
+from chinchilla_xl.core.portfolios.forecast import POSITION_LABELS
+from chinchilla_xl.core.portfolios.notices import COMPANY, NO_REQUEST, PREPAID
 from chinchilla_xl.core.portfolios.pooling import SPEND_LABELS
 from chinchilla_xl.core.portfolios.whole import Portfolio
-from chinchilla_xl.core.portfolios.wording import NO_REQUEST, NOT_RECOVERED, position
-from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.display import Text, currency_sign, money, short, signed_money
 
+_WIDTH = 110
 _COSTS = ("charges", "idle_cost", "price_difference", "total_cost", "cash")
-_POSITION = ("approved", "spent", "forecast", "left")
 
 
 def _amount(amount: float, sign: Text) -> str:
-    return str(signed_money(round(amount, 2), sign)) if abs(amount) > HALF_CENT else "-"
+    return str(signed_money(round(amount, 2), sign)) if abs(amount) >= NO_CHANGE else "-"
 
 
 def _amounts(row: dict[str, Any], names: tuple[str, ...], sign: Text) -> list[str]:
@@ -54,30 +56,32 @@ def _cost(found: dict[str, Any], sign: Text) -> str:
 
 
 def _spend(found: dict[str, Any], sign: Text) -> str:
-    rows = [
+    """A column is left out if it is empty."""
+    rows: list[dict[str, Any]] = [
+        *found["projects"],
+        found["no_request"] | {"name": NO_REQUEST, "approved": found["budget"] - found["approved"]},
+        *([{"name": PREPAID, "left": -found["prepaid"]}] if found["prepaid"] else []),
+        found | {"name": COMPANY, "approved": found["budget"]},
+    ]
+    titles = {"approved": "Approved"} | POSITION_LABELS._asdict()
+    names = tuple(name for name in titles if any(abs(row.get(name, 0)) >= NO_CHANGE for row in rows))
+    lines = [
         (
             row["name"],
-            *_amounts(row, _POSITION, sign),
-            short(hours) if (hours := row["share_of_idle_hours"]) > 1 else "-",
+            *_amounts(row, names, sign),
+            short(hours) if (hours := row.get("share_of_idle_hours", 0)) > 1 else "-",
         )
-        for row in found["projects"]
+        for row in rows
     ]
-    stray, coming = found["spent_by_no_request"], found["unrecovered_to_come"]
-    others = {
-        NO_REQUEST: {"spent": stray, "forecast": stray, "left": -stray},
-        NOT_RECOVERED: {"forecast": coming, "left": -coming},
-        "The company": found,
-    }
-    rows += [(label, *_amounts(row, _POSITION, sign), "") for label, row in others.items()]
-    return aligned([("", "Approved", "Spent", "Forecast", "Left", "Idle hours"), *rows])
+    return aligned([("", *map(titles.get, names), "Idle hours"), *lines])
 
 
 def portfolio_in_words(made: Portfolio) -> str:
-    found, sign, outlook = made.as_dict(), currency_sign(made.currency), made.forecast
+    found, sign = made.as_dict(), currency_sign(made.currency)
     held = f", after {money(found['budget'] - found['available'], sign)} of contingency" if found["contingency"] else ""
-    stands = position(outlook.closing.open_from, found["spent"], found["forecast"], found["budget"], sign)
+    stands = "\n".join(textwrap.fill(text, _WIDTH) for text in (made.position, made.news) if text)
     sections = {
-        str(stands): _spend(found, sign) if found["closed_through_date"] else "",
+        stands: _spend(found, sign) if found["closed_through_date"] else "",
         f"The split of {money(found['available'], sign)}{held}": _split(found, sign),
         "What the company pays": _cost(found, sign),
         "Cash by fiscal quarter": aligned([(row["label"], _amount(row["cash"], sign)) for row in found["quarters"]]),

@@ -6,18 +6,17 @@ Private Const REFUSED As Long = 1001
 Public Sub ChinchillaApprove(ByVal control As Object)
     Dim source As Object, target As Object, newRow As Object, question As String
     On Error GoTo failed
+    Set source = Needed("to_record")
     Set source = Calculated("to_approve")
     Set target = Needed("approved")
     ' Find the room in the history first, so that a refusal changes nothing.
-    If Not Named("to_record") Is Nothing Then Set newRow = NextRow()
+    Set newRow = NextRow()
     question = "Approve " & ActiveWorkbook.Name & " as it stands?"
     If Application.WorksheetFunction.Count(target) > 0 Then question = question & " This replaces its approval."
     If Not Confirmed(question) Then Exit Sub
     PasteValues source, target
-    If Not newRow Is Nothing Then
-        Set source = Calculated("to_record")
-        If Not IsRecorded(source, newRow) Then PasteValues source, newRow
-    End If
+    Set source = Calculated("to_record")
+    If Not IsRecorded(source, newRow) Then PasteValues source, newRow
     Tell "Approved. Save the workbook to keep it."
     Exit Sub
 failed:
@@ -28,7 +27,6 @@ Public Sub ChinchillaClose(ByVal control As Object)
     Dim source As Object, newRow As Object
     On Error GoTo failed
     If Application.WorksheetFunction.Count(Needed("approved")) = 0 Then Refuse "Approve it before you close a month."
-    If Named("to_record") Is Nothing Then Refuse ActiveWorkbook.Name & " keeps no history to paste into. Its months close as you enter their actuals."
     Set source = Calculated("to_record")
     Set newRow = NextRow()
     If IsRecorded(source, newRow) Then Refuse "Nothing has changed since the history's last row. Enter the month's actuals first."

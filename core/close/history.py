@@ -56,19 +56,23 @@ def approval_row(approval: Approval) -> HistoryRow:
     return {
         "event": APPROVAL,
         "as_of_date": figures["start_date"] + max(figures["today"] - 1, 0),
-        **{name: figures[name] for name in WATCHED},
+        **{name: figures[name] for name in WATCHED if name in figures},
         "approved_cost": figures["total_cost"],
         **dict.fromkeys(BRIDGE, 0.0),
     }
 
 
+def event_of(approval: Approval, today: Value, total_cost: Value) -> Any:
+    figures = approval.figures
+    return where(
+        (today == figures["today"]) & (np.abs(total_cost - figures["total_cost"]) < NO_CHANGE), APPROVAL, CLOSE
+    )
+
+
 def row_now(result: Outcome, found: Forecast, standing: Standing, start_date: Value) -> HistoryRow:
     figures = standing.approval.figures
-    is_as_approved = (standing.months.today == figures["today"]) & (
-        np.abs(result.total_cost - figures["total_cost"]) < NO_CHANGE
-    )
     return {
-        "event": where(is_as_approved, APPROVAL, CLOSE),
+        "event": event_of(standing.approval, standing.months.today, result.total_cost),
         "as_of_date": otherwise(found.figures["closed_date"], start_date),
         **{name: getattr(result, name) for name in WATCHED},
         "approved_cost": figures["total_cost"],
@@ -77,7 +81,7 @@ def row_now(result: Outcome, found: Forecast, standing: Standing, start_date: Va
 
 
 def _is_same(row: HistoryRow, other: HistoryRow, *names: str) -> bool:
-    return all(np.abs(row[name] - other[name]) < NO_CHANGE for name in names)
+    return all(np.abs(row[name] - other[name]) < NO_CHANGE for name in names if name in other)
 
 
 def with_approval(history: Sequence[HistoryRow], approval: Approval) -> list[HistoryRow]:
@@ -98,16 +102,16 @@ def with_close(history: Sequence[HistoryRow], now: HistoryRow, is_corrected: boo
     return [*(history[:-1] if is_replaced else history), {**now, "event": CLOSE}]
 
 
-def columns_of(history: Sequence[HistoryRow]) -> dict[str, Any]:
+def columns_of(history: Sequence[HistoryRow], headings: Mapping[str, Heading] = HISTORY_COLUMNS) -> dict[str, Any]:
     return {
         name: np.array([row.get(name, math.nan) for row in history], object if unit is Unit.TEXT else float)
-        for name, (_, unit) in HISTORY_COLUMNS.items()
+        for name, (_, unit) in headings.items()
     }
 
 
 def change_since(history: Mapping[str, Any], now: HistoryRow) -> Change:
-    """`history` has each of HISTORY_COLUMNS as a column."""
-    watched = [(history[name], now[name]) for name in ("as_of_date", *WATCHED)]
+    """`history` has columns of HISTORY_COLUMNS. A portfolio's lacks some, whose moves are NaN."""
+    watched = [(history[name], now[name]) for name in ("as_of_date", *WATCHED) if name in history]
     place = step("The last row of the history that differs", last_unlike(watched, NO_CHANGE), Unit.COUNT)
 
     def then(name: str) -> Any:
@@ -115,6 +119,8 @@ def change_since(history: Mapping[str, Any], now: HistoryRow) -> Change:
         return step(f"{label}, in that row", where(place > 0, at_place(history[name], place), math.nan), unit)
 
     def move(name: str, applies: Any = True) -> Value:
+        if name not in history:
+            return math.nan
         label, unit = HISTORY_COLUMNS[name]
         moved = where(applies, otherwise(now[name] - then(name), math.nan), math.nan)
         return step(f"{label}, since then", moved, Unit.COUNT if unit is Unit.DATE else unit)

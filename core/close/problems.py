@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -219,13 +220,13 @@ def _as_problem(doubt: Doubt) -> Alert:
     return _problem(doubt.topic, latest > 0, doubt.template + "{}", Figure(latest, Unit.MONTH), Figure(more, Unit.TEXT))
 
 
-def of_journal(journal: Journal, start_date: Value) -> list[Alert]:
+def of_journal(journal: Journal, start_date: Value, lines: Mapping[str, str] = JOURNAL_LINES) -> list[Alert]:
     first = month_start(start_date, 0)
 
     def count(label: str, low: Value, high: Value, *tests: Any) -> Value:
         return step(label, count_between(journal.month, low, high, journal.amount, *tests), Unit.COUNT)
 
-    known = sum(count(f"Entries: {label}", 0, LAST_DATE, (journal.line, label)) for label in JOURNAL_LINES.values())
+    known = sum(count(f"Entries: {label}", 0, LAST_DATE, (journal.line, label)) for label in lines.values())
     unknown = step("Entries with an unknown line", journal.size - known, Unit.COUNT)
     early, late = count("Early entries", 0, first), count("Late entries", month_start(first, MONTHS), LAST_DATE)
     return [

@@ -24,6 +24,11 @@ from chinchilla_xl.core.tracing.units import Unit
 UNAPPROVED = "Actuals need an approved plan to be measured against: approve it first."
 
 
+def currency_rule(approval: Approval, currency: Any) -> Rule:
+    message = "currency cannot change once the plan is approved: its amounts would be relabelled, not converted."
+    return Rule(approval.exists & (approval.figures["currency"] != currency), message, "currency")
+
+
 class Standing:
     """Give `restate` to `solve`, after which it has `months` and `run`."""
 
@@ -54,11 +59,7 @@ class Standing:
                 "closed_through",
                 figures=(Figure(first, Unit.MONTH),),
             ),
-            Rule(
-                self._is_changed("currency", a),
-                "currency cannot change once the plan is approved: its amounts would be relabelled, not converted.",
-                "currency",
-            ),
+            currency_rule(self.approval, a.currency),
             *(Rule(is_begun & self._is_changed(name, a), name + restarts, name) for name in ("start_date", "approach")),
         ]
 

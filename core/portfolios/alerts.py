@@ -37,7 +37,7 @@ def is_over(gpus: Any, cluster: Value) -> Any:
     return gpus > otherwise(cluster, NO_LIMIT) + 1e-6
 
 
-def is_past(amount: Value, limit: Value) -> Any:
+def _is_past(amount: Value, limit: Value) -> Any:
     """Rounding error is no overspend."""
     return amount > limit * (1 + ROUNDING) + WHOLE_UNIT
 
@@ -61,15 +61,14 @@ def about_requests(alerts: Iterable[Alert], names: Any, in_use: Any) -> list[Ale
         return [_naming(each._replace(raised=where(in_use, each.raised, False)), one_by_one(names)) for each in alerts]
 
 
-def _of_company(times: Times, a: Assumptions, cluster: Value, is_open: Any) -> list[Alert]:
-    spend, cash = times.budget, times.budget.cash
+def _of_company(times: Times, a: Assumptions, cluster: Value, cash: Value) -> list[Alert]:
     months = Flagged("Months that are over", is_over(times.gpus("hours"), cluster))
     return [
         alert(
             "Over the cap",
-            is_open & is_past(cash, a.budget),
-            "The company spends {} in the budget period, which is {} over the cap. The teams are charged {}.",
-            *map(_money, (cash, cash - a.budget, spend.charges)),
+            _is_past(cash, a.budget),
+            "The company's forecast for the budget period is {} in cash, which is {} over the cap.",
+            *map(_money, (cash, cash - a.budget)),
             is_breach=True,
         ),
         alert(
@@ -82,8 +81,8 @@ def _of_company(times: Times, a: Assumptions, cluster: Value, is_open: Any) -> l
         ),
         alert(
             "Contingency in use",
-            is_open & is_past(cash, a.cap) & negated(is_past(cash, a.budget)),
-            "The company's spend uses {} of its contingency.",
+            _is_past(cash, a.cap) & negated(_is_past(cash, a.budget)),
+            "The company's forecast uses {} of its contingency.",
             _money(cash - a.cap),
         ),
         alert(
@@ -136,11 +135,11 @@ def _of_requests(found: Split, cluster: Value) -> list[Alert]:
     ]
 
 
-def portfolio_alerts(found: Split, names: Any, cluster: Value, is_open: Any) -> list[Alert]:
-    """`is_open` holds until a month is closed. From then on, it is the forecast that is held to the cap."""
+def portfolio_alerts(found: Split, names: Any, cluster: Value, cash: Value) -> list[Alert]:
+    """`cash` is the forecast for the budget period."""
     in_use = found.requests.in_use
     with section("The company's alerts"):
-        of_company = _of_company(found.times, found.company.a, cluster, is_open)
+        of_company = _of_company(found.times, found.company.a, cluster, cash)
     with section("Each request's alerts", in_use):
         of_requests = _of_requests(found, cluster)
     return [*of_company, *about_requests([*of_requests, *found.bought.alerts], names, in_use)]

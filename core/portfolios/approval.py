@@ -1,80 +1,115 @@
-"""A portfolio's approval: for each request by its name, its money, design and hours, frozen and not rounded."""
+"""A portfolio's approval: each request's money, design and budget, by its name, and the company's plan by month."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from chinchilla_xl.core.errors import about, quoted
-from chinchilla_xl.core.inputs.assumptions import MOST_MONEY, MOST_TOKENS
-from chinchilla_xl.core.inputs.definition import Input, named
-from chinchilla_xl.core.inputs.reading import read_amount
-from chinchilla_xl.core.portfolios.journal import as_pattern
-from chinchilla_xl.core.tracing.display import join
-from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
+from chinchilla_xl.core.close.approval import APPROVED_FIGURES, APPROVED_MONTHS, Approval, Heading
+from chinchilla_xl.core.close.entries import Entry
+from chinchilla_xl.core.close.history import HISTORY_COLUMNS, HistoryRow
+from chinchilla_xl.core.finance.lines import LINE_LABELS
+from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, place_of
+from chinchilla_xl.core.tracing.columns import at_place
+from chinchilla_xl.core.tracing.formula import otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import if_error, index, match
+
+# Each of APPROVAL_COLUMNS but the name, with a value for each request. It is NaN for one that the approval lacks.
+Frozen: TypeAlias = Mapping[str, Any]
+
+HELD = {
+    "approved": Heading("Approved", Unit.MONEY),
+    # These two are of the model that it trains, if its money sized it.
+    "params": Heading("Size", Unit.PARAMS),
+    "tokens": Heading("Tokens", Unit.TOKENS),
+    "cluster": Heading("Cluster size", Unit.GPUS),
+    # It is under 1 only if a fixed design did not fit.
+    "share": Heading("Share of its design that is funded", Unit.SHARE),
+    "hours": Heading("Approved hours", Unit.HOURS),
+}
+# The drivers that cost is in proportion to, and the others that the monthly model reads.
+AMOUNTS = {
+    "gpus": Heading("GPUs that build", Unit.GPUS),
+    "least_fleet": Heading("Smallest fleet", Unit.GPUS),
+    "serve_hours": Heading("GPU-hours to serve all demand", Unit.HOURS),
+    "fixed_pace": Heading("Fixed costs a day", Unit.DAILY_MONEY),
+    "service_costs": Heading("Service costs a month", Unit.MONEY),
+    "api_service_costs": Heading("API support costs a month", Unit.MONEY),
+}
+DRIVERS = AMOUNTS | {
+    "experiments_end": Heading("Days until experiments end", Unit.DAYS),
+    "run_end": Heading("Days until the final run ends", Unit.DAYS),
+    "training_end": Heading("Days until training ends", Unit.DAYS),
+    "fixed_end": Heading("Days of fixed costs", Unit.DAYS),
+    "demand_from": Heading("Days until demand starts", Unit.DAYS),
+    "api_until": Heading("Days until the API stops", Unit.DAYS),
+    "hosted_from": Heading("Days until we serve it", Unit.DAYS),
+    "demand_until": Heading("Days until demand ends", Unit.DAYS),
+    "price": Heading("Training price", Unit.PRICE),
+    "serve_price": Heading("Serving price", Unit.PRICE),
+}
+# These give a request's budget in any month, in far fewer cells than its months would take.
+TERMS = {
+    "start_date": Heading("Start", Unit.DATE),
+    **DRIVERS,
+    "rise": Heading("Daily rise in demand", Unit.SCIENTIFIC),
+    "paced_days": Heading("All demand, in days at its first pace", Unit.DAYS),
+    "api_bill": Heading("API bill for all demand", Unit.MONEY),
+    "premium": Heading("The dearest hour, over its price", Unit.SHARE),
+    "discount": Heading("The cheapest hour, under its price", Unit.SHARE),
+}
+# The lines that a request has a budget for. Its experiments and its final run share one.
+BUILDING = "building"
+PARTS = {BUILDING: "Experiments and final run"} | {
+    line: LINE_LABELS[line] for line in ("post_training_cost", "serve_cost", "api_cost", "fixed_cost", "service_cost")
+}
+# Approving again changes the terms. These keep the closed months as they were.
+CARRIED = {
+    **{f"{part}_carried": Heading(f"Brought forward: {label}", Unit.MONEY) for part, label in PARTS.items()},
+    "repriced": Heading("Work done, over its cost at these prices", Unit.MONEY),
+}
+APPROVAL_COLUMNS = {"name": Heading("Project", Unit.TEXT)} | HELD | TERMS | CARRIED
+
+COMPANY_FIGURES = {
+    "total_cost": Heading("The company's lifetime cost", Unit.MONEY),
+    **{name: APPROVED_FIGURES[name] for name in ("budget_cash", "start_date", "today", "currency")},
+}
+COMPANY_MONTHS = {
+    "month": APPROVED_MONTHS["month"],
+    "cost": Heading("The company's cost", Unit.MONEY),
+    **{line: Heading(label, Unit.MONEY) for line, label in COMPANY_LINES.items()},
+}
+HISTORY = {name: HISTORY_COLUMNS[name] for name in ("event", "as_of_date", "budget_cash", "total_cost")}
 
 
-class Frozen(NamedTuple):
-    """Each figure has a value for each request, and is NaN for one that the approval lacks."""
+class Records(NamedTuple):
+    """All that a portfolio keeps from one close to the next."""
 
-    approved: Any = math.nan
-    # Of the model that it trains. NaN if it trains none.
-    params: Any = math.nan
-    tokens: Any = math.nan
-    gpus: Any = math.nan
-    # Of its design's cost. It is under 1 only if a fixed design did not fit.
-    share: Any = math.nan
-    # In the budget period.
-    hours: Any = math.nan
-
-
-APPROVAL_COLUMNS = named(
-    name=Input("Project", Unit.TEXT, ""),
-    approved=Input("Approved", Unit.MONEY, "", 0, MOST_MONEY),
-    params=Input("Size", Unit.PARAMS, "", 0, MOST_TOKENS),
-    tokens=Input("Tokens", Unit.TOKENS, "", 0, MOST_TOKENS),
-    gpus=Input("Cluster size", Unit.GPUS, "", 0, MOST_TOKENS),
-    share=Input("Share of its design that is funded", Unit.SHARE, "", 0, 1),
-    hours=Input("Approved hours", Unit.HOURS, "", 0, MOST_TOKENS),
-)
+    # A row of APPROVAL_COLUMNS for each request that is approved. Then COMPANY_FIGURES and COMPANY_MONTHS.
+    requests: Sequence[Mapping[str, Any]] = ()
+    approval: Approval = Approval(dict.fromkeys(COMPANY_FIGURES, math.nan), dict.fromkeys(COMPANY_MONTHS, np.empty(0)))
+    journal: Sequence[Entry] = ()
+    # A day in the last closed month, as Excel counts days, or NaN.
+    closed_through: float = math.nan
+    history: Sequence[HistoryRow] = ()
+    # The map and the answers that the importer of bills remembers.
+    answers: Mapping[str, str] = {}
 
 
-def read_approval(row: Mapping[str, object]) -> dict[str, Any]:
-    """One row, as it was typed or pasted."""
-    with about(f"The approval of {quoted(row['name'])}"):
-        figures = {name: read_amount(row.get(name), APPROVAL_COLUMNS[name])[0] for name in Frozen._fields}
-    return {"name": str(join(row["name"])), **figures}
-
-
-def _whole(frozen: Frozen) -> Frozen:
-    """Half a design is none."""
-    has_design = np.isfinite(frozen.params) & np.isfinite(frozen.tokens)
-    return frozen._replace(
-        params=step("Approved size", where(has_design, frozen.params, math.nan), Unit.PARAMS),
-        tokens=step("Approved tokens", where(has_design, frozen.tokens, math.nan), Unit.TOKENS),
-    )
-
-
-def frozen_in(rows: Sequence[Mapping[str, Any]], names: Sequence[str]) -> Frozen:
-    """The first row with a request's name is its own, whatever the case."""
-    by_name = {row["name"].lower(): row for row in reversed(rows)}
-    own = [by_name.get(name.lower(), {}) for name in names]
-    return _whole(Frozen._make(np.array([row.get(field, math.nan) for row in own], float) for field in Frozen._fields))
-
-
-def frozen_in_cells(ranges: Mapping[str, Formula], names: Formula, in_use: Formula) -> Frozen:
-    """The same, from each column's range."""
+def frozen_in(columns: Mapping[str, Any], names: Any, in_use: Any) -> Frozen:
+    """The first row with a request's name is its own. Half a design is none."""
     with section("Each request's approval", in_use):
-        place = step("Its row", if_error(match(as_pattern(names), ranges["name"]), ""), Unit.COUNT)
-        figures = (
-            step(spec.label, otherwise(index(ranges[name], place), math.nan), spec.unit)
-            for name, spec in APPROVAL_COLUMNS.items()
-            if name in Frozen._fields
-        )
-        return _whole(Frozen._make(figures))
+        place = step("Its row", place_of(names, columns["name"]), Unit.COUNT)
+        found = {
+            name: step(label, otherwise(at_place(columns[name], place), math.nan), unit)
+            for name, (label, unit) in (HELD | TERMS | CARRIED).items()
+        }
+        has_design = np.isfinite(found["params"]) & np.isfinite(found["tokens"])
+        return found | {
+            name: step(f"{HELD[name].label}, of a whole design", where(has_design, found[name], math.nan))
+            for name in ("params", "tokens")
+        }

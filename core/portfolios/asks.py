@@ -64,7 +64,7 @@ def asks(requests: Requests, origin: Value) -> Asks:
         given = {
             key: step(APPROACH_LABELS[key], (requests.kind != AMOUNT) & it, Unit.NONE) for key, it in given.items()
         }
-        has_choice = step("It has a choice", sum(where(each, 1, 0) for each in given.values()) > 1, Unit.NONE)
+        has_choice: Any = step("It has a choice", sum(where(each, 1, 0) for each in given.values()) > 1, Unit.NONE)
         periods = periods_of(timeline_from(origin, a)) if can_hold(has_choice) else []
     worths, needs = [], []
     for number, is_given in given.items():

@@ -17,7 +17,7 @@ from chinchilla_xl.core.finance.rules import input_rules
 from chinchilla_xl.core.inputs.assumptions import CONTRACT_FIELDS, Assumptions
 from chinchilla_xl.core.inputs.tables import Contract
 from chinchilla_xl.core.portfolios.across import whole
-from chinchilla_xl.core.portfolios.requests import Requests
+from chinchilla_xl.core.portfolios.requests import Requests, dated
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.columns import column_least
 from chinchilla_xl.core.tracing.formula import Formula, Value, negated, terms_of, where
@@ -59,11 +59,11 @@ def company_inputs(common: Mapping[str, Any], requests: Requests) -> Assumptions
     with section("Each request's start", requests.in_use):
         starts = step("Start", where(requests.in_use, requests.a.start_date, np.nan), Unit.DATE)
     with section("The company"):
-        given = Assumptions(common)
+        given = dated(common)
         first = step("The first request starts", column_least(whole(starts)), Unit.DATE)
         is_signed = reduce(operator.or_, (np.isfinite(each.gpus) for each in given.contracts), np.False_)
         origin = step("The calendar starts", where(is_signed, smallest(first, given.start_date), first), Unit.DATE)
-    return Assumptions({**common, "start_date": origin})
+    return dated({**common, "start_date": origin})
 
 
 def contract_rules(a: Assumptions) -> list[Rule]:

@@ -43,9 +43,9 @@ def _inputs(requests: Requests, asks: Asks, approved: Any, frozen: Frozen) -> As
     given, is_sized = requests.a, requests.is_sized
     a = given.replace(budget=step("Money to plan with", where(is_sized, approved, given.budget), Unit.MONEY))
     usual = where(is_sized, a.gpus, asks.gpus)
-    gpus = step("Its cluster", where(given.is_typed("gpus"), usual, otherwise(frozen.gpus, usual)), Unit.GPUS)
-    params = step("Size, if it is held", otherwise(given.approved_params, frozen.params), Unit.PARAMS)
-    tokens = step("Tokens, if they are held", otherwise(given.approved_tokens, frozen.tokens), Unit.TOKENS)
+    gpus = step("Its cluster", where(given.is_typed("gpus"), usual, otherwise(frozen["cluster"], usual)), Unit.GPUS)
+    params = step("Size, if it is held", otherwise(given.approved_params, frozen["params"]), Unit.PARAMS)
+    tokens = step("Tokens, if they are held", otherwise(given.approved_tokens, frozen["tokens"]), Unit.TOKENS)
     return a.replace(gpus=gpus, approved_params=params, approved_tokens=tokens)
 
 

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.close.entries import JOURNAL_LINES, Entry, Journal, journal_of
+from chinchilla_xl.core.close.entries import JOURNAL_LINES, Entry, Journal
 from chinchilla_xl.core.close.records import read_journal
-from chinchilla_xl.core.inputs.parsing import is_blank
+from chinchilla_xl.core.finance.lines import LINE_LABELS
+from chinchilla_xl.core.inputs.parsing import is_blank, tidy
+from chinchilla_xl.core.tracing.columns import ANY_TEXT
 from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Formula, Term, Value, is_number, literal, terms_of
-from chinchilla_xl.core.tracing.worksheet import substitute
+from chinchilla_xl.core.tracing.worksheet import if_error, match, substitute
 
-REQUEST = "request"
+REQUEST, IDLE, DIFFERENCE = "request", "idle_cost", "price_difference"
+# A plan has no price differences, so an entry for them has their label as its line.
+COMPANY_LINES = {IDLE: LINE_LABELS[IDLE], DIFFERENCE: "Price differences"}
+COST_LINES = LINE_LABELS | COMPANY_LINES | {"not_split": JOURNAL_LINES["not_split"]}
+ALL_LINES = COST_LINES | JOURNAL_LINES
 
 
 class Books(NamedTuple):
@@ -33,12 +39,10 @@ def read_entries(rows: Iterable[Mapping[str, object]], currency: str) -> list[En
     for row in rows:
         name = "" if is_blank(row.get(REQUEST)) else str(join(row[REQUEST]))
         others = {field: cell for field, cell in row.items() if field != REQUEST}
+        if tidy(str(others.get("line"))) == DIFFERENCE:
+            others["line"] = COMPANY_LINES[DIFFERENCE]
         found += [entry._replace(request=name) for entry in read_journal([others], currency)]
     return found
-
-
-def books_of(entries: Sequence[Entry], closed_through: Value) -> Books:
-    return Books(journal_of(entries), [entry.request for entry in entries], closed_through)
 
 
 def as_pattern(names: Any) -> Any:
@@ -67,14 +71,23 @@ def namesakes(names: Any, among: Any) -> Any:
     return Formula.of(f'COUNTIF({among.text},"="&{names.text})', count) if isinstance(names, Formula) else count
 
 
-def entered(books: Books, names: Any, line: str, first: Value, until: Value, counts: bool = False) -> Any:
-    """For each request, its entries for this line, dated from `first` to before `until`: their sum, or how many."""
-    journal, label = books.journal, JOURNAL_LINES[line]
+def place_of(names: Any, among: Any) -> Any:
+    """For each request, where its name first stands among these texts, counting from 1. NaN if it is not there."""
+    if isinstance(names, Formula):
+        return if_error(match(as_pattern(names), among), "")
+    places = {text: place for place, text in reversed(list(enumerate(_texts(among), 1)))}
+    return np.array([places.get(name, np.nan) for name in _texts(names)], float)
+
+
+def entered(books: Books, names: Any, line: str, first: Any, until: Value, counts: bool = False) -> Any:
+    """For each request, its entries for this line or ANY_TEXT, from `first` to before `until`: their sum, or count."""
+    journal, label = books.journal, ALL_LINES.get(line, line)
     months, amounts = _numbers(journal.month), _numbers(journal.amount)
-    low, high = (_numbers([_held(day)])[0] for day in (first, until))
-    counted = (months >= low) & (months < high) & (_texts(journal.line) == label.lower()) & np.isfinite(amounts)
-    weights = np.where(counted, 1.0 if counts else amounts, 0.0)
-    found = (_texts(names)[:, None] == _texts(books.request)).astype(float) @ weights
+    low, high = (_numbers(np.atleast_1d(_held(day)).tolist())[:, None] for day in (first, until))
+    is_line = _texts(journal.line) != "" if line == ANY_TEXT else _texts(journal.line) == label.lower()
+    rows = np.flatnonzero(is_line & np.isfinite(amounts))
+    counted = (_texts(names)[:, None] == _texts(books.request)[rows]) & (months[rows] >= low) & (months[rows] < high)
+    found = counted.sum(axis=1, dtype=float) if counts else counted @ amounts[rows]
     if not isinstance(names, Formula):
         return found
     days = (f'{journal.month.text},"{sign}"&{terms_of(day)[0].text}' for sign, day in ((">=", first), ("<", until)))

@@ -15,6 +15,7 @@ from chinchilla_xl.core.finance.contracts import Pool, supply
 from chinchilla_xl.core.finance.drivers import Drivers
 from chinchilla_xl.core.portfolios.across import for_each, in_all
 from chinchilla_xl.core.portfolios.company import Company
+from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, DIFFERENCE, IDLE
 from chinchilla_xl.core.portfolios.prices import Source
 from chinchilla_xl.core.portfolios.requests import Requests
 from chinchilla_xl.core.portfolios.spending import Use
@@ -57,8 +58,8 @@ SPEND_LABELS = Spend(
     "API, staff and other costs",
     "The company's cost",
     "Charged to the teams",
-    "Idle capacity",
-    "Price differences",
+    COMPANY_LINES[IDLE],
+    COMPANY_LINES[DIFFERENCE],
     "Cash",
     "GPU-hours needed",
     "Committed hours",

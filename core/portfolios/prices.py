@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.inputs.tables import gpus_in_force
 from chinchilla_xl.core.portfolios.across import for_each, in_all
 from chinchilla_xl.core.portfolios.company import Company
-from chinchilla_xl.core.portfolios.requests import Requests
+from chinchilla_xl.core.portfolios.requests import Requests, dated
+from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.formula import choose, otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -23,8 +23,20 @@ class Source(NamedTuple):
 
     # The number of its chip's pool, or 0.
     pool: Any
-    # The price of an hour that is bought on top.
+    # The price of an hour that is bought on top, and the least and the most that the company pays for any hour.
     on_demand: Any
+    least: Any
+    most: Any
+
+
+def _source(work: str, pool: Any, chip: Any, price: Any, company: Company, in_use: Any) -> Source:
+    on_demand = for_each(f"{work} on demand", price, Unit.PRICE, in_use)
+    prices = [
+        where((each.gpu.name == chip) & (terms.gpus > 0), terms.hourly_cost, on_demand)
+        for each, terms in zip(company.contracts, company.terms, strict=True)
+    ]
+    least = step(f"{work}: the cheapest hour", smallest(on_demand, *prices), Unit.PRICE)
+    return Source(pool, on_demand, least, step(f"{work}: the dearest hour", largest(on_demand, *prices), Unit.PRICE))
 
 
 def _mean_cost(company: Company, pool: Any) -> Any:
@@ -56,8 +68,8 @@ def priced(requests: Requests, own: Mapping[str, Any], company: Company) -> tupl
         is_serving_quoted = is_serving_quoted & (has_serve_price | (has_price & (a.serve_gpu.name == shared.gpu.name)))
         bought = otherwise(where(is_quoted, shared.price, a.price), 0.0)
         serve_bought = otherwise(where(is_serving_quoted, shared.serve_price, a.serve_price), 0.0)
-        building = Source(pool, for_each("Building on demand", bought, Unit.PRICE, in_use))
-        serving = Source(serve_pool, for_each("Serving on demand", serve_bought, Unit.PRICE, in_use))
+        building = _source("Building", pool, a.gpu.name, bought, company, in_use)
+        serving = _source("Serving", serve_pool, a.serve_gpu.name, serve_bought, company, in_use)
 
         price = otherwise(own.get("price", math.nan), otherwise(_mean_cost(company, pool), a.typed["price"]))
         price = step("Price that it is charged, if not the catalogue's", price, Unit.PRICE)
@@ -65,7 +77,7 @@ def priced(requests: Requests, own: Mapping[str, Any], company: Company) -> tupl
         usual = where(np.isfinite(mean), where(serve_pool == pool, price, mean), a.typed["serve_price"])
         serve_price = step("The same for serving", otherwise(own.get("serve_price", math.nan), usual), Unit.PRICE)
         changes = {"price": price, "serve_price": serve_price, "gpus": _sole_cluster(requests, company)}
-        charged = Assumptions({**a.typed, **changes})
+        charged = dated({**a.typed, **changes})
         # The defaults get their cells here, where they hold for every request.
         charged.by_name()
     return requests._replace(a=charged), (building, serving)

@@ -1,7 +1,8 @@
-"""What is doubtful in a portfolio's approval and journal, or over its limit in the forecast."""
+"""What is doubtful in a portfolio's approval and journal, or over its approval in the forecast."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,53 +11,50 @@ from chinchilla_xl.core.close.problems import FAR_FROM_BUDGET, of_journal
 from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
-from chinchilla_xl.core.portfolios.alerts import about_requests, is_past
+from chinchilla_xl.core.portfolios.alerts import about_requests
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.approval import Frozen
-from chinchilla_xl.core.portfolios.forecast import Forecast
-from chinchilla_xl.core.portfolios.journal import Books, as_pattern, namesakes
+from chinchilla_xl.core.portfolios.journal import ALL_LINES, Books, as_pattern, namesakes
+from chinchilla_xl.core.portfolios.ledger import Ledger
+from chinchilla_xl.core.portfolios.review import Review
 from chinchilla_xl.core.portfolios.split import Split
-from chinchilla_xl.core.tracing.cases import case
+from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT, Flagged, count_between
 from chinchilla_xl.core.tracing.dates import LAST_DATE
 from chinchilla_xl.core.tracing.formula import Formula, Value, where
-from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
-_MOST_MONTHS_NAMED = 3
+_problem = partial(alert, is_breach=True)
 
 
-def _problem(topic: str, raised: Any, template: str, *figures: Any) -> Alert:
-    return alert(topic, raised, template, *figures, is_breach=True)
-
-
-def _unusual_months(found: Split, books: Books, outlook: Forecast) -> Alert:
-    journal, calendar, closing = books.journal, found.company.calendar, outlook.closing
-    months, ends, planned = (
-        case(row, slice(MONTHS)) for row in (calendar.month, calendar.next_month, found.spend.total_cost)
-    )
-    notes = count_between(journal.month, months, ends, journal.month, (journal.note, ANY_TEXT))
-    is_far = (closing.entered < planned / FAR_FROM_BUDGET - 1) | (closing.entered > planned * FAR_FROM_BUDGET + 1)
-    unusual = Flagged("The month is far from its plan", (months < closing.open_from) & is_far & (notes == 0))
+def _unusual_months(books: Books, ledger: Ledger) -> Alert:
+    """The journal may leave out what is accrued."""
+    journal, cost, approved = books.journal, sum(ledger.entered.values()), ledger.approved["cost"]
+    notes = count_between(journal.month, ledger.month, ledger.next_month, journal.month, (journal.note, ANY_TEXT))
+    cost = step("Entered: all costs", cost, Unit.MONEY)
+    accrued = ledger.accrued.values()
+    least, most = (approved - sum(bound(row, 0) for row in accrued) for bound in (largest, smallest))
+    is_far = (cost < least / FAR_FROM_BUDGET - 1) | (cost > most * FAR_FROM_BUDGET + 1)
+    unusual = Flagged("The month is far from its plan", (ledger.month < ledger.open_from) & is_far & (notes == 0))
     return _problem(
         "Unusual month",
         unusual.count > 0,
         "The journal is far from the company's plan in {}. Check that it is whole, or give an entry a note.",
-        Figure(unusual.listed(found.times.months.label, _MOST_MONTHS_NAMED), Unit.TEXT),
+        Figure(unusual.pick(ledger.month), Unit.MONTH),
     )
 
 
 def close_alerts(
-    found: Split, books: Books, outlook: Forecast, frozen: Frozen, approvals: Value, names: Any
+    found: Split, books: Books, close: Review, frozen: Frozen, approvals: Value, names: Any
 ) -> list[Alert]:
     """`approvals` is how many rows the approval has."""
-    journal, a, in_use = books.journal, found.company.a, found.requests.in_use
-    is_closed, budget = outlook.closing.open_from > 0, found.times.budget
+    journal, outlook, in_use = books.journal, close.forecast, found.requests.in_use
+    is_closed = close.ledger.open_from > 0
     with section("Each request in the approval and the journal", in_use):
         pattern = step("Its name, as a pattern", as_pattern(names), Unit.NONE)
-        is_approved = for_each("It is approved", where(np.isfinite(frozen.approved), 1.0, 0.0), Unit.FLAG, in_use)
+        is_approved = for_each("It is approved", where(np.isfinite(frozen["approved"]), 1.0, 0.0), Unit.FLAG, in_use)
         twins = step(
             "Requests with its name",
             namesakes(pattern, whole(names) if isinstance(names, Formula) else names),
@@ -68,10 +66,9 @@ def close_alerts(
         named = count_between(journal.month, 0, LAST_DATE, journal.month, (books.request, ANY_TEXT))
         strangers = step("Entries that name an unknown request", named - in_all(entries), Unit.COUNT)
         strays = step("Approvals that name an unknown request", approvals - in_all(is_approved), Unit.COUNT)
-        cash = step("Forecast, in cash", outlook.company.forecast + budget.cash - budget.total_cost, Unit.MONEY)
         of_company = [
             _problem("No approval", is_closed & (approvals == 0), UNAPPROVED),
-            *of_journal(journal, a.start_date),
+            *of_journal(journal, close.ledger.start_date, ALL_LINES),
             _problem(
                 "Unknown request",
                 strangers > 0.5,
@@ -84,12 +81,19 @@ def close_alerts(
                 "The approval names an unknown request in {} of its rows. Correct the name, or clear the row.",
                 Figure(strays, Unit.COUNT),
             ),
-            _unusual_months(found, books, outlook),
-            _problem(
-                "Forecast over the cap",
-                is_closed & is_past(cash, a.budget),
-                "The company's forecast for the budget period is {} over the cap.",
-                Figure(cash - a.budget, Unit.MONEY),
+            _unusual_months(books, close.ledger),
+            alert(
+                "Price differences",
+                abs(outlook.inferred) > WHOLE_UNIT,
+                "{} of the teams' variances is taken as the price differences that were approved. If the journal has"
+                " the teams at their own prices, enter the company's Price differences.",
+                Figure(abs(outlook.inferred), Unit.MONEY),
+            ),
+            alert(
+                "Accruals",
+                abs(outlook.company.accrued) > WHOLE_UNIT,
+                "{} is accrued as approved, for lines that have no entry. Enter each, or 0.",
+                Figure(outlook.company.accrued, Unit.MONEY),
             ),
         ]
     is_followed = (approvals > 0) | is_closed

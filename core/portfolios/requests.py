@@ -47,6 +47,11 @@ def _with_default(name: str, own: Any, common: Mapping[str, Any]) -> Any:
     return step(spec.label, otherwise(own, default), spec.unit)
 
 
+def dated(typed: Mapping[str, Any]) -> Assumptions:
+    """A portfolio always has a start date, so no formula need fall back on the day that it was written."""
+    return Assumptions(typed).replace(start_date=typed["start_date"])
+
+
 def can_hold(condition: Any) -> bool:
     return isinstance(condition, Formula) or bool(np.any(condition))
 
@@ -74,7 +79,7 @@ def requests_of(own: Mapping[str, Any], common: Mapping[str, Any], in_use: Any) 
             step("Fixed tokens", where(is_model, tokens, math.nan), Unit.TOKENS),
         )
         fixed = {"approved_params": design.params, "approved_tokens": design.tokens}
-        a = Assumptions(typed | fixed | {"budget": own["budget"]})
+        a = dated(typed | fixed | {"budget": own["budget"]})
         is_sized = step("Its money sizes its model", is_model & trains & np.isnan(design.params), Unit.NONE)
         is_fixed = step("Its cost is fixed", is_model & negated(is_sized), Unit.NONE)
         of_models = (*row_rules(a, design), *input_rules(a))

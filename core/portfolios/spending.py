@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +11,14 @@ import numpy as np
 from chinchilla_xl.core.finance.calendar import Calendar
 from chinchilla_xl.core.finance.drivers import Demand, Drivers
 from chinchilla_xl.core.finance.monthly import monthly
-from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.portfolios.across import for_each
-from chinchilla_xl.core.portfolios.approval import Frozen
+from chinchilla_xl.core.portfolios.approval import AMOUNTS, DRIVERS, TERMS, Frozen
 from chinchilla_xl.core.portfolios.company import Company
 from chinchilla_xl.core.portfolios.costing import added_up_to
 from chinchilla_xl.core.portfolios.designs import Bought
+from chinchilla_xl.core.portfolios.prices import Source
 from chinchilla_xl.core.portfolios.requests import Requests
-from chinchilla_xl.core.tracing.cases import HALF_CENT, case, to_cents
+from chinchilla_xl.core.tracing.cases import HALF_CENT, case, largest, to_cents
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, days_in
 from chinchilla_xl.core.tracing.formula import Constant, otherwise, where
 from chinchilla_xl.core.tracing.periods import PERIODS
@@ -25,33 +26,13 @@ from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 AMOUNT_MONTHS = Constant(12, "amount_months", "With no budget period, money with no model lasts this many months")
-# The drivers that cost is in proportion to, and the others that the monthly model reads.
-_AMOUNTS = {
-    "gpus": "GPUs that build",
-    "least_fleet": "Smallest fleet",
-    "serve_hours": "GPU-hours to serve all demand",
-    "fixed_pace": "Fixed costs a day",
-    "service_costs": "Service costs a month",
-    "api_service_costs": "API support costs a month",
-}
-_TERMS = {
-    "experiments_end": "Days until experiments end",
-    "run_end": "Days until the final run ends",
-    "training_end": "Days until training ends",
-    "fixed_end": "Days of fixed costs",
-    "demand_from": "Days until demand starts",
-    "api_until": "Days until the API stops",
-    "hosted_from": "Days until we serve it",
-    "demand_until": "Days until demand ends",
-    "price": "Training price",
-    "serve_price": "Serving price",
-}
 
 
 class Funded(NamedTuple):
     """Each request as far as its approval pays for it. Each figure has a value for each request."""
 
-    drivers: Drivers
+    # Each of TERMS.
+    terms: dict[str, Any]
     # Of its design's cost and hours. It is under 1 only if a fixed design does not fit.
     share: Any
     # What it is charged: over its whole life, in the budget period, and after that.
@@ -72,26 +53,35 @@ class Use(NamedTuple):
     work: tuple[tuple[Any, Any], tuple[Any, Any]]
 
 
-def _drivers(d: Drivers, has_model: Any, share: Any, approved: Any, a: Assumptions) -> Drivers:
+def drivers_of(terms: Mapping[str, Any]) -> Drivers:
+    demand = Demand(0.0, terms["rise"], terms["paced_days"], terms["api_bill"], 0.0)
+    return Drivers(begins=0.0, launch=0.0, idle_reused=0.0, demand=demand, **{name: terms[name] for name in DRIVERS})
+
+
+def _terms(
+    requests: Requests, found: Bought, share: Any, approved: Any, sources: tuple[Source, Source]
+) -> dict[str, Any]:
+    a, d = requests.a, found.solution.project.drivers
     days = otherwise(a.budget_end - a.start_date + 1, days_in(AMOUNT_MONTHS))
     days = step("Days that a plain amount lasts", days, Unit.DAYS)
-    plain = {"fixed_end": days, "fixed_pace": approved / days}
-    figures = {name: getattr(d, name) * (share if name in _AMOUNTS else 1) for name in _AMOUNTS | _TERMS}
-    kept = {
-        name: step(label, where(has_model, figures[name], plain.get(name, 0.0)))
-        for name, label in (_AMOUNTS | _TERMS).items()
+    plain = {"start_date": a.start_date, "fixed_end": days, "fixed_pace": approved / days, "paced_days": 1.0}
+    prices = list(zip(sources, (d.price, d.serve_price), strict=True))
+    figures = {
+        "start_date": a.start_date,
+        **{name: getattr(d, name) * (share if name in AMOUNTS else 1) for name in DRIVERS},
+        "rise": d.demand.rise,
+        "paced_days": d.demand.paced_days,
+        "api_bill": d.demand.api_bill * share,
+        "premium": largest(*(where(price > 0, each.most / price - 1, 0.0) for each, price in prices), 0),
+        "discount": largest(*(where(price > 0, 1 - each.least / price, 0.0) for each, price in prices), 0),
     }
-    demand = Demand(
-        0.0,
-        step("Daily rise in demand", where(has_model, d.demand.rise, 0.0), Unit.SCIENTIFIC),
-        step("All demand, in days at its first pace", where(has_model, d.demand.paced_days, 1.0), Unit.DAYS),
-        step("API bill for all demand", where(has_model, d.demand.api_bill * share, 0.0), Unit.MONEY),
-        0.0,
-    )
-    return d._replace(**kept, demand=demand)
+    return {
+        name: step(label, where(found.has_model, figures[name], plain.get(name, 0.0)), unit)
+        for name, (label, unit) in TERMS.items()
+    }
 
 
-def funded(requests: Requests, approved: Any, found: Bought, frozen: Frozen) -> Funded:
+def funded(requests: Requests, approved: Any, found: Bought, frozen: Frozen, sources: tuple[Source, Source]) -> Funded:
     """A design that does not fit spends its approval at the pace of its plan, and money with no model evenly.
 
     Once it is approved, that share is held, so that a dearer plan shows as an overspend.
@@ -100,7 +90,7 @@ def funded(requests: Requests, approved: Any, found: Bought, frozen: Frozen) -> 
     with section("Its hours in the budget period", has_model):
         budget_hours = added_up_to(project, ("bought_hours",), project.basis.timeline.budget_days)["bought_hours"]
     with section("Each request, as far as it is funded", requests.in_use):
-        held = where(np.abs(otherwise(frozen.approved, -1.0) - approved) < HALF_CENT, frozen.share, math.nan)
+        held = where(np.abs(otherwise(frozen["approved"], -1.0) - approved) < HALF_CENT, frozen["share"], math.nan)
         share = where(result.budget_cash > approved + HALF_CENT, approved / result.budget_cash, 1.0)
         share = step("Share of its design that is funded", where(has_model, otherwise(held, share), 1.0), Unit.SHARE)
 
@@ -110,7 +100,7 @@ def funded(requests: Requests, approved: Any, found: Bought, frozen: Frozen) -> 
         charge = its("Its charges", result.total_cost, approved, Unit.MONEY)
         budget_charge = its("Its charges in the budget period", result.budget_cash, approved, Unit.MONEY)
         return Funded(
-            _drivers(project.drivers, has_model, share, approved, requests.a),
+            _terms(requests, found, share, approved, sources),
             share,
             charge,
             budget_charge,

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.inputs.assumptions import API
 from chinchilla_xl.core.plans.solve import Check
 from chinchilla_xl.core.portfolios.across import for_each, in_all
 from chinchilla_xl.core.portfolios.allocation import (
@@ -30,7 +29,7 @@ from chinchilla_xl.core.portfolios.designs import Bought, bought
 from chinchilla_xl.core.portfolios.pooling import Spend, pooled
 from chinchilla_xl.core.portfolios.prices import priced
 from chinchilla_xl.core.portfolios.requests import Requests, requests_of
-from chinchilla_xl.core.portfolios.spending import Funded, Use, funded, uses
+from chinchilla_xl.core.portfolios.spending import Funded, Use, drivers_of, funded, uses
 from chinchilla_xl.core.portfolios.wording import Effect
 from chinchilla_xl.core.tracing.cases import largest
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
@@ -92,9 +91,9 @@ def split(
     wants = asks(requests, origin)
     with section("Approvals that are typed or frozen", in_use):
         # What a request needs may fall after it is approved, and its approval stands.
-        asked = otherwise(requests.a.budget, largest(wants.asked, otherwise(frozen.approved, 0.0)))
+        asked = otherwise(requests.a.budget, largest(wants.asked, otherwise(frozen["approved"], 0.0)))
         asked = step("Asked, or approved", asked, Unit.MONEY)
-        typed = for_each("Typed or frozen", otherwise(requests.typed_approval, frozen.approved), Unit.MONEY, in_use)
+        typed = for_each("Typed or frozen", otherwise(requests.typed_approval, frozen["approved"]), Unit.MONEY, in_use)
         settled = within_ask(typed, asked)
     check_rows([over_ask_rule(requests.typed_approval, asked)])
     available = step("The cap, after contingency", a.cap, Unit.MONEY)
@@ -105,9 +104,10 @@ def split(
     found = bought(requests, wants, each.approved, frozen, origin)
     with section("What the cuts do", in_use):
         effect = _effect(requests, wants, each, found)
-    paid_for = funded(requests, each.approved, found, frozen)
-    used = uses(requests, paid_for.drivers, company)
-    spend = pooled(used, paid_for.drivers, sources, company, requests)
+    paid_for = funded(requests, each.approved, found, frozen, sources)
+    drivers = drivers_of(paid_for.terms)
+    used = uses(requests, drivers, company)
+    spend = pooled(used, drivers, sources, company, requests)
     return Split(
         requests,
         company,
@@ -122,22 +122,4 @@ def split(
         used,
         spend,
         times(spend, company),
-    )
-
-
-def to_approve(found: Split) -> Frozen:
-    """As it stands. Only a model that was sized needs its design held."""
-    has_model, effect = found.bought.has_model, found.effect
-    is_sized = has_model & found.requests.is_sized
-    return Frozen(
-        found.each.approved,
-        step("Size to hold", where(is_sized, effect.params, math.nan), Unit.PARAMS),
-        step("Tokens to hold", where(is_sized, effect.tokens, math.nan), Unit.TOKENS),
-        step(
-            "Cluster to hold",
-            where(has_model & (effect.approach != API), found.bought.solution.inputs.gpus, math.nan),
-            Unit.GPUS,
-        ),
-        found.funded.share,
-        found.funded.budget_hours,
     )

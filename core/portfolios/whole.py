@@ -5,14 +5,17 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from chinchilla_xl.core.close.entries import journal_of
+from chinchilla_xl.core.close.history import columns_of, with_approval, with_close
 from chinchilla_xl.core.close.records import read_dates
+from chinchilla_xl.core.close.standing import currency_rule
 from chinchilla_xl.core.costs.hardware import NO_CHIP
 from chinchilla_xl.core.errors import Alert, Faults, InputError, Rule, about, quoted
 from chinchilla_xl.core.inputs.assumptions import API, APPROACHES, CONTRACT_FIELDS, PLAN_INPUTS, Assumptions
@@ -25,9 +28,8 @@ from chinchilla_xl.core.plans.rows import Row, plain_row, rows_of
 from chinchilla_xl.core.plans.solve import Solution, solve
 from chinchilla_xl.core.plans.year_inputs import FIRST_CONTRACT, as_contract, read_contracts
 from chinchilla_xl.core.portfolios.alerts import is_over, portfolio_alerts
-from chinchilla_xl.core.portfolios.approval import frozen_in
+from chinchilla_xl.core.portfolios.approval import APPROVAL_COLUMNS, HISTORY, Frozen, Records, frozen_in
 from chinchilla_xl.core.portfolios.calendar import Periods, charges_by_quarter
-from chinchilla_xl.core.portfolios.forecast import Forecast, forecast
 from chinchilla_xl.core.portfolios.inputs import (
     AMOUNT,
     CAP_INPUTS,
@@ -36,11 +38,12 @@ from chinchilla_xl.core.portfolios.inputs import (
     MOST_REQUESTS,
     REQUEST_INPUTS,
 )
-from chinchilla_xl.core.portfolios.journal import Books, books_of, read_entries
+from chinchilla_xl.core.portfolios.journal import Books, read_entries
+from chinchilla_xl.core.portfolios.notices import changes, position
 from chinchilla_xl.core.portfolios.pooling import Spend
 from chinchilla_xl.core.portfolios.problems import close_alerts
-from chinchilla_xl.core.portfolios.records import Records
-from chinchilla_xl.core.portfolios.split import Split, split, to_approve
+from chinchilla_xl.core.portfolios.review import Review, review, to_approve
+from chinchilla_xl.core.portfolios.split import Split, split
 from chinchilla_xl.core.tracing.cases import HALF_CENT, case, each_field, stack, to_cents
 from chinchilla_xl.core.tracing.display import currency_sign
 from chinchilla_xl.core.tracing.formula import where
@@ -62,6 +65,7 @@ class Portfolio:
     requests: Sequence[Mapping[str, Any]]
     contract_names: Sequence[str]
     records: Records
+    frozen: Frozen
     split: Split
 
     @property
@@ -75,7 +79,7 @@ class Portfolio:
     @cached_property
     @np.errstate(all="ignore")
     def projects(self) -> list[Row]:
-        found, outlook, sign = self.split, self.forecast, currency_sign(self.currency)
+        found, outlook, sign = self.split, self.close.forecast, currency_sign(self.currency)
         bought, asks, paid_for, a = found.bought, found.asks, found.funded, found.requests.a
         figures = {
             name: np.where(bought.has_model, figure, math.nan)
@@ -120,32 +124,56 @@ class Portfolio:
 
     @property
     def _books(self) -> Books:
-        return books_of(self.records.journal, self.records.closed_through)
+        journal = self.records.journal
+        return Books(journal_of(journal), [entry.request for entry in journal], self.records.closed_through)
 
     @cached_property
     @np.errstate(all="ignore")
-    def forecast(self) -> Forecast:
-        return forecast(self.split, self._books, self.names, frozen_in(self.records.approval, self.names))
+    def close(self) -> Review:
+        history = columns_of(self.records.history, HISTORY)
+        return review(self.split, self._books, self.names, self.frozen, self.records.approval, history)
+
+    @property
+    def position(self) -> str:
+        """Where the company stands, in words, once a month is closed."""
+        return str(position(self.close, self.common["budget"], currency_sign(self.currency)))
+
+    @property
+    def news(self) -> str:
+        """What has changed since the last close, in words."""
+        return str(changes(self.close, currency_sign(self.currency))).strip()
 
     def with_records(self, **changes: Any) -> Portfolio:
-        """With these fields of Records."""
-        return _solved(self.common, self.requests, self.contract_names, self.records._replace(**changes))
+        """With these fields of Records, which must not be the approval's."""
+        return replace(self, records=self.records._replace(**changes))
+
+    def recorded(self, is_corrected: bool = False) -> Portfolio:
+        """With a row in the history for a month that is newly closed, or whose journal `is_corrected`."""
+        if not self.records.approval.exists:
+            return self
+        history = with_approval(self.records.history, self.records.approval)
+        return self.with_records(history=with_close(history, self.close.now, is_corrected))
 
     @np.errstate(all="ignore")
     def approved(self) -> Portfolio:
-        """With each request's money, design and cluster frozen as they stand."""
+        """With each request's money, design and budget frozen as they stand. The history keeps earlier approvals."""
         if repeated := [name for name, times in Counter(map(str.lower, self.names)).items() if times > 1]:
             raise InputError(f"Two requests are named {quoted(repeated[0])}. An approval needs a name for each.")
-        now = to_approve(self.split)
-        rows = [{NAME: name, **each_field(float, case(now, place))._asdict()} for place, name in enumerate(self.names)]
-        return self.with_records(approval=rows)
+        held, approval = to_approve(self.split, self.close)
+        rows = [
+            {NAME: name, **{field: float(case(row, place)) for field, row in held.items()}}
+            for place, name in enumerate(self.names)
+        ]
+        history = with_approval(self.recorded().records.history, approval)
+        records = self.records._replace(requests=rows, approval=approval, history=history)
+        return _solved(self.common, self.requests, self.contract_names, records)
 
     @cached_property
     @np.errstate(all="ignore")
     def _alerts(self) -> list[Alert]:
-        names, outlook, approval = stack(*self.names), self.forecast, self.records.approval
-        found = close_alerts(self.split, self._books, outlook, frozen_in(approval, self.names), len(approval), names)
-        found += portfolio_alerts(self.split, names, self.common["cluster"], outlook.closing.open_from == 0)
+        names, close = stack(*self.names), self.close
+        found = close_alerts(self.split, self._books, close, self.frozen, len(self.records.requests), names)
+        found += portfolio_alerts(self.split, names, self.common["cluster"], close.figures["budget_cash"])
         return sorted((each for each in found if each.raised), key=lambda each: not each.is_breach)
 
     @property
@@ -166,7 +194,9 @@ class Portfolio:
         ]
 
     def as_dict(self) -> Row:
-        found, times, outlook = self.split, self.split.times, self.forecast
+        found, times, outlook = self.split, self.split.times, self.close.forecast
+        change = self.close.change
+        moves = {name: move for name, move in change.moves.items() if name in HISTORY}
         gpus = {name: times.gpus(hours) for name, hours in _GPUS.items()}
         totals = {
             "available": found.available,
@@ -177,15 +207,17 @@ class Portfolio:
             "budget_cash": times.budget.cash,
             "later_cost": to_cents(times.life.total_cost - times.budget.total_cost),
             "later_cash": to_cents(times.beyond.cash),
-            "closed_through_date": outlook.closing.open_from - 1 if outlook.closing.open_from else math.nan,
+            "closed_through_date": open_from - 1 if (open_from := self.close.ledger.open_from) else math.nan,
             **outlook.company._asdict(),
-            "spent_by_no_request": outlook.unassigned,
-            "unrecovered_to_come": outlook.unrecovered,
+            "prepaid": outlook.prepaid,
         }
         return {
             **{name: spec.plain(self.common[name]) for name, spec in CAP_INPUTS.items()},
             **plain_row(totals),
-            "is_approved": bool(self.records.approval),
+            "is_approved": bool(self.records.requests),
+            "no_request": plain_row(outlook.unassigned._asdict()),
+            "history": [plain_row({name: row[name] for name in HISTORY}) for row in self.records.history],
+            "since_last": plain_row({"as_of_date": change.as_of_date, **moves}) if change.exists else None,
             "budget_period": plain_row(_figures(times.budget)),
             "contracts": self.contracts,
             "projects": self.projects,
@@ -277,10 +309,13 @@ def portfolio(
     common["currency"] = read_currencies(None, marks, Faults(strict=True), stated)
     first, *others = map(as_contract, signed.values() or [{}])
     common |= dict(zip(_FIRST_CONTRACT, first, strict=True)) | {MORE_CONTRACTS: tuple(others)}
-    records = (records or Records())._replace(**dates)  # type: ignore[arg-type]
-    journal = [*records.journal, *read_entries(actuals, common["currency"])]
-    made = _solved(common, rows, tuple(signed), records._replace(journal=journal))
-    return made.approved() if approve else made
+    made = _solved(common, rows, tuple(signed), records or Records())
+    # As in a plan, a first approval comes before the actuals, and a later one after them.
+    is_first = not made.records.requests
+    made = made.approved() if approve and is_first else made
+    entries = read_entries(actuals, common["currency"])
+    made = made.with_records(journal=[*made.records.journal, *entries], **dates).recorded(bool(entries or dates))
+    return made.approved() if approve and not is_first else made
 
 
 @np.errstate(all="ignore")
@@ -294,6 +329,9 @@ def _solved(
 
     own = {name: _column(name, rows) for name in REQUEST_INPUTS if name in _ALWAYS or any(name in row for row in rows)}
     check = partial(Faults(strict=True).apply, currency=common["currency"])
-    frozen = frozen_in(records.approval, [row[NAME] for row in rows])
-    found = split(own, common, np.full(len(rows), True), frozen, check, check_rows)
-    return Portfolio(common, rows, contract_names, records, found)
+    check([currency_rule(records.approval, common["currency"])])
+    in_use = np.full(len(rows), True)
+    frozen = frozen_in(columns_of(records.requests, APPROVAL_COLUMNS), [row[NAME] for row in rows], in_use)
+    return Portfolio(
+        common, rows, contract_names, records, frozen, split(own, common, in_use, frozen, check, check_rows)
+    )

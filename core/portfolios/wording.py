@@ -1,4 +1,4 @@
-"""A portfolio in words: what an approval does to a request, and where the company stands."""
+"""What an approval does to a request, in words."""
 
 from __future__ import annotations
 
@@ -9,14 +9,12 @@ import numpy as np
 from chinchilla_xl.core.inputs.assumptions import TRAIN
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.portfolios.inputs import AMOUNT
-from chinchilla_xl.core.tracing.cases import largest
-from chinchilla_xl.core.tracing.display import Text, fill, join, money, month_text, short
-from chinchilla_xl.core.tracing.formula import Value, choose, otherwise, where
+from chinchilla_xl.core.tracing.display import Text, fill, join, money, short
+from chinchilla_xl.core.tracing.formula import choose, otherwise, where
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 APPROACH_WORDS = ("Our own model", "An open model", "An API")
-NO_REQUEST, NOT_RECOVERED = "Belongs to no request", "Not charged to teams, still to come"
 
 
 class Effect(NamedTuple):
@@ -55,11 +53,3 @@ class Effect(NamedTuple):
         words = where(np.isfinite(self.params), modelled, join("no model", instead))
         refused = join("not funded", where(has_asked, join(": it asked for ", asked), ""))
         return where(self.is_funded, where(self.kind == AMOUNT, "no model: a plain amount", words), refused)
-
-
-def position(open_from: Value, spent: Value, forecast: Value, cap: Value, sign: Text) -> Text:
-    """Where the company stands, once a month is closed."""
-    sentence = "Through {}, the company has spent {}. Its forecast for the budget period is {}, against a cap of {}."
-    return fill(
-        sentence, month_text(largest(open_from - 1, 1)), *(money(each, sign) for each in (spent, forecast, cap))
-    )

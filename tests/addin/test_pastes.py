@@ -106,6 +106,7 @@ def test_close_month_adds_one_row_until_the_history_is_full(ribbon):
         (lambda ribbon: enter(ribbon, E3="=1/0"), [YES], "Mend the error in Sheet1!E3"),
         (lambda ribbon: point(ribbon, "approved", "A1:B4"), [YES], "no longer fit"),
         (lambda ribbon: run(ribbon.excel, 'ActiveWorkbook.Names("to_approve").Delete', "1"), [], "named to_approve"),
+        (lambda ribbon: run(ribbon.excel, 'ActiveWorkbook.Names("to_record").Delete', "1"), [], "named to_record"),
     ],
 )
 def test_a_refusal_keeps_the_approval(ribbon, spoil, replies, words):
@@ -116,16 +117,10 @@ def test_a_refusal_keeps_the_approval(ribbon, spoil, replies, words):
     assert words in ribbon.press("Approve", *replies) and held(ribbon, "A1:B9") == before
 
 
-def test_a_workbook_with_no_history_is_approved_but_not_closed(ribbon):
-    run(ribbon.excel, 'ActiveWorkbook.Names("to_record").Delete', "1")
-    assert "Approved." in ribbon.press("Approve", YES) and "keeps no history" in ribbon.press("Close month")
-
-
 @pytest.mark.parametrize("kind", ["plan", "portfolio"])
 def test_the_real_workbooks_have_these_names_in_shapes_that_fit(kind):
     defined = TEMPLATES[kind].build().workbook.defined_names
     corners = {name: range_boundaries(next(defined[name].destinations)[1]) for name in NAMES if name in defined}
     sizes = {name: (right - left + 1, bottom - top + 1) for name, (left, top, right, bottom) in corners.items()}
     assert sizes["to_approve"] == sizes["approved"] and sizes["inputs_ok"] == sizes["master_check"] == (1, 1)
-    if kind == "plan" or "to_record" in sizes:
-        assert sizes["to_record"] == (sizes["history"][0], 1)
+    assert sizes["to_record"] == (sizes["history"][0], 1)

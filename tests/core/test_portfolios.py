@@ -1,26 +1,15 @@
-"""A portfolio in Python: the rule, the shared contracts, the fiscal year, and its close."""
+"""A portfolio in Python: the rule, the shared contracts and the fiscal year."""
 
 import pytest
 
 from chinchilla_xl.core import InputError, plan, portfolio
 from support import close, picked
 from support.answers import API_BILL, APPROVED, BLACKWELL, DESIGN
-from support.portfolios import API, portfolio_of, random_portfolio
+from support.portfolios import API, MARCH_TO_APRIL, on_one_chip, portfolio_of, random_portfolio, run
 
 START = {"start_date": "2027-02-01"}
 YEAR = START | {"budget_end": "2028-01-31"}
 CLOSE_CALL = API | {"api_bill": 1e5, "open_params": 7e10, "adapt_fixed_costs": 1.62e6, "launch_days": 30}
-MARCH_TO_APRIL = {"gpus": 1024, "price": 2, "start": "2027-03-01", "end": "2027-04-30"}
-
-
-def run(name, gpus, days, start, **more):
-    """A fixed design that takes just these days: 6 N D FLOPs, at half of 1,000 TFLOP/s."""
-    tokens = gpus * days * 86_400 * 5e14 / 6e10
-    return {"name": name, "params": 1e10, "tokens": tokens, "gpus": gpus, "start_date": start, **more}
-
-
-def on_one_chip(requests, **inputs):
-    return portfolio(requests, **{"budget": 1e8, "gpu": "1000 TFLOP/s", "mfu": 0.5, "price": 3, **inputs})
 
 
 def by_hand(requests, needs, money):
@@ -116,7 +105,7 @@ def test_a_contract_covers_only_its_own_chip_and_its_spend_is_held_to_the_cap():
     found = on_one_chip([run("A", 600, 31, "2027-03-01")], contracts={"Other": other}, budget=4e6).as_dict()
     assert (found["charges"], found["total_cost"]) == close((600 * 744 * 3, 600 * 744 * 3 + 1024 * 1464 * 2))
     assert found["problems"] == [
-        "The company spends $4.34M in the budget period, which is $337K over the cap. The teams are charged $1.34M."
+        "The company's forecast for the budget period is $4.34M in cash, which is $337K over the cap."
     ]
 
 
@@ -242,82 +231,3 @@ def test_money_too_little_for_a_model_says_so():
     assert found.projects[0]["params"] is None and found.alerts[0].startswith("A: What is approved is too little")
     with pytest.raises(InputError, match="the cap"):
         portfolio([{"budget": 1e6}])
-
-
-def test_an_approval_holds_the_money_and_the_design():
-    asks = [{"name": "A", "budget": 4e6}, {"name": "B", "budget": 4e6}]
-    first = portfolio(asks, budget=6e6, price=2, approve=True, **START)
-    late = {"name": "C", "budget": 5e6, "priority": 1}
-    now = portfolio([late, *reversed(asks)], budget=7e6, price=2.5, records=first.records, **START)
-    c, b, _ = now.projects
-    assert (c["approved"], b["approved"], b["params"]) == close((1e6, 3e6, first.projects[1]["params"]))
-    assert (b["forecast"], b["left"]) == close((3.75e6, -0.75e6))
-    assert "C: It is not in the approval: approve again." in now.alerts
-    assert (
-        "names an unknown request in 1 of its rows"
-        in portfolio(asks[:1], budget=6e6, records=first.records).problems[0]
-    )
-    with pytest.raises(InputError, match="Two requests are named 'a'"):
-        portfolio([asks[0], asks[0] | {"name": "a"}], budget=6e6, approve=True)
-
-
-def closed(*entries, **inputs):
-    """A runs 100 GPUs at 2 an hour through March and April. Staff has 10,000 a day, and 924 GPUs are idle."""
-    requests = [run("A", 100, 61, "2027-03-01"), {"name": "Staff", "budget": 61e4, "kind": "amount"}]
-    actuals = [
-        dict(zip(("request", "line", "amount", "month"), (*entry, "2027-03"), strict=False)) for entry in entries
-    ]
-    year = {"start_date": "2027-03-01", "budget_end": "2027-04-30", "contracts": {"Main": MARCH_TO_APRIL}}
-    return on_one_chip(requests, **year, **{"approve": True, "actuals": actuals, **inputs}).as_dict()
-
-
-RUN, MARCH_RUN, MARCH_IDLE, APRIL_IDLE = 100 * 1464 * 2, 100 * 744 * 2, 924 * 744 * 2, 924 * 720 * 2
-AS_PLANNED = [("A", "train_cost", MARCH_RUN), ("staff", "fixed_cost", 31e4), ("", "idle_cost", MARCH_IDLE)]
-
-
-def test_a_month_as_planned_changes_no_forecast():
-    found = closed(*AS_PLANNED)
-    assert [(row["spent"], row["left"]) for row in found["projects"]] == [(MARCH_RUN, 0), (31e4, 0)]
-    assert (found["spent_by_no_request"], found["unrecovered_to_come"]) == close((MARCH_IDLE, APRIL_IDLE))
-    assert (found["forecast"], found["closed_through_date"], found["problems"]) == (
-        close(1024 * 1464 * 2 + 61e4),
-        "2027-03-31",
-        [],
-    )
-
-
-@pytest.mark.parametrize(
-    ("entries", "forecasts"),
-    [
-        # Building that is behind is a delay, and a line with no entry is still expected.
-        ([("A", "train_cost", 1e4)], [RUN, 61e4]),
-        ([("A", "not_split", 1e4), ("Staff", "not_split", 32e4)], [RUN, 62e4]),
-        ([("A", "train_cost", MARCH_RUN + 5e3), ("Staff", "fixed_cost", 0)], [RUN + 5e3, 30e4]),
-        ([("A", "train_cost", 1e5), ("A", "tokens", 4.392e12)], [1e5, 61e4]),
-    ],
-)
-def test_each_teams_forecast(entries, forecasts):
-    found = closed(*entries)
-    assert [row["forecast"] for row in found["projects"]] == close(forecasts)
-    assert found["forecast"] == close(sum(forecasts) + MARCH_IDLE + APRIL_IDLE)
-
-
-@pytest.mark.parametrize(
-    ("entry", "inputs", "problem"),
-    [
-        (("A", "serve_cost", 5e3), {}, "A: Its forecast is $5.00K over its approval."),
-        (("Nobody", "serve_cost", 5e3), {}, "The journal names an unknown request in 1 of its entries"),
-        (("A", "Lunch", 5e3), {}, "The journal has an unknown line in 1"),
-        (("", "other_cost", 5e3, "2026-12"), {}, "The journal dates 1 of its entries outside"),
-        (("", "other_cost", 5e6), {}, "The journal is far from the company's plan in Mar 2027"),
-        (
-            ("", "other_cost", 5e5),
-            {"budget": 4e6},
-            "The company's forecast for the budget period is $108K over the cap.",
-        ),
-        (("", "other_cost", 0), {"approve": False}, "Actuals need an approved plan"),
-    ],
-)
-def test_what_is_doubtful_is_a_problem(entry, inputs, problem):
-    (found,) = closed(*AS_PLANNED, entry, **inputs)["problems"]
-    assert found.startswith(problem)

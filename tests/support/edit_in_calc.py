@@ -66,7 +66,11 @@ class Editor:
 
     def paste_values(self, source, target):
         self.book.calculateAll()
-        cells = [self.book.NamedRanges.getByName(name).ReferredCells for name in (source, target)]
+        names = self.book.NamedRanges
+        cells = [
+            names.getByName(name).ReferredCells if names.hasByName(name) else self.sheet.getCellRangeByName(name)
+            for name in (source, target)
+        ]
         cells[1].DataArray = cells[0].DataArray
 
 

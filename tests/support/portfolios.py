@@ -1,4 +1,4 @@
-"""Random portfolios."""
+"""Random portfolios, and some that are small enough to work out by hand."""
 
 import random
 
@@ -6,6 +6,7 @@ from chinchilla_xl.core import portfolio
 from support.random_plans import later
 
 API = {"api_price_in": 0.75, "api_price_out": 4.5}
+MARCH_TO_APRIL = {"gpus": 1024, "price": 2, "start": "2027-03-01", "end": "2027-04-30"}
 
 
 def random_portfolio(seed, count=9):
@@ -64,3 +65,42 @@ def followed(seed):
         for name in pick.sample(names, 5)
     ]
     return portfolio(requests, **cap, approve=True, actuals=actuals)
+
+
+def run(name, gpus, days, start, **more):
+    """A fixed design that takes just these days: 6 N D FLOPs, at half of 1,000 TFLOP/s."""
+    tokens = gpus * days * 86_400 * 5e14 / 6e10
+    return {"name": name, "params": 1e10, "tokens": tokens, "gpus": gpus, "start_date": start, **more}
+
+
+def on_one_chip(requests, **inputs):
+    return portfolio(requests, **{"budget": 1e8, "gpu": "1000 TFLOP/s", "mfu": 0.5, "price": 3, **inputs})
+
+
+# A and B each run 600 GPUs through March and April, charged at the contract's 2 an hour. So the company buys 176 at 3.
+# 100 B200 at 4 are idle, and Staff has 10,000 a day. March has 744 hours, and the two months 1,464.
+CHARGE, DIFFERENCE, IDLE, STAFF = 600 * 744 * 2, 176 * 744 * (3 - 2), 100 * 744 * 4, 31e4
+COMPANY_COST = (1024 * 2 + 176 * 3 + 100 * 4) * 1464 + 61e4
+# Each is March exactly as planned.
+_AT_CHARGE = [("A", "Final run", CHARGE), ("B", "Final run", CHARGE), ("Staff", "Fixed costs", STAFF)]
+JOURNALS = {
+    "at their prices": _AT_CHARGE,
+    "with the idle hours": [*_AT_CHARGE, ("", "Idle capacity", IDLE)],
+    "with the difference": [*_AT_CHARGE, ("", "Price differences", DIFFERENCE)],
+    "with the difference under another line": [*_AT_CHARGE, ("", "Final run", DIFFERENCE)],
+    "with both, not split": [*_AT_CHARGE, ("", "Not split", IDLE + DIFFERENCE)],
+    "at real cost": [*_AT_CHARGE, ("A", "Final run", DIFFERENCE / 2), ("B", "Final run", DIFFERENCE / 2)],
+    "at real cost, all on one team": [*_AT_CHARGE, ("B", "Final run", DIFFERENCE), ("", "Not split", IDLE)],
+    "at real cost, not split": [("A", "Not split", CHARGE), ("B", "Not split", CHARGE + DIFFERENCE)],
+}
+
+
+def two_runs(entries=(), a={}, b={}, **inputs):  # noqa: B006
+    """`a` and `b` change those requests. An entry is for March, unless it has a month too."""
+    requests = [run("A", 600, 61, "2027-03-01") | a, run("B", 600, 61, "2027-03-01") | b]
+    requests.append({"name": "Staff", "budget": 61e4, "kind": "amount"})
+    fields = ("request", "line", "amount", "month")
+    actuals = [dict(zip(fields, (*entry, "2027-03"), strict=False)) for entry in entries]
+    contracts = {"Main": MARCH_TO_APRIL, "Spare": MARCH_TO_APRIL | {"gpu": "B200", "gpus": 100, "price": 4}}
+    usual = {"budget": 6e6, "start_date": "2027-03-01", "budget_end": "2027-04-30", "contracts": contracts}
+    return on_one_chip(requests, **usual | {"approve": "records" not in inputs, "actuals": actuals} | inputs)

@@ -1,20 +1,35 @@
 """One cap across many requests."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from openpyxl import load_workbook
 
 from chinchilla_xl.core import portfolio
+from chinchilla_xl.core.inputs.defaults import first_of_next_month
 from chinchilla_xl.core.portfolios.inputs import MOST_REQUESTS
+from chinchilla_xl.workbooks.templates import TEMPLATES
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
 from support import ROOT, close, shared
 from support.excel_file import ExcelFile
-from support.office import Values, by_hand, convert, differences, edited, recalculate
-from support.portfolios import followed, portfolio_of, shared_portfolio
+from support.office import Values, by_hand, convert, differences, edited, recalculate, typed_in
+from support.portfolios import (
+    CHARGE,
+    COMPANY_COST,
+    DIFFERENCE,
+    IDLE,
+    JOURNALS,
+    STAFF,
+    followed,
+    portfolio_of,
+    shared_portfolio,
+    two_runs,
+)
 
 PAGES = ("Summary", "Results", "Charges", "Timeline", "Spend", "Approval", "Checks")
+POSITION = ("spent", "accrued", "moved", "to_come", "forecast", "left")
 START = {"start_date": "2027-02-01"}
 
 
@@ -35,6 +50,8 @@ def assert_shows(book, made):
     names = ("total_cost", "charges", "idle_cost", "price_difference", "idle_hours", "budget_cash")
     assert [book[name] for name in names] == nearly(found[name] for name in names)
     assert [book["spent_to_date"], book["forecast_cost"]] == nearly([found["spent"], found["forecast"]])
+    for label, row in (("The company, against its cap", found), ("Belongs to no request", found["no_request"])):
+        assert book.row("Spend", label)[1:7] == nearly(row[name] for name in POSITION)
     for row in found["projects"]:
         cells = book.row("Results", row["name"])
         names = ("asked", "approved", "cut", "asked_params", "asked_tokens", "params", "tokens")
@@ -43,8 +60,8 @@ def assert_shows(book, made):
         quarters = [*row["quarters"].values(), *[0] * 5][:5]
         assert book.row("Charges", row["name"])[:5] == nearly(quarters)
         assert [book.row("Charges", row["name"])[-1]] == nearly([row["saving"]])
-        names = ("approved", "spent", "forecast", "left", "approved_hours", "share_of_idle_hours")
-        assert book.row("Spend", row["name"])[:6] == nearly(row[name] for name in names)
+        names = ("approved", *POSITION, "approved_hours", "share_of_idle_hours")
+        assert book.row("Spend", row["name"])[:9] == nearly(row[name] for name in names)
     for table, figure in (("quarters", "cash"), ("months", "gpus")):
         shown = [book.row("Timeline", row["label"])[0] for row in found[table]]
         assert shown == nearly(row[figure] for row in found[table])
@@ -82,6 +99,13 @@ def test_the_summary_has_no_rule_that_a_condition_must_hide(tmp_path):
     assert not any(border and (border.top or border.bottom) for border in borders)
     last_alert = max(cell.row for cell in sheet["A"] if "more on the Checks sheet" in str(cell.value))
     assert int(sheet.print_area.rpartition("$")[2]) >= last_alert and sheet.row_dimensions[last_alert].height > 26
+
+
+def test_no_formula_holds_the_day_that_it_was_written():
+    package = TEMPLATES["portfolio"].build().package()
+    formulas = (re.findall(rb"<f[^<]*</f>", package[part]) for part in package.sheets().values())
+    day = f"{first_of_next_month():.0f}".encode()
+    assert [formula for each in formulas for formula in each if day in formula] == []
 
 
 def test_the_shared_asks(command):
@@ -215,6 +239,7 @@ def test_a_saved_portfolio_keeps_its_contracts_approval_and_journal(command):
     status, printed, said = command("portfolio", "p.xlsx", "--json", "-o", "again.xlsx")
     assert (status, json.loads(printed)) == (0, json.loads(json.dumps(made.as_dict()))), said
     assert differences(Values("p.xlsx"), Values("again.xlsx"), (*PAGES, "Sourcing", "Actuals")) == {}
+    assert "Carried notes" not in Values("again.xlsx").workbook.sheetnames
     terms = "One: gpus=8, price=2, end=2029-01-31"
     found = json.loads(command("portfolio", "again.xlsx", "--json", "--contract", terms)[1])
     assert [(row["name"], row["gpus"] == 8) for row in found["contracts"]] == [
@@ -224,7 +249,7 @@ def test_a_saved_portfolio_keeps_its_contracts_approval_and_journal(command):
     ]
 
 
-def test_one_paste_approves_and_the_journal_can_be_typed(tmp_path):
+def test_one_paste_approves_and_the_journal_can_be_typed(command, tmp_path):
     asks = [
         {"name": "A", "budget": 4e6},
         {"name": "B?", "budget": 4e6},
@@ -234,12 +259,46 @@ def test_one_paste_approves_and_the_journal_can_be_typed(tmp_path):
     top = int(Values(tmp_path / "p.xlsx").address("Actuals", "Month", "A").rpartition("A")[2]) + 1
     rows = [("B?", "Final run", 5e5), ("Bo", "Fixed costs", 9e4), ("", "Other costs", 2e4)]
     steps = [["paste_values", "to_approve", "approved"]]
+    history = Values(tmp_path / "p.xlsx").address("Approval", "Event", "A").rpartition("A")[2]
+    steps += [["go_to", "Approval"], ["paste_values", "to_record", f"A{int(history) + 1}:D{int(history) + 1}"]]
+    steps += [["go_to", "Actuals"]]
     steps += [["type", f"A{top + 20 * place}", "=DATE(2027;2;1)", *row] for place, row in enumerate(rows)]
     (path,) = by_hand(tmp_path / "p.xlsx", "Actuals", {"typed": steps}, tmp_path).values()
     actuals = [{"month": "2027-02", "request": name, "line": line, "amount": amount} for name, line, amount in rows]
     book = Values(path)
     assert not book.errors() and book.row("Spend", "B?")[1] == 5e5
-    assert_shows(book, portfolio(asks, budget=6e6, price=2, **START, approve=True, actuals=actuals))
+    made = portfolio(asks, budget=6e6, price=2, **START, approve=True, actuals=actuals)
+    assert_shows(book, made)
+    assert made.news.startswith("Since the approval, the forecast is") and made.news in book.text("Summary")
+    status, printed, said = command("portfolio", path, "--json")
+    assert (status, [row["event"] for row in json.loads(printed)["history"]]) == (0, ["Approval", "Close"]), said
+    assert json.loads(printed)["forecast"] == close(book["forecast_cost"])
+
+
+def test_a_month_that_ran_to_plan_has_one_forecast_and_no_input_restates_it(tmp_path):
+    portfolio_workbook(two_runs()).save(path := tmp_path / "p.xlsx")
+    top = int(Values(path).address("Actuals", "Month", "A").rpartition("A")[2]) + 1
+
+    def typed(entries):
+        rows = [("2027-03-01", *entry) for entry in entries] + [("",) * 4] * (5 - len(entries))
+        return {
+            f"Actuals!{column}{at}": value or None
+            for at, row in enumerate(rows, top)
+            for column, value in zip("ABCD", row, strict=True)
+        }
+
+    edit = typed([("B", "Final run", CHARGE + 1e5)]) | {"price": 5, "contract_price": 2.4}
+    unbilled = typed(JOURNALS["at real cost"]) | {"closed_through": "2027-04-30"}
+    jobs = [(path, cells) for cells in (*map(typed, JOURNALS.values()), edit, unbilled)]
+    *books, dearer, april = typed_in(jobs, tmp_path)
+    assert [april["forecast_cost"], april["spent_to_date"] + april["accrued_to_date"]] == close([COMPANY_COST] * 2)
+    for book in books:
+        assert (book["forecast_cost"], book["problem_count"], book.errors()) == (close(COMPANY_COST), 0, {})
+        assert book["spent_to_date"] + book["accrued_to_date"] == close(2 * CHARGE + STAFF + IDLE + DIFFERENCE)
+        assert [book.row("Spend", name)[6] for name in ("A", "B", "Staff")] == [0, 0, 0]
+    assert dearer["accrued_to_date"] == close(CHARGE + STAFF + IDLE + DIFFERENCE - 1e5)
+    march = 2 * CHARGE + STAFF + IDLE + DIFFERENCE
+    assert dearer["forecast_cost"] == close(march + (1024 * 2.4 + 176 * 5 + 100 * 4) * 720 + 30e4)
 
 
 def test_a_bill_is_given_to_requests_by_cost_centre_and_by_tag(command):
@@ -250,7 +309,7 @@ def test_a_bill_is_given_to_requests_by_cost_centre_and_by_tag(command):
         status, printed, said = command("portfolio", book, "--json", *words)
         assert status == 0, said
         found = json.loads(printed)
-        return [*(row["spent"] for row in found["projects"]), found["spent_by_no_request"]], said
+        return [*(row["spent"] for row in found["projects"]), found["no_request"]["spent"]], said
 
     for month, file in (("02-28", "feb.csv"), ("03-31", "mar.csv")):
         rows = (f"2027-{month},{centre},{amount}\n" for centre, amount in (("search", 3e5), (4100, 2e5), ("IT", 1e4)))
@@ -299,3 +358,22 @@ def test_references_to_the_timeline_of_format_2_are_followed(command, tmp_path):
     assert status == 0, said
     shown = [Values("new.xlsx")[cell.value[1:].replace("$", "")] for cell in load_workbook("new.xlsx")["Mine"]["A"]]
     assert shown == close([27e6, 27e6])
+
+
+@pytest.mark.parametrize("has_gap", [False, True])
+def test_format_2_with_no_stored_values_keeps_references_to_results(command, tmp_path, has_gap):
+    path = ROOT / "tests/fixtures/portfolio-format-2.xlsx"
+    stored = Values(path)
+    names = [cell.value for cell in stored.workbook["Projects"]["A"][5:7]]
+    places = [stored.address("Results", name, "C") for name in names]
+    places += [] if has_gap else [stored.address("Timeline", "Q2 FY2027", "A")]
+    changes = {"own": lambda book: book.create_sheet("Mine").append([f"={place}" for place in places])}
+    changes |= {f"Projects!{cell.coordinate}": None for cell in stored.workbook["Projects"][5] if has_gap}
+    status, _, said = command("portfolio", edited(path, changes, tmp_path / "old.xlsx"), "-o", "new.xlsx")
+    formulas = [cell.value for cell in load_workbook("new.xlsx")["Mine"][1]]
+    if has_gap:
+        # The rows have closed up, and nothing says whose each one was.
+        assert (status, formulas) == (1, ["=#REF!"] * 2) and "Mine!A1 referred to" in said
+    else:
+        assert status == 0, said
+        assert [Values("new.xlsx")[formula[1:]] for formula in formulas] == [stored[at] for at in places]

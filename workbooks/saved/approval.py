@@ -17,6 +17,7 @@ from chinchilla_xl.core.close.approval import (
     APPROVED_MONTHS,
     ESSENTIAL_FIGURES,
     Approval,
+    Heading,
 )
 from chinchilla_xl.core.close.history import HISTORY_COLUMNS, HistoryRow
 from chinchilla_xl.core.errors import InputError, quoted
@@ -90,17 +91,25 @@ def table_rows(values: Values, table: str, titles: Mapping[str, str]) -> Iterato
     return ({field: row[place] for field, place in places.items()} for row in rows)
 
 
-def read_history(values: Values) -> list[tuple[HistoryRow, Mapping[str, Cell]]]:
-    """Each row, with its cells."""
+def read_history(
+    values: Values, headings: Mapping[str, Heading] = HISTORY_COLUMNS
+) -> list[tuple[HistoryRow, Mapping[str, Cell]]]:
+    return figure_rows(values, HISTORY, headings, "as_of_date")
+
+
+def figure_rows(
+    values: Values, table: str, headings: Mapping[str, Heading], key: str
+) -> list[tuple[HistoryRow, Mapping[str, Cell]]]:
+    """Each row that has a figure under `key`, with its cells."""
     found: list[tuple[HistoryRow, Mapping[str, Cell]]] = []
-    for cells in table_rows(values, HISTORY, {label: name for name, (label, _) in HISTORY_COLUMNS.items()}):
-        if is_blank(values.of(cells["as_of_date"])):
+    for cells in table_rows(values, table, {label: name for name, (label, _) in headings.items()}):
+        if is_blank(values.of(cells[key])):
             continue
         row = {name: as_figure(values.of(values.saved.claim(cell))) for name, cell in cells.items()}
         for name, figure in row.items():
-            if isinstance(figure, str) and HISTORY_COLUMNS[name].unit is not Unit.TEXT:
-                kind = "date" if HISTORY_COLUMNS[name].unit is Unit.DATE else "number"
-                raise InputError(f"{address(cells[name])}, in the history, must be a {kind}, not {quoted(figure)}.")
+            if isinstance(figure, str) and headings[name].unit is not Unit.TEXT:
+                kind = "date" if headings[name].unit is Unit.DATE else "number"
+                raise InputError(f"{address(cells[name])}, in the {table}, must be a {kind}, not {quoted(figure)}.")
         found.append((row, cells))
     return found
 

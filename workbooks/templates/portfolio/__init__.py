@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from chinchilla_xl.core.close.standing import currency_rule
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.inputs.assumptions import ESSENTIALS, GROUPS, Assumptions
 from chinchilla_xl.core.plans.brief import COVER
 from chinchilla_xl.core.portfolios.across import one_by_one
 from chinchilla_xl.core.portfolios.alerts import portfolio_alerts
-from chinchilla_xl.core.portfolios.approval import frozen_in_cells
-from chinchilla_xl.core.portfolios.forecast import forecast
+from chinchilla_xl.core.portfolios.approval import frozen_in
 from chinchilla_xl.core.portfolios.inputs import CAP_INPUTS, COMMON_INPUTS, DEFAULT_INPUTS
 from chinchilla_xl.core.portfolios.problems import close_alerts
+from chinchilla_xl.core.portfolios.review import review
 from chinchilla_xl.core.portfolios.split import split
 from chinchilla_xl.core.portfolios.whole import Portfolio
 from chinchilla_xl.core.tracing.dates import serial
@@ -89,28 +90,39 @@ def portfolio_workbook(made: Portfolio, catalogue: Catalogue = Catalogue()) -> B
     signed, unusable = contract_table(sourcing, workings, reference, Assumptions(made.common), made.contract_names)
     rows = projects.write(book, workings, reference, made.requests)
     books, of_actuals = actuals.new_sheet(book, made.records, reference, rows.typed_names)
-    approved, of_approval = approval.new_sheet(book, made.records, projects.slots(made.requests))
+    approved = approval.ApprovalSheet(book, made.records, projects.slots(made.requests))
     chips = [chip_rule(common["gpu"]), _unless_empty(chip_rule(common["serve_gpu"]), common["serve_gpu"].name)]
-    of_inputs = [inputs.first_problem(), CONSTANTS_RULE, *reference.rules, *chips, *unusable, of_actuals, of_approval]
-    checks.require([*of_inputs, projects.first_problem(rows), *rows.rules])
+    of_inputs = [
+        inputs.first_problem(),
+        CONSTANTS_RULE,
+        *reference.rules,
+        *chips,
+        *unusable,
+        of_actuals,
+        *approved.rules,
+    ]
+    checks.require(
+        [*of_inputs, currency_rule(approved.company, common["currency"]), projects.first_problem(rows), *rows.rules]
+    )
 
     def check_rows(rules: list[Rule]) -> None:
         rows.entries.require(rule._replace(broken=where(rows.in_use, rule.broken, False)) for rule in rules)
         checks.require([projects.first_problem(rows)])
 
     with workings.section(""):
-        frozen = frozen_in_cells(approved, rows.names, rows.in_use)
+        frozen = frozen_in(approved.requests, rows.names, rows.in_use)
         found = split(rows.own, common | signed, rows.in_use, frozen, checks.require, check_rows)
         page = Page(book, workings, checks.close_inputs(), common, cover, one_by_one(rows.names), found)
-        outlook = forecast(found, books, rows.names, frozen)
-        alerts = close_alerts(found, books, outlook, frozen, count(approved["approved"]), rows.names)
-        alerts += portfolio_alerts(found, rows.names, common["cluster"], outlook.closing.open_from == 0)
+        close = review(found, books, rows.names, frozen, approved.company, approved.history.columns)
+        approvals = count(approved.requests["approved"])
+        alerts = close_alerts(found, books, close, frozen, approvals, rows.names)
+        alerts += portfolio_alerts(found, rows.names, common["cluster"], close.figures["budget_cash"])
     shown = results.write(page)
     chart, balances = timeline.write(page)
-    stands, of_spend = spend.write(page, outlook)
-    approval.write(page)
+    stands, of_spend = spend.write(page, close)
+    approved.write(page, close)
     checks.check_balances([*shown.balances, *balances, *charges.write(page), *of_spend])
-    summary.write(page, shown, chart, count(approved["approved"]) > 0, stands, checks.list_alerts(alerts))
+    summary.write(page, shown, chart, approvals > 0, close, stands, checks.list_alerts(alerts))
     checks.show_on_every_sheet()
     reference.add_constants()
     reference.add_rough_rates()

@@ -9,12 +9,12 @@ from __future__ import annotations
 import numpy as np
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from chinchilla_xl.core.close.entries import JOURNAL_LINES, Journal
+from chinchilla_xl.core.close.entries import Journal
 from chinchilla_xl.core.close.records import MONTH
 from chinchilla_xl.core.errors import Rule
+from chinchilla_xl.core.portfolios.approval import Records
 from chinchilla_xl.core.portfolios.inputs import CLOSED_THROUGH
-from chinchilla_xl.core.portfolios.journal import REQUEST, Books
-from chinchilla_xl.core.portfolios.records import Records
+from chinchilla_xl.core.portfolios.journal import ALL_LINES, REQUEST, Books
 from chinchilla_xl.core.tracing.formula import Formula, Term
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import filled, local_range
@@ -45,7 +45,7 @@ def new_sheet(book: Book, records: Records, reference: Reference, names: Formula
     sheet.row += 1
 
     sheet.heading("The journal", _HOW)
-    rows = [entry._asdict() | {"line": JOURNAL_LINES.get(entry.line, entry.line)} for entry in records.journal]
+    rows = [entry._asdict() | {"line": ALL_LINES.get(entry.line, entry.line)} for entry in records.journal]
     table, ranges = sheet.table(len(rows) + _SPARE_ROWS, units=False), {}
     bottom = table.first_row + len(rows) + _RANGE_ROWS
     for column, (name, (label, unit)) in enumerate(COLUMNS.items(), 1):
@@ -60,7 +60,7 @@ def new_sheet(book: Book, records: Records, reference: Reference, names: Formula
     sheet.put(table.header_row, list(COLUMNS).index("source") + 1, COLUMNS["source"][0], "header note")
     book.define(TABLE, Formula([table.headers[0], end]))
     validate(sheet, f"A{table.first_row}:A{bottom}", MONTH, reference)
-    for letter, choices in (("B", names.text), ("C", f'"{",".join(JOURNAL_LINES.values())}"')):
+    for letter, choices in (("B", names.text), ("C", f'"{",".join(ALL_LINES.values())}"')):
         rule = DataValidation("list", choices, allow_blank=True, showErrorMessage=True, error="Choose from the list.")
         rule.sqref = f"{letter}{table.first_row}:{letter}{bottom}"
         sheet.worksheet.add_data_validation(rule)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from typing import Any
 
-from chinchilla_xl.core.portfolios.forecast import Forecast
-from chinchilla_xl.core.portfolios.wording import NO_REQUEST, NOT_RECOVERED, position
+from chinchilla_xl.core.portfolios.forecast import POSITION_LABELS, Position
+from chinchilla_xl.core.portfolios.notices import COMPANY, NO_REQUEST, PREPAID, changes, position
+from chinchilla_xl.core.portfolios.review import Review
+from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Formula, where
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import total
@@ -13,42 +16,50 @@ from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.portfolio.page import Page, RequestTable
 
 _PURPOSE = (
-    "In the budget period. Spent is the journal. The forecast adds the open months, building that is behind its plan,"
-    " and lines with no entry. Idle hours are shared by approved hours, and are in no team's forecast."
+    "In the budget period. Spent is the journal. Accrued was approved for closed months, and has no entry. The row for"
+    " no request has the contingency and any money that is not allocated. It pays for idle hours and price differences."
 )
 _PROMPT = "No month is closed. Approve the portfolio, and enter or import its actuals."
+_COLUMNS = 10
 
 
-def write(page: Page, outlook: Forecast) -> tuple[Formula, list[Balance]]:
-    """Returns the cell that says where the company stands, which is empty until a month is closed."""
-    found, is_closed = page.split, outlook.closing.open_from > 0
-    words = position(outlook.closing.open_from, *outlook.company[:2], page.common["budget"], page.book.sign)
-    stands = page.workings.line("Where the company stands", where(is_closed, words, ""))
-    sheet = page.sheet("Spend", "Who has spent what", _PURPOSE, [32, *[13.5] * 7], landscape=True)
-    sheet.paragraph(where(is_closed, stands, _PROMPT), "lead")
+def write(page: Page, close: Review) -> tuple[Formula, list[Balance]]:
+    """Returns the cell that says where the company stands, and what has changed."""
+    found, outlook, cap, sign = page.split, close.forecast, page.common["budget"], page.book.sign
+    with page.workings.section("The close, in words"):
+        stands, news = position(close, cap, sign), changes(close, sign)
+    said = page.workings.line("Both together", join(stands, where(stands == "", "", " "), news))
+    sheet = page.sheet("Spend", "Who has spent what", _PURPOSE, [27, *[13] * _COLUMNS], landscape=True)
+    sheet.paragraph(where(stands == "", join(news, _PROMPT), said), "lead", lines=2)
     table = RequestTable(page, sheet, under_header=4)
     top = table.first_row - 4
     sheet.frozen = f"B{table.first_row}"
-    approved = table.column("Approved", found.each.approved)
-    spent, forecast, left = map(table.column, ("Spent", "Forecast", "Left, after the forecast"), outlook.each)
+    teams = [table.column("Approved", found.each.approved), *map(table.column, POSITION_LABELS, outlook.each)]
     sheet.warn(table.cells, "AND(ISNUMBER({0}),{0}<-1)")
-    table.column("Hours approved", outlook.hours, Unit.HOURS)
+    sheet.hide_dust(f"B{top}:H{sheet.row - 1}")
+    table.column("Its approved hours", outlook.hours, Unit.HOURS)
     table.column("Its share of idle hours", outlook.idle_hours, Unit.HOURS)
     table.column("Its share of their cost", outlook.idle_cost)
 
     def row(at: int, label: str, *figures: Any, role: str = "value") -> list[Formula]:
         sheet.put(at, 1, label, "total label" if role == "total" else "label")
-        cells = enumerate((*figures, None, None, None), 2)
+        cells = zip_longest(range(2, 2 + _COLUMNS), figures)
         return [Formula([sheet.put(at, column, sheet.gated(each), role, Unit.MONEY)]) for column, each in cells]
 
-    others = row(top + 1, NO_REQUEST, None, outlook.unassigned, outlook.unassigned, -outlook.unassigned)
-    coming = row(top + 2, NOT_RECOVERED, None, None, outlook.unrecovered, -outlook.unrecovered)
-    sums = map(total, (approved, spent, forecast, left), others, coming)
-    _, company_spent, company_forecast, *_ = row(top, "The company", *sums, role="total")
-    page.book.define("spent_to_date", company_spent)
-    page.book.define("forecast_cost", company_forecast)
-    expected = where(is_closed, outlook.company.forecast, found.times.budget.total_cost)
-    return stands, [
-        Balance("The teams' spend and the rest add up to the journal", company_spent, outlook.company.spent, 0.01),
-        Balance("The forecasts add up to the company's", company_forecast, expected, 0.03),
+    prepaid = Position(None, None, None, None, None, -outlook.prepaid)
+    others = (
+        row(top + 1, PREPAID, None, *prepaid),
+        row(top + 2, NO_REQUEST, cap - found.totals.approved, *outlook.unassigned),
+    )
+    company = Position._make(row(top, COMPANY, *map(total, teams, *others), role="total")[1 : len(teams)])
+    sheet.warn(company.left, "AND(ISNUMBER({0}),{0}<-1)")
+    sheet.grid.heights[top - 2] = 44
+    page.book.define("spent_to_date", company.spent)
+    page.book.define("accrued_to_date", company.accrued)
+    page.book.define("forecast_cost", company.forecast)
+    # Until a month is closed, the forecast is the plan, which is added up another way.
+    expected = where(close.ledger.open_from > 0, outlook.company.forecast, found.times.budget.total_cost)
+    return said, [
+        Balance("The teams' spend and the rest add up to the journal", company.spent, outlook.company.spent, 0.01),
+        Balance("The forecasts add up to the company's", company.forecast, expected, 0.03),
     ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from chinchilla_xl.core.portfolios.across import flagged, in_all, one_by_one, whole
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
+from chinchilla_xl.core.portfolios.review import Review
 from chinchilla_xl.core.tracing.cases import each_field, to_cents
 from chinchilla_xl.core.tracing.display import date_text, fill, fixed, join, money
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
@@ -26,22 +27,23 @@ _MOST_ROWS, _ALERTS = 12, 6
 
 def _lead(page: Page, is_approved: Any) -> Any:
     found, sign = page.split, page.book.sign
-    asked, approved, _ = found.totals
+    asked, approved, in_cuts = found.totals
     with page.workings.section("The Summary's lead", found.requests.in_use):
         cut = page.workings.line("Cut from what it needs", found.each.cut - found.effect.not_needed, Unit.MONEY)
     with page.workings.section("Who is cut"):
         is_cut = flagged("It is cut", otherwise(cut, 0.0) > WHOLE_UNIT)
-        in_cuts, spare = (
-            step(label, in_all(row), Unit.MONEY)
-            for label, row in (("Cuts", cut), ("Not needed", found.effect.not_needed))
-        )
-    verb = where(is_cut.count > 1, "are", "is")
-    who = fill(" {} {} cut, by {} in all.", is_cut.listed(page.names, 4), verb, money(in_cuts, sign))
+        spare = step("Not needed", in_all(found.effect.not_needed), Unit.MONEY)
+    who = fill(" {} {} cut", is_cut.listed(page.names, 4), where(is_cut.count > 1, "are", "is"))
+    both = fill(". Of the {} that is not approved, {} is not needed.", money(in_cuts, sign), money(spare, sign))
+    unneeded = where(spare > 0, fill(" Fixed designs need {} less than they ask for.", money(spare, sign)), "")
     return join(
         where(is_approved, "Approved: ", "Approve "),
         fill("{} of the {} asked for.", money(approved, sign), money(asked, sign)),
-        where(is_cut.count > 0, who, " Every request has all that it needs."),
-        where(spare > 0, fill(" Fixed designs need {} less than they ask for.", money(spare, sign)), ""),
+        where(
+            is_cut.count > 0,
+            join(who, where(spare > 0, both, fill(", by {} in all.", money(in_cuts, sign)))),
+            join(" Every request has all that it needs.", unneeded),
+        ),
     )
 
 
@@ -72,9 +74,9 @@ def _company(page: Page) -> Any:
     )
 
 
-def _tiles(page: Page, sheet: Sheet, shown: Shown, requests: Any, is_closed: Any) -> None:
+def _tiles(page: Page, sheet: Sheet, shown: Shown, requests: Any, close: Review) -> None:
     found, sign, cap = page.split, page.book.sign, page.common["budget"]
-    (asked, approved, _), cash = found.totals, page.workings.line("Cash", to_cents(found.times.budget.cash))
+    (asked, approved, _), cash = found.totals, page.workings.line("Cash", to_cents(close.figures["budget_cash"]))
     held = fill("{} of it is held as contingency.", money(cap - found.available, sign))
     left = fill("{} is not allocated.", money(shown.unallocated, sign))
     against_cap = fill("In cash: {} {} the cap.", money(abs(cap - cash), sign), where(cash > cap, "over", "under"))
@@ -84,21 +86,23 @@ def _tiles(page: Page, sheet: Sheet, shown: Shown, requests: Any, is_closed: Any
         Tile("Asked for", money(asked, sign), fill("In {} request{}.", fixed(requests), where(requests > 1, "s", ""))),
         Tile("Approved", money(approved, sign), where(shown.unallocated > 0, left, "All that the cap allows.")),
         Tile(
-            where(is_closed, "The company planned", "The company spends"),
+            where(close.ledger.open_from > 0, "The company's forecast", "The company spends"),
             money(cash, sign),
             where(abs(cap - cash) > WHOLE_UNIT, against_cap, "In cash: all of the cap."),
         ),
     )
 
 
-def write(page: Page, shown: Shown, cash_chart: Any, is_approved: Any, stands: Formula, alerts: Alerts) -> None:
+def write(
+    page: Page, shown: Shown, cash_chart: Any, is_approved: Any, close: Review, stands: Formula, alerts: Alerts
+) -> None:
     sheet = page.sheet("Summary", join(page.cover["title"], ""), byline(page.cover), [13.4] * 8)
     sheet.one_page = True
     requests = page.workings.line("Requests", count(whole(page.split.each.asked)), Unit.COUNT)
     sheet.paragraph(_lead(page, is_approved), "lead", lines=2)
-    _tiles(page, sheet, shown, requests, stands != "")
+    _tiles(page, sheet, shown, requests, close)
     sheet.paragraph(_company(page), lines=2)
-    sheet.paragraph(stands)
+    sheet.paragraph(stands, lines=2)
     _requests(page, sheet, shown, requests)
     sheet.chart(cash_chart, 11)
     alert_lines(sheet, alerts, _ALERTS)

@@ -1,0 +1,76 @@
+"""The company's months: what the journal has in each, and what was approved for it."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chinchilla_xl.core.close.approval import Approval
+from chinchilla_xl.core.portfolios.across import in_all, whole
+from chinchilla_xl.core.portfolios.approval import COMPANY_MONTHS
+from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, COST_LINES, Books
+from chinchilla_xl.core.portfolios.split import Split
+from chinchilla_xl.core.tracing.cases import case, smallest
+from chinchilla_xl.core.tracing.columns import column_most, count_between, total_between
+from chinchilla_xl.core.tracing.dates import LAST_DATE, month_start
+from chinchilla_xl.core.tracing.formula import Value, otherwise, where
+from chinchilla_xl.core.tracing.periods import MONTHS
+from chinchilla_xl.core.tracing.steps import section, step
+from chinchilla_xl.core.tracing.units import Unit
+
+
+class Ledger(NamedTuple):
+    # A start date that is moved later drops no month.
+    start_date: Value
+    # The first day of the first open month, or 0 if none is closed.
+    open_from: Value
+    # Entries count from the first month until this day, which is no later than the end of the budget's last month.
+    until: Value
+    # The rest have a figure for each month: its first day, that of the next, and 1 if its entries count.
+    month: Any
+    next_month: Any
+    counts: Any
+    # By line. Those of `planned` and `approved` are in COMPANY_MONTHS, and `accrued` has COMPANY_LINES.
+    entered: dict[str, Any]
+    planned: dict[str, Any]
+    approved: dict[str, Any]
+    accrued: dict[str, Any]
+
+    def to_date(self, label: str, *rows: Any) -> Value:
+        return step(label, sum(in_all(row, self.counts) for row in rows), Unit.MONEY)
+
+
+def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
+    journal, a, by_month = books.journal, found.company.a, found.times.months
+    with section("The journal and the approval, by month"):
+        start = smallest(a.start_date, otherwise(approval.figures["start_date"], LAST_DATE))
+        start = step("The first start date", start, Unit.DATE)
+        month = step("Month", month_start(start, case(found.company.calendar.number, slice(MONTHS))), Unit.DATE)
+        end = step("The next month", month_start(month, 1), Unit.DATE)
+
+        def rows(title: str, figures: dict[str, Any]) -> dict[str, Any]:
+            labels = COST_LINES | {"cost": COMPANY_MONTHS["cost"].label}
+            return {line: step(f"{title}: {labels[line]}", row, Unit.MONEY) for line, row in figures.items()}
+
+        def of_line(add: Any, line: str) -> Any:
+            return add(journal.month, month, end, journal.amount, (journal.line, COST_LINES[line]))
+
+        entered = rows("Entered", {line: of_line(total_between, line) for line in COST_LINES})
+        closes = step("That, if this one has a cost", where(sum(map(abs, entered.values())) > 0, end, 0.0), Unit.COUNT)
+        typed = month_start(books.closed_through, 1)
+        open_from = where(np.isfinite(books.closed_through), typed, column_most(whole(closes)))
+        open_from = step("First open month", open_from, Unit.COUNT)
+        until = smallest(open_from, otherwise(month_start(a.budget_end, 1), LAST_DATE), case(end, -1))
+        until = step("Entries count until", until, Unit.COUNT)
+        counts = step("The month counts", where(month < until, 1.0, 0.0), Unit.FLAG)
+
+        live = {"cost": by_month.spend.total_cost} | {line: getattr(by_month.spend, line) for line in COMPANY_LINES}
+        planned = {line: total_between(whole(by_month.start), month, end, whole(row)) for line, row in live.items()}
+        planned = rows("Planned", planned)
+        held = {line: total_between(approval.months["month"], month, end, approval.months[line]) for line in live}
+        approved = rows("Approved", {line: where(approval.exists, held[line], planned[line]) for line in live})
+        accrued = {line: where(of_line(count_between, line) > 0, 0.0, approved[line]) for line in COMPANY_LINES}
+        return Ledger(
+            start, open_from, until, month, end, counts, entered, planned, approved, rows("No entry", accrued)
+        )

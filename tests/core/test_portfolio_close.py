@@ -1,0 +1,276 @@
+"""A portfolio's approval, journal, forecast and history, in Python."""
+
+import pytest
+
+from chinchilla_xl.core import InputError, portfolio
+from support import close, picked
+from support.portfolios import (
+    API,
+    CHARGE,
+    COMPANY_COST,
+    DIFFERENCE,
+    IDLE,
+    JOURNALS,
+    MARCH_TO_APRIL,
+    STAFF,
+    on_one_chip,
+    run,
+    shared_portfolio,
+    two_runs,
+)
+
+START = {"start_date": "2027-02-01"}
+AT_CHARGE = JOURNALS["at their prices"]
+
+
+def test_an_approval_holds_the_money_and_the_design():
+    asks = [{"name": "A", "budget": 4e6}, {"name": "B", "budget": 4e6}]
+    first = portfolio(asks, budget=6e6, price=2, approve=True, **START)
+    late = {"name": "C", "budget": 5e6, "priority": 1}
+    now = portfolio([late, *reversed(asks)], budget=7e6, price=2.5, records=first.records, **START)
+    c, b, _ = now.projects
+    assert (c["approved"], b["approved"], b["params"]) == close((1e6, 3e6, first.projects[1]["params"]))
+    assert (b["forecast"], b["left"]) == close((3.75e6, -0.75e6))
+    assert "C: It is not in the approval: approve again." in now.alerts
+    assert (
+        "names an unknown request in 1 of its rows"
+        in portfolio(asks[:1], budget=6e6, records=first.records).problems[0]
+    )
+    with pytest.raises(InputError, match="Two requests are named 'a'"):
+        portfolio([asks[0], asks[0] | {"name": "a"}], budget=6e6, approve=True)
+
+
+def closed(*entries, **inputs):
+    """A runs 100 GPUs at 2 an hour through March and April. Staff has 10,000 a day, and 924 GPUs are idle."""
+    requests = [run("A", 100, 61, "2027-03-01"), {"name": "Staff", "budget": 61e4, "kind": "amount"}]
+    actuals = [
+        dict(zip(("request", "line", "amount", "month"), (*entry, "2027-03"), strict=False)) for entry in entries
+    ]
+    year = {"start_date": "2027-03-01", "budget_end": "2027-04-30", "contracts": {"Main": MARCH_TO_APRIL}}
+    return on_one_chip(requests, **year, **{"approve": True, "actuals": actuals, **inputs}).as_dict()
+
+
+RUN, MARCH_RUN, MARCH_IDLE, APRIL_IDLE = 100 * 1464 * 2, 100 * 744 * 2, 924 * 744 * 2, 924 * 720 * 2
+AS_PLANNED = [("A", "train_cost", MARCH_RUN), ("staff", "fixed_cost", 31e4), ("", "idle_cost", MARCH_IDLE)]
+
+
+def test_a_month_as_planned_changes_no_forecast():
+    found = closed(*AS_PLANNED)
+    assert [(row["spent"], row["left"]) for row in found["projects"]] == [(MARCH_RUN, 0), (31e4, 0)]
+    assert (found["no_request"]["spent"], found["no_request"]["to_come"]) == close((MARCH_IDLE, APRIL_IDLE))
+    assert (found["forecast"], found["closed_through_date"], found["problems"]) == (
+        close(1024 * 1464 * 2 + 61e4),
+        "2027-03-31",
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("entries", "forecasts"),
+    [
+        # Building that is behind is a delay, and a line with no entry is still expected.
+        ([("A", "train_cost", 1e4)], [RUN, 61e4]),
+        ([("A", "not_split", 1e4), ("Staff", "not_split", 32e4)], [RUN, 62e4]),
+        ([("A", "train_cost", MARCH_RUN + 5e3), ("Staff", "fixed_cost", 0)], [RUN + 5e3, 30e4]),
+        ([("A", "train_cost", 1e5), ("A", "tokens", 4.392e12)], [1e5, 61e4]),
+    ],
+)
+def test_each_teams_forecast(entries, forecasts):
+    found = closed(*entries)
+    assert [row["forecast"] for row in found["projects"]] == close(forecasts)
+    assert found["forecast"] == close(sum(forecasts) + MARCH_IDLE + APRIL_IDLE)
+
+
+@pytest.mark.parametrize(
+    ("entry", "inputs", "problem"),
+    [
+        (("A", "serve_cost", 5e3), {}, "A: Its forecast is $5.00K over its approval."),
+        (("Nobody", "serve_cost", 5e3), {}, "The journal names an unknown request in 1 of its entries"),
+        (("A", "Lunch", 5e3), {}, "The journal has an unknown line in 1"),
+        (("", "other_cost", 5e3, "2026-12"), {}, "The journal dates 1 of its entries outside"),
+        (("", "other_cost", 5e6), {}, "The journal is far from the company's plan in Mar 2027"),
+        (
+            ("", "other_cost", 5e5),
+            {"budget": 4e6},
+            "The company's forecast for the budget period is $4.11M in cash, which is $108K over the cap.",
+        ),
+        (("", "other_cost", 0), {"approve": False}, "Actuals need an approved plan"),
+    ],
+)
+def test_what_is_doubtful_is_a_problem(entry, inputs, problem):
+    (found,) = closed(*AS_PLANNED, entry, **inputs)["problems"]
+    assert found.startswith(problem)
+
+
+def each(made, name):
+    return pytest.approx([row[name] for row in made.projects], abs=0.02)
+
+
+@pytest.mark.parametrize("entries", JOURNALS.values(), ids=JOURNALS)
+def test_a_company_that_ran_to_plan_has_one_forecast_however_it_is_booked(entries):
+    made = two_runs(entries)
+    found, spent = made.as_dict(), sum(amount for *_, amount in entries)
+    expected = {"spent": spent, "forecast": COMPANY_COST, "left": 6e6 - COMPANY_COST}
+    assert picked(found, expected) == close(expected) and found["problems"] == []
+    assert found["spent"] + found["accrued"] == close(2 * CHARGE + STAFF + IDLE + DIFFERENCE)
+    assert each(made, "left") == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        [("A", "Final run", CHARGE * 1.25), ("B", "Final run", CHARGE)],
+        [("A", "Final run", CHARGE * 1.25), ("B", "Final run", CHARGE), ("", "Not split", DIFFERENCE - CHARGE / 4)],
+        [("A", "Final run", CHARGE), ("B", "Final run", CHARGE + DIFFERENCE)],
+        [("A", "Final run", CHARGE + DIFFERENCE), ("B", "Final run", CHARGE), ("", "Not split", IDLE)],
+    ],
+)
+def test_so_it_has_when_a_team_is_charged_more_than_its_hours_cost(entries):
+    made = two_runs(entries, a={"price": 2.5})
+    assert (made.as_dict()["forecast"], made.problems) == (close(COMPANY_COST), [])
+    assert each(made, "left") == [0, 0, 0]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_so_it_has_on_random_portfolios(seed):
+    requests, cap = shared_portfolio(seed)
+    made = portfolio(requests, **cap, approve=True)
+    planned = made.as_dict()
+    months = planned["months"][:9]
+    teams = [
+        {"month": month["start"], "request": name, "line": "not_split", "amount": float(charge)}
+        for month, use in zip(months, made.split.uses, strict=False)
+        for name, charge in zip(made.names, use.charge, strict=True)
+    ]
+    rest = [{"month": month["start"], "line": "not_split", "amount": month["unrecovered"]} for month in months]
+    for actuals in (teams, teams + rest):
+        now = portfolio(requests, **cap, records=made.records, actuals=actuals)
+        assert now.as_dict()["forecast"] == close(planned["budget_cost"], 1e-7)
+        assert each(now, "left") == [row["left"] for row in planned["projects"]]
+
+
+@pytest.mark.parametrize(
+    ("entries", "over", "extra"),
+    [
+        # More than was approved for price differences.
+        ([("B", "Final run", DIFFERENCE + 5e4)], [0, 5e4, 0], 5e4),
+        # They are entered already.
+        ([("B", "Final run", 5e4), ("", "Price differences", DIFFERENCE)], [0, 5e4, 0], 5e4),
+        # No price of an hour explains these.
+        ([("Staff", "Not split", 5e4)], [0, 0, 5e4], 5e4),
+        ([("A", "API", 5e4)], [5e4, 0, 0], 5e4),
+        ([("", "Fixed costs", 5e4)], [0, 0, 0], 5e4),
+        # An entry takes the place of its accrual.
+        ([("", "Price differences", 0), ("", "Idle capacity", 1e5)], [0, 0, 0], 1e5 - IDLE - DIFFERENCE),
+        ([("A", "Price differences", 1e5)], [0, 0, 0], 1e5 - DIFFERENCE),
+    ],
+)
+def test_price_differences_excuse_no_other_spend(entries, over, extra):
+    made = two_runs([*AT_CHARGE, *entries])
+    assert each(made, "left") == [-amount for amount in over]
+    assert made.as_dict()["forecast"] == close(COMPANY_COST + extra)
+
+
+def test_a_small_team_can_hold_only_what_its_own_hours_would_cost_on_demand():
+    entries = [("A", "Final run", 1190 * 744 * 2), ("B", "Final run", 10 * 744 * 2 + 5e4)]
+    made = two_runs(entries, run("A", 1190, 61, "2027-03-01"), run("B", 10, 61, "2027-03-01"))
+    assert each(made, "left") == [0, 10 * 744 * (3 - 2) - 5e4, 0]
+    assert made.alerts[1].startswith("$7.44K of the teams' variances is taken as the price differences")
+
+
+@pytest.mark.parametrize(("line", "last", "days"), [("API", 1, 31 + 30 + 31), ("Not split", 3, 31), ("API", 4, 0)])
+def test_the_months_since_a_teams_last_entry_are_accrued(line, last, days):
+    """It has 1.2M for 365 days from February, and May is closed."""
+    bills = [12e5 * length / 365 for length in (28, 31, 30, 31)[:last]]
+    actuals = [
+        {"month": f"2027-0{month}", "request": "Chat", "line": line, "amount": bill}
+        for month, bill in enumerate(bills, 2)
+    ]
+    rows = [{"name": "Chat", "approach": "api", "api_bill": 1e5, **API}]
+    year = START | {"budget_end": "2028-01-31", "closed_through": "2027-05"}
+    made = portfolio(rows, budget=9e6, **year, approve=True, actuals=actuals)
+    assert each(made, "accrued") == [12e5 * days / 365] and each(made, "forecast") == [12e5]
+
+
+def test_a_run_that_is_over_accrues_nothing_more():
+    tokens = run("A", 600, 61, "2027-03-01")["tokens"]
+    made = two_runs([*AT_CHARGE, ("A", "tokens", tokens)], closed_through="2027-04")
+    assert each(made, "accrued") == [0, 600 * 720 * 2, 30e4] and made.projects[0]["forecast"] == close(CHARGE)
+
+
+def test_a_closed_month_that_holds_the_budgets_end_is_no_overspend():
+    made = two_runs([*AT_CHARGE[:2], ("Staff", "Fixed costs", 61e4)], budget_end="2027-03-10")
+    assert each(made, "left") == [0, 0, 0]
+    assert made.as_dict()["forecast"] == close((1024 * 2 + 176 * 3 + 100 * 4) * 240 + 61e4)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"price": 5},
+        {"mfu": 0.3},
+        {"a": {"price": 4}, "b": {"price": 1, "gpus": 300}},
+        {"a": {"start_date": "2027-04-05"}, "b": {"start_date": "2027-04-05"}, "start_date": "2027-04-01"},
+        {"contracts": {"Main": MARCH_TO_APRIL | {"gpus": 2000, "price": 2.4}}},
+    ],
+)
+def test_no_input_restates_a_closed_month(edit):
+    """B's bill is at real cost. A and Staff have none, nor have the idle hours."""
+    first = two_runs([("B", "Final run", CHARGE + 1e5)])
+    made = two_runs(records=first.records, **edit)
+    assert each(made, "spent") == [0, CHARGE + 1e5, 0] and each(made, "moved") == [0, -1e5, 0]
+    assert each(made, "accrued") == [CHARGE, 0, STAFF]
+    assert made.as_dict()["no_request"]["accrued"] == close(IDLE + DIFFERENCE - 1e5)
+
+
+@pytest.mark.parametrize("done", [1, 0.6])
+def test_a_new_price_moves_only_the_work_that_is_left_even_after_approving_again(done):
+    first = two_runs([("A", "Final run", CHARGE * done)])
+    expected = [CHARGE * done + 600 * (1464 - 744 * done) * 2.5, CHARGE + 600 * 720 * 2.5, 61e4]
+    for approve in (False, True):
+        made = two_runs(a={"price": 2.5}, b={"price": 2.5}, records=first.records, approve=approve)
+        assert each(made, "forecast") == expected and each(made, "accrued") == [0, CHARGE, STAFF]
+        assert made.as_dict()["no_request"]["accrued"] == close(IDLE + DIFFERENCE)
+
+
+def test_a_dearer_api_is_accrued_at_its_approved_bill():
+    def chat(bill, **more):
+        row = {"name": "Chat", "approach": "api", "api_bill": bill, **API}
+        return portfolio([row], budget=9e6, **START, budget_end="2028-01-31", closed_through="2027-03", **more)
+
+    made = chat(2e5, records=chat(1e5, approve=True).records)
+    assert each(made, "accrued") == [12e5 * 59 / 365] and each(made, "to_come") == [24e5 * 306 / 365]
+    with pytest.raises(InputError, match="currency cannot change"):
+        chat(2e5, records=made.records, currency="EUR")
+
+
+def test_the_history_has_a_row_for_each_approval_and_close():
+    march = two_runs([*AT_CHARGE, ("Staff", "Fixed costs", 2e4)])
+    assert march.news == "Since the approval, the forecast is $20.0K higher."
+    corrected = two_runs([("Staff", "Fixed costs", 1e4)], records=march.records)
+    entries = [(name, line, amount / 31 * 30, "2027-04") for name, line, amount in AT_CHARGE]
+    april = two_runs([*entries, ("Staff", "Fixed costs", -5e3, "2027-04")], records=corrected.records)
+    assert april.news == "Since the close of Mar 2027, the forecast is $5.00K lower."
+    assert april.as_dict()["since_last"] == {
+        "as_of_date": "2027-03-31",
+        "budget_cash": close(-5e3),
+        "total_cost": close(-5e3),
+    }
+    rows = two_runs(records=april.records, approve=True).as_dict()["history"]
+    assert [(row["event"], row["as_of_date"], row["budget_cash"]) for row in rows] == [
+        ("Approval", "2027-03-01", close(COMPANY_COST)),
+        ("Close", "2027-03-31", close(COMPANY_COST + 3e4)),
+        ("Close", "2027-04-30", close(COMPANY_COST + 2.5e4)),
+        ("Approval", "2027-04-30", close(COMPANY_COST + 2.5e4)),
+    ]
+
+
+def test_the_history_has_cash_in_the_period_and_cost_over_the_whole_life():
+    """The contract runs 61 days, and 31 are in the period."""
+    paid = {"Main": MARCH_TO_APRIL | {"price": 0, "upfront": 1024 * 1464 * 2}}
+    found = two_runs(contracts=paid, budget_end="2027-03-31").as_dict()
+    cash = 1024 * 1464 * 2 + 176 * 744 * 3 + 61e4
+    assert picked(found["history"][0], ("budget_cash", "total_cost")) == close(
+        {"budget_cash": cash, "total_cost": cash + 176 * 720 * 3}
+    )
+    assert found["left"] == close(6e6 - cash)
