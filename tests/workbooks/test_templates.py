@@ -198,7 +198,7 @@ def test_the_other_templates_checks_can_fail(files, tmp_path):
         ),
         "The months have every request's charges": ("portfolio", split.address("Charges", "Flagship", "H")),
         "The teams' spend and the rest add up to the journal": ("portfolio", split.address("Spend", "Flagship", "C")),
-        "The forecasts add up to the company's": ("portfolio", split.address("Spend", "Flagship", "D")),
+        "The forecasts add up to the company's": ("portfolio", split.address("Spend", "Flagship", "G")),
         "Training and serving spend the compute": ("explorer", "params"),
         "The solver has converged": ("explorer", explorer.address("Workings", "Tokens, with serving", "C")),
     }
