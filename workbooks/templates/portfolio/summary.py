@@ -22,7 +22,7 @@ from chinchilla_xl.workbooks.templates.common.summary import Tile, alert_lines, 
 from chinchilla_xl.workbooks.templates.portfolio.page import Page
 from chinchilla_xl.workbooks.templates.portfolio.results import Shown
 
-_MOST_ROWS, _ALERTS = 12, 6
+_MOST_ROWS, _ALERTS = 12, 5
 
 
 def _lead(page: Page, is_approved: Any) -> Any:
@@ -102,7 +102,7 @@ def write(
     sheet.paragraph(_lead(page, is_approved), "lead", lines=2)
     _tiles(page, sheet, shown, requests, close)
     sheet.paragraph(_company(page), lines=2)
-    sheet.paragraph(stands, lines=2)
+    sheet.paragraph(stands, lines=3)
     _requests(page, sheet, shown, requests)
     sheet.chart(cash_chart, 11)
     alert_lines(sheet, alerts, _ALERTS)
