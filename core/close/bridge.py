@@ -8,16 +8,20 @@ price rise that was forecast for June is still a price rise once June is closed.
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from chinchilla_xl.core.close.approval import contract_key
+from chinchilla_xl.core.close.entries import COMPUTE_LINES
+from chinchilla_xl.core.close.months import ClosedMonths
 from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.calendar import PART
 from chinchilla_xl.core.finance.drivers import Progress, Project, basis_of, scheduled
+from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.finance.totals import months_of
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.inputs.tables import Contract
@@ -47,6 +51,9 @@ _INPUTS = {
     "schedule": ("gpus", "launch_days"),
 }
 _FACTORS = {"price": "price_factor", "demand": "demand_factor"}
+# Each bears out its own causes, so that a late invoice for staff says nothing about the price of GPUs.
+_OF_GPUS = (*COMPUTE_LINES, "api_cost")
+_GROUPS = {"Compute and API": _OF_GPUS, "Staff and other costs": tuple(line for line in LINES if line not in _OF_GPUS)}
 
 
 def _at_approved_prices(contracts: tuple[Contract, ...], standing: Standing) -> tuple[Contract, ...]:
@@ -112,12 +119,30 @@ def _work_began(late: Project, standing: Standing) -> Value:
     return step("Day on which the work began", smallest(largest(day, then.today), standing.months.today), Unit.DAYS)
 
 
-def _cost(title: str, project: Project, began: Value | None, applies: Any) -> Any:
-    """By month, with no month closed."""
+def _costs(title: str, project: Project, began: Value | None, applies: Any) -> dict[str, Any]:
+    """Each of _GROUPS by month, with no month closed."""
     drivers = project.drivers if began is None else project.drivers._replace(begins=began, experiments_end=began)
     with section(title, applies, Place.CASES):
-        cost = months_of(project._replace(drivers=drivers, closed=None)).figures["total_cost"]
-        return step("Total cost", cost, Unit.MONEY)
+        return _by_group(months_of(project._replace(drivers=drivers, closed=None)).figures)
+
+
+def _by_group(figures: Mapping[str, Any]) -> dict[str, Any]:
+    return {group: step(group, sum(figures[line] for line in lines), Unit.MONEY) for group, lines in _GROUPS.items()}
+
+
+def _causes(costs: list[Any], budget: Any, actual: Any, since: Any, months: ClosedMonths) -> dict[str, Value]:
+    """Of one group. `costs` are as the inputs now have them, and then with each more of _INPUTS put back."""
+    effects = {cause: before - after for cause, (before, after) in zip(_INPUTS, pairwise(costs), strict=True)}
+    effects["other_inputs"] = effects["other_inputs"] + (costs[-1] - budget)
+    # A delay is known from the run's progress, so it needs no variance to bear it out.
+    delay = step("Cost of the schedule", effects.pop("schedule") * since, Unit.MONEY)
+    expected = step("Cost of the other causes", (costs[0] - budget) * since - delay, Unit.MONEY)
+    variance = step("Variance, less that", actual - (budget + delay) * months.is_closed, Unit.MONEY)
+    borne_out = where(np.abs(expected) > HALF_CENT, clipped(variance / expected, 0, 1), 1.0)
+    weight = step("Share of them that counts", since * where(months.is_closed == 1, borne_out, 1.0), Unit.SHARE)
+    found = {cause: added_up(effect, weight) for cause, effect in effects.items()}
+    found |= {"schedule": added_up(delay), "spend_to_date": months.to_date(variance - expected * weight)}
+    return {cause: step(label, found[cause], Unit.MONEY) for cause, label in BRIDGE.items()}
 
 
 def bridge(project: Project, standing: Standing) -> dict[str, Value]:
@@ -127,28 +152,21 @@ def bridge(project: Project, standing: Standing) -> dict[str, Value]:
     cases = _put_back(project, standing, applies)
     with section("Bridge: the work as it has gone", applies, Place.CASES):
         began = _work_began(cases["other_inputs"], standing)
-    costs = [_cost("Bridge: the months, as the inputs now have them", project, began, applies)]
-    for cause, case in cases.items():
-        title = f"Bridge: the months, with {BRIDGE[cause].lower()} as approved"
-        costs.append(_cost(title, case, None if cause == "schedule" else began, applies))
-
-    with section("Bridge: the causes", applies, Place.CASES):
-        effects = {cause: before - after for cause, (before, after) in zip(cases, pairwise(costs), strict=True)}
-        effects["other_inputs"] = effects["other_inputs"] + (costs[-1] - months.budget_cost)
         # What was closed when the plan was approved is part of the approval.
         is_since = (calendar.number != PART) & (calendar.end > smallest(approval.figures["today"], months.today))
         since = step("It is after the approval", where(is_since, 1.0, 0.0), Unit.FLAG)
-        # A delay is known from the run's progress, so it needs no variance to bear it out.
-        delay = step("Cost of the schedule", effects.pop("schedule") * since, Unit.MONEY)
-        expected = step("Cost of the other causes", (costs[0] - months.budget_cost) * since - delay, Unit.MONEY)
-        variance = step(
-            "Variance, less that", months.cost - (months.budget_cost + delay) * months.is_closed, Unit.MONEY
-        )
-        borne_out = where(np.abs(expected) > HALF_CENT, clipped(variance / expected, 0, 1), 1.0)
-        weight = step("Share of them that counts", since * where(months.is_closed == 1, borne_out, 1.0), Unit.SHARE)
-        found = {cause: added_up(effect, weight) for cause, effect in effects.items()}
-        found["schedule"] = added_up(delay)
-        found["spend_to_date"] = months.to_date(variance - expected * weight)
+        budget, actual = _by_group(months.budget), _by_group(months.closed.figures)
+    costs = [_costs("Bridge: the months, as the inputs now have them", project, began, applies)]
+    for cause, case in cases.items():
+        title = f"Bridge: the months, with {BRIDGE[cause].lower()} as approved"
+        costs.append(_costs(title, case, None if cause == "schedule" else began, applies))
+
+    parts = []
+    for group in _GROUPS:
+        with section(f"Bridge: the causes, in {group.lower()}", applies, Place.CASES):
+            parts.append(_causes([each[group] for each in costs], budget[group], actual[group], since, months))
+    with section("Bridge: the causes", applies, Place.CASES):
+        found: dict[str, Any] = {cause: sum(part[cause] for part in parts) for cause in BRIDGE}
         # It is nothing unless the approval was edited, or the start has moved past some of its months.
         found["other_inputs"] = found["other_inputs"] + (added_up(months.budget_cost) - approval.figures["total_cost"])
         return {cause: step(label, found[cause], Unit.MONEY) for cause, label in BRIDGE.items()}
