@@ -128,8 +128,9 @@ class Project(NamedTuple):
     closed: Closed | None = None
 
     def under(self, a: Assumptions) -> Project:
-        """The same design, progress and closed months, with other inputs. A delay adds to the fixed costs."""
-        other = scheduled(self.design, basis_of(a, self.basis.timeline), self.pace_days, self.progress)
+        """The same design, budget, progress and closed months, with other inputs. A delay adds to the fixed costs."""
+        basis = basis_of(a.held(budget=self.basis.a.budget), self.basis.timeline)
+        other = scheduled(self.design, basis, self.pace_days, self.progress, past=self.drivers)
         return other._replace(closed=self.closed)
 
     def date_of(self, day: Value) -> Value:
@@ -184,17 +185,29 @@ def basis_of(a: Assumptions, timeline: Timeline, contracts: tuple[Contract, ...]
     return Basis(a, timeline, signed(a, a.contracts if contracts is None else contracts), unit, _demand(a))
 
 
-def _build_dates(a: Assumptions, run: Value, progress: Progress | None, begins: Value) -> tuple[Value, Value, Value]:
-    """When experiments, the final run and post-training end. What is not yet done follows the last closed month."""
+def _build_dates(
+    a: Assumptions, run: Value, progress: Progress | None, begins: Value, past: Drivers | None
+) -> tuple[Value, Value, Value, Value]:
+    """When experiments, the final run and post-training end, and the launch.
+
+    What is not yet done follows the last closed month. What `past` has ending in a closed month stays there.
+    """
     today, experiments_done, run_done, run_ended = progress or Progress(begins)
+
+    def ends(label: str, field: str, day: Value) -> Value:
+        if progress and past:
+            day = where((today > 0) & (getattr(past, field) <= today), getattr(past, field), day)
+        return step(f"Days until {label}", day, Unit.DAYS)
+
     experiments_left = largest(a.experiments - experiments_done, 0) if progress else a.experiments
-    experiments_end = step("Days until experiments end", today + experiments_left * run, Unit.DAYS)
+    experiments_end = ends("experiments end", "experiments_end", today + experiments_left * run)
     run_end = experiments_end + (1 - run_done) * run
     if progress:
         run_end = otherwise(run_ended, run_end)
         experiments_end = step("Days until they end, or the run does", smallest(experiments_end, run_end), Unit.DAYS)
     run_end = step("Days until the final run ends", run_end, Unit.DAYS)
-    return experiments_end, run_end, step("Days until training ends", run_end + a.post_training * run, Unit.DAYS)
+    training_end = ends("training ends", "training_end", run_end + a.post_training * run)
+    return experiments_end, run_end, training_end, ends("launch", "launch", training_end + a.launch_days)
 
 
 def _least_fleet(design: Design, a: Assumptions) -> Value:
@@ -206,7 +219,12 @@ def _least_fleet(design: Design, a: Assumptions) -> Value:
 
 
 def scheduled(
-    design: Design, basis: Basis, pace_days: Value | None = None, progress: Progress | None = None, begins: Value = 0.0
+    design: Design,
+    basis: Basis,
+    pace_days: Value | None = None,
+    progress: Progress | None = None,
+    begins: Value = 0.0,
+    past: Drivers | None = None,
 ) -> Project:
     """Fixed costs are spread over `pace_days`, and go on at that pace until launch. It is the launch, if left out."""
     a, unit, demand = basis.a, basis.rates, basis.demand
@@ -215,8 +233,7 @@ def scheduled(
         serve_hours = step("GPU-hours to serve all demand", unit.serving.at(design.params), Unit.HOURS)
         least_fleet = _least_fleet(design, a)
     run = step("Days of the final run", run_days(run_hours, a.gpus), Unit.DAYS)
-    experiments_end, run_end, training_end = _build_dates(a, run, progress, begins)
-    launch = step("Days until launch", training_end + a.launch_days, Unit.DAYS)
+    experiments_end, run_end, training_end, launch = _build_dates(a, run, progress, begins, past)
     pace_days = launch if pace_days is None else pace_days
     first = step("Days until demand starts", otherwise(a.demand_start - a.start_date, launch), Unit.DAYS)
     last = step("Days until demand ends", first + demand.days, Unit.DAYS)
