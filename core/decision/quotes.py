@@ -48,7 +48,12 @@ class Quote(Record):
         1e6,
         default_rule=NONE,
     )
-    gpus: Value = _like(PLAN_INPUTS["gpus"], label="GPUs", follows=None, default_rule="the rest of the cluster")
+    gpus: Value = _like(
+        PLAN_INPUTS["gpus"],
+        label="GPUs",
+        follows=None,
+        default_rule="enough, with the signed ones, to train as fast as the plan",
+    )
     start: Value = _like(PLAN_INPUTS["contract_start"], label="Term starts")
     months: Value = define(
         "Months of the term", Unit.COUNT, "Paid for whether used or not.", 1, 120, default_rule="none: it is on demand"
@@ -107,11 +112,9 @@ def _under(quote: Quote, plan: Project) -> Project:
     known = where(gpu.name == a.gpu.name, a.price, where(only_serves, a.serve_price, catalogue_price(gpu, a.currency)))
     on_demand = otherwise(quote.on_demand_price * rate, where(has_term, known, price))
     on_demand = step("On-demand price", on_demand, Unit.PRICE)
-    gpus = step("GPUs that are quoted", otherwise(quote.gpus, a.gpus - signed), Unit.GPUS)
     start = step("First day of the term", otherwise(quote.start, a.start_date), Unit.DATE)
     end = step("Last day of the term", months_later(start, otherwise(quote.months, 0.0)) - 1, Unit.DATE)
     upfront = step("Paid up front", quote.upfront * rate, Unit.MONEY)
-    contract = Contract(where(has_term, gpus, math.nan), gpu, price, start, end, upfront, start, NO)
     moves = a.serve_gpu.name == a.gpu.name
     in_step = otherwise(a.serve_price * on_demand / a.price, on_demand)
     offered = a.replace(
@@ -123,7 +126,10 @@ def _under(quote: Quote, plan: Project) -> Project:
         ),
     )
     # It trains no more slowly than the plan, or a quote could win by putting the launch and its costs off for years.
-    in_time = np.ceil(a.gpus * hourly_flops(a.gpu, a.mfu) / hourly_flops(offered.gpu, offered.mfu) - ROUNDING)
+    in_time: Value = np.ceil(a.gpus * hourly_flops(a.gpu, a.mfu) / hourly_flops(offered.gpu, offered.mfu) - ROUNDING)
+    in_time = step("GPUs that train as fast as the plan", in_time, Unit.GPUS)
+    gpus = step("GPUs that are quoted", otherwise(quote.gpus, largest(in_time - signed, 0)), Unit.GPUS)
+    contract = Contract(where(has_term, gpus, math.nan), gpu, price, start, end, upfront, start, NO)
     to_train = where(only_serves | (start > a.start_date), 0.0, signed + gpus)
     offered = offered.replace(gpus=step("Cluster", largest(in_time, to_train), Unit.GPUS))
     return scheduled(plan.design, basis_of(offered, plan.basis.timeline, (*a.contracts, contract)))

@@ -34,7 +34,7 @@ _IF_EMPTY = {
     "months": "on demand",
     "on_demand_price": "the usual",
     "upfront": "none",
-    "gpus": "the rest",
+    "gpus": "as needed",
 }
 _TOTALS = ("build_cost", "serve_cost", "idle_cost", "total_cost", "npv")
 
