@@ -12,12 +12,13 @@ from chinchilla_xl.core.finance.contracts import PAYMENTS
 from chinchilla_xl.core.finance.drivers import Progress
 from chinchilla_xl.core.finance.lines import LINE_LABELS
 from chinchilla_xl.core.finance.monthly import HOURS
-from chinchilla_xl.core.inputs.assumptions import BY_MONTH_COLUMNS, CONTRACT_FIELDS, PLAN_INPUTS, RISK
+from chinchilla_xl.core.inputs.assumptions import BY_MONTH_COLUMNS, CONTRACT_FIELDS, PLAN_INPUTS, RISK, Assumptions
 from chinchilla_xl.core.inputs.defaults import months_of_demand
 from chinchilla_xl.core.inputs.tables import MOST_CONTRACTS
 from chinchilla_xl.core.tracing.columns import total_between
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS
+from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 
@@ -32,9 +33,11 @@ def contract_key(number: int, field: str) -> str:
 
 
 APPROVED_RESULTS = {
+    "ask": Heading("The ask", Unit.MONEY),
     "total_cost": Heading("Total cost", Unit.MONEY),
     "budget_cash": Heading("Spend in the budget period", Unit.MONEY),
     "revenue": Heading("Revenue", Unit.MONEY),
+    "npv": Heading("Net present value", Unit.MONEY),
     "finish_date": Heading("Training finishes", Unit.DATE),
     "launch_date": Heading("Launch", Unit.DATE),
     # These two are of the month that holds the budget's end, through that day.
@@ -61,8 +64,10 @@ APPROVED_FIGURES = {
 }
 # The defaults of these would move with the other inputs.
 FROZEN = ("approved_params", "approved_tokens", "gpus")
+# An approval from format 2 has no ask and no value.
+_MAY_BE_BLANK = ("ask", "npv", "run_ended")
 # A whole approval has a number for each of these.
-ESSENTIAL_FIGURES = (*(name for name in APPROVED_RESULTS if name != "run_ended"), "start_date", "gpus", "mfu")
+ESSENTIAL_FIGURES = (*(name for name in APPROVED_RESULTS if name not in _MAY_BE_BLANK), "start_date", "gpus", "mfu")
 
 BUDGET_LINES = LINE_LABELS | {"revenue": "Revenue"}
 # The journal does not have these, so a closed month keeps the approval's.
@@ -111,6 +116,14 @@ class Approval(NamedTuple):
     def progress(self) -> Progress:
         today, experiments_done, run_done, run_ended = (self.figures[name] for name in Progress._fields)
         return Progress(today, experiments_done, run_done, otherwise(run_ended, np.nan))
+
+    def limit(self, a: Assumptions) -> Value:
+        """What may be spent. An ask with a contingency is the limit, until another budget or period is typed."""
+        then = self.figures
+        is_same = (a.budget == then["budget"]) & (otherwise(a.budget_end, 0.0) == otherwise(then["budget_end"], 0.0))
+        is_same = step("The budget and its period are as approved", is_same, Unit.NONE)
+        binds = is_same & (then["contingency"] > 0) & (otherwise(then["ask"], a.budget) < a.budget)
+        return step("The budget in force", where(binds, then["ask"], a.budget), Unit.MONEY)
 
     def budget(self) -> dict[float, dict[str, float]]:
         """Of plain numbers: by the first day of each month, and then by line."""

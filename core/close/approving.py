@@ -53,7 +53,8 @@ def figures_to_approve(
     payments, part_cash = _payments(months, standing), in_period(months.figures["cash"], PERIODS)
     part_cost = part_cash - in_period(payments["prepaid"], PERIODS) + in_period(payments["amortised"], PERIODS)
     return figures | {
-        **{name: getattr(result, name) for name in ("total_cost", "budget_cash", "revenue")},
+        **{name: getattr(result, name) for name in ("ask", "total_cost", "budget_cash", "revenue", "npv")},
+        "budget": standing.typed_budget if standing else a.budget,
         **(project.progress or Progress())._asdict(),
         "finish_date": result.finish_date,
         "launch_date": result.launch_date,

@@ -36,7 +36,7 @@ def _matters(amount: Value) -> Any:
 
 def position(found: Forecast) -> list[Alert]:
     """The parts that are raised, with a space between them, say where the plan stands."""
-    figures = found.figures
+    figures, revenue = found.figures, found.uses["revenue"]
     closed, cost, left = figures["closed_date"], _money(figures["forecast_cost"]), figures["contingency_left"]
     gap = step("Forecast over approved", figures["forecast_cost"] - figures["approved_cost"], Unit.MONEY)
     to_date = step("Cost to date", figures["spent_to_date"] + figures["accrued_to_date"], Unit.MONEY)
@@ -50,9 +50,20 @@ def position(found: Forecast) -> list[Alert]:
             Figure(where(to_date < 0, "a credit of ", ""), Unit.TEXT),
             _money(np.abs(to_date)),
         ),
-        alert("As approved", negated(_matters(gap)), "The forecast is {}, as approved.", cost),
+        alert("As approved", negated(_matters(gap)), "The lifetime forecast is {}, as approved.", cost),
         alert(
-            "Forecast", _matters(gap), "The forecast is {}, {} {} the approval.", cost, *_signed(gap, "over", "under")
+            "Forecast",
+            _matters(gap),
+            "The lifetime forecast is {}, {} {} the approval.",
+            cost,
+            *_signed(gap, "over", "under"),
+        ),
+        alert(
+            "Revenue",
+            _matters(revenue.forecast_variance),
+            "Lifetime revenue is {}, {} {} the approval.",
+            _money(revenue.forecast),
+            *_signed(revenue.forecast_variance, "over", "under"),
         ),
         alert("Contingency", _matters(left) & (left > 0), "{} of contingency is left.", _money(left)),
         alert("Progress", (share > 0) & (share < 1), "The final run is {} done.", Figure(share, Unit.SHARE)),
@@ -95,7 +106,7 @@ def news(change: Change) -> list[Alert]:
             "Spend in the budget period is {} {}.",
             *_signed(cash, "higher", "lower"),
         ),
-        alert("New revenue", _matters(revenue), "Revenue is {} {}.", *_signed(revenue, "higher", "lower")),
+        alert("New revenue", _matters(revenue), "Lifetime revenue is {} {}.", *_signed(revenue, "higher", "lower")),
         alert(
             "New launch",
             _matters(launch),

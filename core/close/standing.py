@@ -30,10 +30,11 @@ def currency_rule(approval: Approval, currency: Any) -> Rule:
 
 
 class Standing:
-    """Give `restate` to `solve`, after which it has `months` and `run`."""
+    """Give `restate` to `solve`, after which it has these fields."""
 
     months: ClosedMonths
     run: Run
+    typed_budget: Value
 
     def __init__(self, approval: Approval, journal: Journal, closed_through: Value, trained_on: Value) -> None:
         self.approval, self.journal = approval, journal
@@ -72,5 +73,6 @@ class Standing:
         keeps_pace = approval.exists & negated(self._is_changed("approach", a))
         pace_days = where(keeps_pace, approval.figures["pace_days"], planned.pace_days)
         pace_days = step("Days that fixed costs are spread over", pace_days, Unit.DAYS)
-        basis = basis_of(a.held(mfu=self.run.mfu), planned.basis.timeline)
+        self.typed_budget = a.budget
+        basis = basis_of(a.held(mfu=self.run.mfu, budget=approval.limit(a)), planned.basis.timeline)
         return scheduled(planned.design, basis, pace_days, self.run.progress)._replace(closed=self.months.closed)

@@ -53,7 +53,7 @@ class Approach(NamedTuple):
     # Whether the inputs describe it. If not, its other fields mean nothing.
     is_given: Any
     project: Project | None
-    # Its NPV and its limits.
+    # Its present values and its limits.
     costs: Costing
 
     @property
@@ -95,7 +95,7 @@ def compared(
             with in_its_section(number, is_given):
                 view = pursued(a, number)
                 project = scheduled(design_of(view, trained), basis_of(view, timeline))
-                approaches.append(Approach(is_given, project, costing(project, ("npv",))))
+                approaches.append(Approach(is_given, project, costing(project, ("present_value", "npv"))))
     with section("The approaches in order", place=Place.CASES):
         worths = [each.costs["npv"] for each in approaches]
         keeps = [step("It keeps the limits", each.keeps_limits, Unit.NONE) for each in approaches]

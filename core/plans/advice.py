@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
+from chinchilla_xl.core.close.approval import Approval
+from chinchilla_xl.core.close.history import NO_CHANGE
 from chinchilla_xl.core.decision.approaches import first_of
 from chinchilla_xl.core.decision.comparison import ROUNDING
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.inputs.assumptions import ADAPT, API, APPROACHES, TRAIN
-from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.plans.alerts import doubtful_law, long_build
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest
@@ -61,6 +63,8 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     is_next = (other > 0) & negated(is_beaten)
     sizes = (otherwise(each.project.design.params, 0.0) if each.project else 0.0 for each in approaches)
     size = step("Its model's size", choose(largest(other, TRAIN), *sizes), Unit.PARAMS)
+    outlays = [otherwise(each.costs.get("present_value", 0.0), 0.0) for each in approaches]
+    costs_more = choose(largest(other, TRAIN), *outlays) > choose(own, *outlays)
     against = [
         alert(
             "A better approach",
@@ -92,6 +96,7 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
             _money(gain),
             limit_broken(other, solution),
         ),
+        alert("Sooner", is_beaten & (gain > 0) & costs_more, "It costs more, but its revenue starts sooner."),
         alert("Its size", is_beaten & (size > 0), "Its model has {} parameters.", Figure(size, Unit.PARAMS)),
         alert("No staff for it", is_beaten & (own == API) & (solution.a.service_costs == 0), _NO_STAFF),
         alert("Quality", is_beaten | (is_next & (gain > 0)), _NOT_COMPARED),
@@ -107,24 +112,25 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     return against, support, is_beaten & is_open
 
 
-def _limits(solution: Solution, is_approved: Any) -> list[Alert]:
-    """Of the plan as it stands. Only an approved plan may draw on its contingency."""
-    a, cash = solution.a, solution.result.budget_cash
-    allowed = otherwise(where(is_approved, a.budget, a.cap), NO_LIMIT)
-    over = "This plan is {} over what the budget allows."
+def _limits(solution: Solution, needed: Value) -> list[Alert]:
+    """Of the plan as it stands."""
+    budget, is_late = solution.project.basis.a.budget, solution.project.is_late
+    over = step("Money needed, over the budget", otherwise(needed - budget, 0.0), Unit.MONEY)
+    is_over = over > needed * ROUNDING
+    also = Figure(where(is_late, ", and misses its deadline", ""), Unit.TEXT)
     return [
-        alert("Over the budget", cash > allowed * (1 + ROUNDING), over, _money(cash - allowed)),
-        alert("Past the deadline", solution.project.is_late, "This plan misses its deadline."),
+        alert("Over the budget", is_over, "This plan is {} over budget{}.", _money(over), also),
+        alert("Past the deadline", is_late & negated(is_over), "This plan misses its deadline."),
     ]
 
 
-def _request(solution: Solution, is_asked: Any, is_approved: Any) -> list[Alert]:
-    """The money, and what it is for. An approved plan has its contingency already."""
+def _request(solution: Solution, needed: Value, is_asked: Any, is_approved: Any) -> list[Alert]:
+    """The money, and what it is for."""
     a, result = solution.a, solution.result
     words = where(
         is_approved, "The approved plan is forecast to spend", where(is_asked, "We ask for", "The plan needs")
     )
-    opening = Figure(words, Unit.TEXT), _money(where(is_approved, result.budget_cash, result.ask))
+    opening = Figure(words, Unit.TEXT), _money(needed)
     size, tokens = Figure(result.params, Unit.PARAMS), Figure(result.tokens, Unit.TOKENS)
     launch, has_period = Figure(result.launch_date, Unit.DATE), np.isfinite(a.budget_end)
     builds, hosts = result.tokens > 0, (a.approach != API) & (result.tokens == 0)
@@ -149,12 +155,16 @@ def _request(solution: Solution, is_asked: Any, is_approved: Any) -> list[Alert]
     ]
 
 
-def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
+def advice(solution: Solution, approval: Approval | None = None) -> list[Alert]:
     """The parts that are raised, with a space between them, are the advice."""
     a, result = solution.a, solution.result
+    is_approved, npv_then = (approval.exists, approval.figures["npv"]) if approval else (False, math.nan)
+    has_moved = (result.revenue > 0) & (np.abs(result.npv - otherwise(npv_then, result.npv)) >= NO_CHANGE)
     loses = (result.revenue > 0) & (result.npv < 0)
     against, support, is_beaten = _against_others(solution)
-    over, late = (each._replace(raised=each.raised & negated(is_beaten)) for each in _limits(solution, is_approved))
+    # An approved plan has its contingency already.
+    needed = step("Money needed", where(is_approved, result.budget_cash, result.ask), Unit.MONEY)
+    over, late = (each._replace(raised=each.raised & negated(is_beaten)) for each in _limits(solution, needed))
     doubt, slow = doubtful_law(solution), long_build(solution)
     return [
         doubt,
@@ -174,7 +184,10 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
         late,
         *against,
         *_request(
-            solution, negated(doubt.raised | slow.raised | loses | over.raised | late.raised | is_beaten), is_approved
+            solution,
+            needed,
+            negated(doubt.raised | slow.raised | loses | over.raised | late.raised | is_beaten),
+            is_approved,
         ),
         alert(
             "Later costs",
@@ -183,5 +196,12 @@ def advice(solution: Solution, is_approved: Any = False) -> list[Alert]:
             _money(result.total_cost),
         ),
         alert("Earns money", (result.revenue > 0) & negated(loses), "Its net present value is {}.", _money(result.npv)),
+        alert(
+            "Value against the approval",
+            has_moved,
+            "Its value has {} by {} since the approval.",
+            Figure(where(result.npv < npv_then, "fallen", "risen"), Unit.TEXT),
+            _money(np.abs(result.npv - npv_then)),
+        ),
         *support,
     ]

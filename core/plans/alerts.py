@@ -60,7 +60,8 @@ def overspend_alert(what: str, cash: Value, a: Assumptions) -> Alert:
 
 
 def _limits(solution: Solution) -> list[Alert]:
-    a, result, project = solution.a, solution.result, solution.project
+    result, project = solution.result, solution.project
+    a = project.basis.a
     slack = otherwise(a.budget, 0.0) * ROUNDING
     over, left = otherwise(result.budget_cash - a.budget, 0.0), otherwise(a.cap - result.budget_cash, 0.0)
     days = step("Days to train by the deadline", otherwise(a.deadline - a.start_date - a.launch_days, 0.0), Unit.DAYS)
@@ -70,8 +71,9 @@ def _limits(solution: Solution) -> list[Alert]:
         alert(
             "Over budget",
             over > slack,
-            "The plan is over budget by {}, with any contingency spent.",
+            "The plan is over budget by {}: it may spend {}, with any contingency.",
             _money(over),
+            _money(a.budget),
             is_breach=True,
         ),
         alert(

@@ -110,7 +110,7 @@ class Plan:
 
     @_table
     def advice(self) -> str:
-        return " ".join(self._worded(advice(self.solution, self.standing is not None)))
+        return " ".join(self._worded(advice(self.solution, self.brief.records.approval)))
 
     @_table
     def _alerts(self) -> list[Alert]:

@@ -50,7 +50,9 @@ def period_rows(solution: Solution, length: int, label: Callable[[Any], Text]) -
     starts = starts[(starts <= first_days[is_live].max()) & (starts <= first_days[MONTHS])]
     places = np.searchsorted(starts, first_days, "right") - 1
     added: dict[str, Any] = {name: np.bincount(places, row, len(starts)) for name, row in by_period.items()}
-    added |= subtotals(added) | margins(added) | {"budget_left": a.budget - np.cumsum(added["budget_cash"])}
+    added |= (
+        subtotals(added) | margins(added) | {"budget_left": project.basis.a.budget - np.cumsum(added["budget_cash"])}
+    )
     labels, ends = list(map(label, starts)), np.asarray(month_end(starts, length - 1))
     if is_live[MONTHS:].any():
         labels[-1], ends[-1] = join(labels[-1], " on"), np.floor(a.start_date + last_day(project) - INSTANT)

@@ -327,3 +327,53 @@ def test_a_new_api_price_moves_an_approved_plans_cost_and_not_its_demand():
         bridge = made.as_dict()["bridge"]
         assert (made.result.total_cost, bridge["price"], bridge["demand"]) == pytest.approx((1.8e6, change, 0), abs=1)
         made = made.approved()
+
+
+def test_the_approved_ask_is_the_limit_until_another_budget_is_typed():
+    # The plan spends 8.2M of a budget of 12M, so it asks for 10M.
+    inputs = RUN | {"contingency": 0.18}
+    approved = plan(**inputs, approve=True)
+
+    def overspent(extra, **changes):
+        return reforecast(approved, inputs, ran(28, other_cost=extra), **changes)
+
+    assert (overspent(1e6).forecast["contingency_left"], overspent(1e6).problems) == (near(0.8e6), [])
+    assert (
+        only_problem(overspent(2e6)) == "The plan is over budget by $200K: it may spend $10.0M, with any contingency."
+    )
+    assert overspent(2e6).months[-1]["budget_left"] == near(-2e5)
+    assert overspent(2e6, budget=11e6).forecast["contingency_left"] == near(0.8e6)
+    # Approving again asks for the new spend with its contingency, up to the budget.
+    assert overspent(2e6).approved().forecast["contingency_left"] == near(1.8e6)
+
+
+def test_the_advice_gives_the_value_lost_since_the_approval():
+    inputs = SOLD | {"discount_rate": 0, "list_price_in": 3}
+    made = reforecast(plan(**inputs, approve=True), inputs, ran(28), list_price_in=2)
+    assert made.advice.endswith("Its value has fallen by $7.30M since the approval.")
+    assert "Lifetime revenue is $14.6M, $7.30M under the approval." in made.position
+
+
+def test_no_risk_or_scenario_moves_work_that_has_ended():
+    inputs = SOLD | {"budget": 20e6, "experiments": 0.2, "post_training": 0.1, "launch_days": 5}
+    scenarios = {"Slow": {"mfu": 0.2, "experiments": 1, "launch_days": 60}}
+
+    def after(months):
+        rows = as_budgeted(plan(**inputs), months)
+        made = plan(**inputs, scenarios=scenarios, approve=True, actuals=rows)
+        return made, {risk["name"] for risk in made.risks if risk["value_at_risk"] or risk["longest_delay"]}
+
+    # Experiments end on day 20, and the launch is on day 135.
+    assert {"experiments", "mfu", "launch"} <= after(0)[1]
+    assert {"experiments", "mfu", "launch"} & after(1)[1] == {"mfu", "launch"}
+    launched, risks = after(5)
+    assert not {"experiments", "mfu", "launch"} & risks
+    (slow,) = launched.scenarios
+    assert (slow["launch_date"], slow["total_cost"]) == ("2027-06-16", near(launched.results["total_cost"]))
+
+
+def test_a_late_invoice_for_staff_leaves_the_price_of_gpus_its_cause():
+    approved = plan(**RUN, approve=True)
+    rows = [{"month": "2027-02", "train_cost": 28 * DAILY * 1.1, "fixed_cost": 0}]
+    bridge = reforecast(approved, RUN, rows, price=3.3).forecast["bridge"]
+    assert (bridge["price"], bridge["spend_to_date"]) == near((100 * DAILY * 0.1, -280_000))

@@ -1,10 +1,11 @@
 """Approaches, quotes, risks and advice. Each figure is worked out here, or by the tests' own simulation."""
 
+import math
 from datetime import date, timedelta
 
 import pytest
 
-from chinchilla_xl.core import InputError, plan
+from chinchilla_xl.core import CHIPS, InputError, plan
 from chinchilla_xl.core.finance.lines import LINES
 from support import CONTRACT_EXAMPLE, SERVED, close, oracle, picked, random_plans
 from support.answers import API_BILL, API_BILL_TOKENS_IN, APPROACHES, APPROVED, BREAK_EVEN_BILL, BY_SEAT, DESIGN
@@ -170,7 +171,7 @@ def test_the_ask_is_what_the_plan_needs():
         ),
         (
             APPROACHES["adapt"][0] | {"budget": 1e6},
-            "This plan is $6.78M over what the budget allows. The plan needs $7.78M",
+            "This plan is $6.78M over budget. The plan needs $7.78M",
         ),
         ({"budget": 6e4}, "This assumes no serving: with demand, a smaller model is better. We ask for $60.0K"),
         (
@@ -201,11 +202,26 @@ def test_once_a_month_is_closed_the_advice_is_about_the_plan_as_it_stands():
     # The contingency is $1.2M.
     for extra, opening in (
         (1e6, "The approved plan is"),
-        (1.5e6, "This plan is $300K over what the budget allows."),
+        (1.5e6, "This plan is $300K over budget."),
     ):
         journal = [{"month": "2027-02", "line": "Final run", "amount": february + extra}]
         made = plan(**inputs, actuals=journal)
         assert made.advice.startswith(opening) and "adapting" not in made.advice
+
+
+def test_the_advice_says_when_an_approach_wins_only_by_earning_sooner():
+    inputs = {"budget": 6e6, "gpus": 256, "users": 1e5, "daily_requests": 5, "user_price": 30, "open_params": 8e9}
+    inputs |= {"start_date": "2027-02-01"}
+    made = plan(**inputs, adapt_fixed_costs=5.9e6)
+    train, adapt = made.alternatives[:2]
+    assert adapt["present_value"] > train["present_value"] and adapt["revenue"] == close(train["revenue"])
+    assert "We advise hosting" in made.advice and "It costs more, but its revenue starts sooner." in made.advice
+    assert "sooner" not in plan(**inputs).advice
+
+
+def test_a_quote_for_a_faster_chip_is_for_fewer_gpus():
+    (quote,) = plan(budget=2e7, gpus=1000, quotes={"Fast": {"gpu": "B200", "price": 4.6, "months": 9}}).quotes
+    assert quote["gpus"] == math.ceil(1000 * CHIPS["H100-SXM"].bf16_tflops / CHIPS["B200"].bf16_tflops)
 
 
 def test_with_only_a_budget_it_shows_the_size_for_some_demand():

@@ -173,7 +173,8 @@ def test_closing_months_at_their_budget_changes_no_figure(tmp_path, seed):
     stored = Values(path)
     for values in shown(path, [typed(stored, as_budgeted(made, months)) for months in (3, 10, 14)]):
         assert values["closed_date"] and values["master_check"] == stored["master_check"]
-        assert differences(stored, values, ["Financials"]) == {}
+        # Two notes say which months are actual.
+        assert differences(stored, values, ["Financials"]).keys() == {"Financials!A4", "Financials!A33"}
         assert values.figures(HEADLINES) == cents(stored.figures(HEADLINES)) and bridge(values) == [0] * len(CAUSES)
 
 

@@ -140,7 +140,12 @@ def migrated(
         gap = sum(old.cash[use].sum() for use in CASH_USES) - sum(months[line].sum() for line in LINES)
         months["other_cost"][np.argmax(is_open)] += gap if abs(gap) >= NO_CHANGE else 0.0
     figures = {**planned.figures, **{name: old.figures[name] for name in _RESULTS}}
-    figures |= {"launch_date": figures["finish_date"], "revenue": months["revenue"].sum()}
+    figures |= {
+        "ask": math.nan,
+        "npv": math.nan,
+        "launch_date": figures["finish_date"],
+        "revenue": months["revenue"].sum(),
+    }
     for name in [
         name for name in ("total_cost", "budget_cash") if abs(figures[name] - planned.figures[name]) < _ROUNDING
     ]:

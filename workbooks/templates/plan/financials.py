@@ -18,7 +18,7 @@ from chinchilla_xl.core.finance.totals import TOTALS
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.tracing.cases import largest, stack
 from chinchilla_xl.core.tracing.dates import LAST_DATE
-from chinchilla_xl.core.tracing.display import join
+from chinchilla_xl.core.tracing.display import fill, join, month_text
 from chinchilla_xl.core.tracing.formula import Formula, Term, where
 from chinchilla_xl.core.tracing.periods import added_between
 from chinchilla_xl.core.tracing.units import Unit
@@ -105,13 +105,15 @@ def write(model: Model) -> Statements:
         model.cell("The statements' unit", where(widest < 1e6, 1, where(widest < 999e6, 1e3, 1e6)), Unit.COUNT),
     )
     shown = where(scale == 1, "", where(scale == 1e3, ", in thousands", ", in millions"))
-    sheet.paragraph(join(model.a.currency, " and GPU-hours", shown, ". Each cell holds the whole amount."), "aside")
+    closed = fill(" Actuals to {}, then forecast.", month_text(model.close.review.forecast.figures["closed_date"]))
+    units = join(model.a.currency, " and GPU-hours", shown, ". Each cell holds the whole amount.")
+    sheet.paragraph(join(units, where(model.has_actuals, closed, "")), "aside")
     page = _Page(model, sheet)
     first = sheet.row
     margins = _income_statement(page)
     _cash(page)
     _against_the_budget(page)
-    sheet.heading("GPU-hours")
+    sheet.heading(where(model.has_actuals, "GPU-hours (closed months as approved)", "GPU-hours"))
     for name, label in HOURS.items():
         page.line(label, page.added(name), name=name)
 
@@ -149,7 +151,7 @@ def _against_the_budget(page: _Page) -> None:
     page.sheet.heading("Against the budget")
     page.line(TOTALS["cash"], page.added("cash"), name="cash")
     page.line(TOTALS["budget_cash"], page.added("budget_cash"), name="budget_cash")
-    budget, since_start = page.model.a.budget, Formula([Term("0", 0.0)] * _COLUMNS)
+    budget, since_start = page.model.solution.project.basis.a.budget, Formula([Term("0", 0.0)] * _COLUMNS)
     page.line("Budget left", where(np.isfinite(budget), budget - page.added("budget_cash", since_start), ""), "total")
 
 

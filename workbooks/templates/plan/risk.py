@@ -32,7 +32,7 @@ _PURPOSE = (
     "One thing moves at a time, to a multiple of the plan, with the model's size and the cluster held."
     " Value is the net present value. A delay adds to the fixed costs."
 )
-_PRINTED_ROWS, _FEWEST_BARS, _MOST_BARS = 33, 3, 6
+_PRINTED_ROWS, _CHARTED = 33, 6
 
 
 def factor_table(
@@ -88,8 +88,6 @@ def ranked_risks(model: Model, slots: int, only_harmful: bool = False) -> Ranked
 def write(model: Model) -> Findings:
     ranked, sheet = ranked_risks(model, len(RISKS)), model.page(model.book["Risk"])
     each = ranked.each
-    # A chart's range is fixed, so it has room for the risks that matter to the plan as written.
-    charted = min(max(int(ranked.listed.count.value), _FEWEST_BARS), _MOST_BARS)
     with sheet.back_at(STATUS_ROW + 1, _PRINTED_ROWS):
         harm = model.money(model.cell("The value that it takes", ranked.of(each.value_at_risk)[0]))
         worst = fill(
@@ -106,7 +104,7 @@ def write(model: Model) -> Findings:
         table.column("High end", ranked.of(each.high_factor), Unit.TIMES)
         series = {
             f"At the {side} end": table.column(f"Change in value at the {side} end", ranked.of(change), Unit.MONEY)[
-                :charted
+                :_CHARTED
             ]
             for side, change in (("low", each.low_value), ("high", each.high_value))
         }
@@ -123,7 +121,7 @@ def write(model: Model) -> Findings:
             number_format=SIGNED_MILLIONS if model.plan.result.total_cost > 5e6 else SIGNED_MONEY
         )
         sheet.chart(
-            bars("Change in the plan's value", names[:charted], series, axis, sideways=True, colours=(NAVY, SKY)), 16
+            bars("Change in the plan's value", names[:_CHARTED], series, axis, sideways=True, colours=(NAVY, SKY)), 16
         )
     return Findings()
 

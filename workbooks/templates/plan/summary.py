@@ -16,7 +16,7 @@ from chinchilla_xl.core.inputs.assumptions import API
 from chinchilla_xl.core.plans.advice import advice
 from chinchilla_xl.core.tracing.cases import either, largest, stack, to_cents
 from chinchilla_xl.core.tracing.display import date_text, fill, fixed, join, month_text, percent, short
-from chinchilla_xl.core.tracing.formula import Formula, Term, otherwise, where
+from chinchilla_xl.core.tracing.formula import Formula, Term, negated, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import span, text_function, total
@@ -65,12 +65,12 @@ def _advice(model: Model) -> Any:
         return model.cell(f"{each.topic}, in words", where(each.raised, join(words, " "), ""), Unit.NONE)
 
     with model.workings.section("The advice"):
-        return _trimmed(join(*map(part, advice(model.solution, model.is_approved))))
+        return _trimmed(join(*map(part, advice(model.solution, model.close.standing.approval))))
 
 
 def _ask(model: Model) -> Tile:
     """Once the plan is approved, it is the forecast spend."""
-    a, results, money = model.a, model.results, model.money
+    a, results, money = model.solution.project.basis.a, model.results, model.money
     amount = model.cell(
         "The ask, or the forecast spend", where(model.is_approved, results["budget_cash"], results["ask"])
     )
@@ -81,7 +81,7 @@ def _ask(model: Model) -> Tile:
         where(reserve > 0, fill("With {} of contingency. ", money(reserve)), ""),
         where(
             abs(spare) > amount / 1e4,
-            fill("{} {} the budget.", money(abs(spare)), where(spare > 0, "under", "over")),
+            fill("{} {} the budget of {}.", money(abs(spare)), where(spare > 0, "under", "over"), money(a.budget)),
             "",
         ),
     )
@@ -135,7 +135,9 @@ def _by_year(model: Model, sheet: Sheet, statements: Statements) -> None:
 
 def _cash_chart(model: Model, sheet: Sheet, statements: Statements) -> None:
     """A chart's range is fixed, so it has the plan's quarters as written. Its last bar takes any more."""
-    count, first = min(max(len(model.plan.quarters), _FEWEST_BARS), QUARTERS), WHOLE_LIFE + 1
+    # A plan with no demand is likely to be given some.
+    later = 0 if model.plan.assumptions.served_tokens else int(model.plan.inputs["service_months"]) // 3
+    count, first = min(max(len(model.plan.quarters) + later, _FEWEST_BARS), QUARTERS), WHOLE_LIFE + 1
     cash, covered = statements.rows["cash"], statements.rows["budget_cash"]
     model.workings.heading("The Summary's chart")
     series = {}
@@ -167,17 +169,19 @@ def _gap(sheet: Sheet) -> None:
 def _alternatives(model: Model, sheet: Sheet) -> None:
     with model.workings.section(""):
         costs = alternatives.costings(model)
-    listed = Shortlist(model.workings, "The approaches that are given", [costs["is_given"]])
+    # They are costed from the start, and would contradict a page that has actuals.
+    is_shown = costs["is_given"] & negated(model.has_actuals)
+    listed = Shortlist(model.workings, "The approaches that are given", [is_shown])
 
     def of(title: str, figures: Any, unit: Unit = Unit.NONE) -> Any:
-        return listed.column(title, where(costs["is_given"], figures, ""), unit)
+        return listed.column(title, where(is_shown, figures, ""), unit)
 
     numbers, best = np.array(list(APPROACH_LABELS)), model.solution.comparison.recommended
     role = where(numbers == model.a.approach, " (this plan)", where(best == numbers, " (advised)", ""))
     _gap(sheet)
     table = sheet.table(len(APPROACH_LABELS), units=False)
     table.column(
-        where(model.has_actuals, "Approach, from the start", "Approach"),
+        "Approach",
         of("Approach", join(stack(*APPROACH_LABELS.values()), role)),
         Unit.TEXT,
         width=3,
@@ -187,6 +191,7 @@ def _alternatives(model: Model, sheet: Sheet) -> None:
     table.column("Launch", of("Launch", costs["launch_date"], Unit.DATE), Unit.DATE)
     table.column("Budget and deadline", of("Limits", limits_in_words(costs)), width=2)
     _fade_empty_rows(sheet, table)
+    sheet.fade_unless(table.header_row, model.flag("is_undecided", "No month is closed", negated(model.has_actuals)))
 
 
 def _risks(model: Model, sheet: Sheet) -> None:
@@ -223,4 +228,4 @@ def _remarks(model: Model, sheet: Sheet, notes: Sequence[Note], alerts: Alerts) 
         sheet.put(sheet.row, 2, sheet.gated(sentences[slot]), "remark", width=len(sheet.widths) - 1)
         sheet.grid.heights[sheet.row] = 24
         sheet.row += 1
-    sheet.paragraph(where(more > 0, fill("There are {} more alerts on the Checks sheet.", fixed(more)), ""), "aside")
+    sheet.paragraph(where(more > 0, fill("More alerts, on the Checks sheet: {}.", fixed(more)), ""), "aside")

@@ -117,14 +117,13 @@ def _headlines(model: Model, sheet: Sheet) -> None:
     sheet.heading("Contingency, payments and progress")
     for name, (label, unit) in HEADLINES.items():
         figure = otherwise(to_cents(figures[name]), "") if unit is Unit.MONEY else figures[name]
-        if name not in _SHOWN:
-            with model.workings.section("The forecast, by name", model.is_approved):
-                model.workings.line(label, figure, unit, name)
-            continue
-        sheet.put(sheet.row, 1, label, "label")
-        shown = Unit.THOUSANDS if unit is Unit.MONEY else unit
-        model.book.define(name, Formula([sheet.put(sheet.row, 2, sheet.gated(figure), "value", shown)]))
-        sheet.row += 1
+        # A formula takes the look of the cell that it refers to, so the named one is not in thousands.
+        with model.workings.section("The forecast, by name", model.is_approved):
+            named = model.workings.line(label, figure, unit, name)
+        if name in _SHOWN:
+            sheet.put(sheet.row, 1, label, "label")
+            sheet.put(sheet.row, 2, sheet.gated(named), "value", Unit.THOUSANDS if unit is Unit.MONEY else unit)
+            sheet.row += 1
 
 
 def _by_month(model: Model, sheet: Sheet) -> list[str]:
