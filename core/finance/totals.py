@@ -109,10 +109,9 @@ def in_stretches(project: Project, until: Any = FOREVER) -> list[Months]:
     edges: list[Any] = [0.0, FOREVER]
     if not (always(d.demand.rise, 0) or always(d.least_fleet, 0)):
         day = step("Day on which demand fills one replica", _day_of_fleet(d, d.least_fleet), Unit.DAYS)
-        edges[1:1] = _period_around(project.basis.timeline, day)
-        if not isinstance(day, Formula):
-            # Growth would overflow in a stretch that begins long after the demand has ended.
-            edges[1:3] = [smallest(edge, d.demand_until) for edge in edges[1:3]]
+        # Growth would overflow in a stretch that begins long after the demand has ended.
+        bounds = _period_around(project.basis.timeline, day)
+        edges[1:1] = [step("Or as demand ends", smallest(edge, d.demand_until), Unit.DAYS) for edge in bounds]
     if not always(until >= FOREVER, True):
         edges[1:] = [step("A stretch ends", smallest(edge, until), Unit.DAYS) for edge in edges[1:]]
     return [monthly(d, Calendar(None, None, None, start, end, None), ()) for start, end in pairwise(edges)]

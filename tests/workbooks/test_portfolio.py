@@ -377,3 +377,10 @@ def test_format_2_with_no_stored_values_keeps_references_to_results(command, tmp
     else:
         assert status == 0, said
         assert [Values("new.xlsx")[formula[1:]] for formula in formulas] == [stored[at] for at in places]
+
+
+def test_slow_growth_that_would_take_decades_to_fill_a_replica(command, tmp_path):
+    (tmp_path / "table.csv").write_text("name,budget,output_tokens,growth\nA,5M,100M,0.1%\nB,5M,100M,0\n")
+    assert command("portfolio", "table.csv", "--budget", "20M", "-o", "split.xlsx")[0] == 0
+    values = Values("split.xlsx")
+    assert values["checks_ok"] and values.row("Results", "A")[6] == close(values.row("Results", "B")[6])
