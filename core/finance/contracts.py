@@ -123,8 +123,8 @@ def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
         last = largest(0.0, *(where(counts, each.end, 0.0) for counts, each in terms))
         first = step(f"Days until the {use} chip's contracts start", once_if_same(first), Unit.COUNT)
         last = step(f"Days until the {use} chip's contracts are over", once_if_same(last), Unit.COUNT)
-        opens = detail(f"Its {use} contracts run from day", largest(start, first), Unit.COUNT)
-        closes = detail(f"Its {use} contracts run until day", smallest(end, last), Unit.COUNT)
+        opens = step(f"Its {use} contracts run from day", largest(start, first), Unit.COUNT)
+        closes = step(f"Its {use} contracts run until day", smallest(end, last), Unit.COUNT)
         on_chip = detail(f"Committed hours on the {use} chip", added(hours, flag), Unit.HOURS)
         mean = where(on_chip > 0, np.divide(added(hours, flag, "hourly_cost"), on_chip), 0.0)
         return Pool(
@@ -140,9 +140,9 @@ def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
         training,
         training if is_one_pool else pool("serving", "can_serve"),
         detail("Committed hours", added(hours), Unit.HOURS),
-        detail("Cost of the contracts", added(hours, "hourly_cost"), Unit.MONEY),
-        detail(PAYMENTS["amortised"], added(hours, "amortisation"), Unit.MONEY),
-        detail(PAYMENTS["prepaid"], added(payments), Unit.MONEY),
+        step("Cost of the contracts", added(hours, "hourly_cost"), Unit.MONEY),
+        step(PAYMENTS["amortised"], added(hours, "amortisation"), Unit.MONEY),
+        step(PAYMENTS["prepaid"], added(payments), Unit.MONEY),
         detail(PAYMENTS["depreciation"], added(hours, "amortisation", "is_owned"), Unit.MONEY),
         detail(PAYMENTS["capex"], added(payments, "is_owned"), Unit.MONEY),
     )

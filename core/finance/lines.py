@@ -26,6 +26,7 @@ LINES = {
 }
 LINE_LABELS = {name: line.label for name, line in LINES.items()}
 BUILDING = ("experiments_cost", "train_cost", "post_training_cost")
+BUILD_LABEL = "Experiments and training"
 
 
 def lines_in(group: str) -> list[str]:

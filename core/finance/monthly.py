@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from chinchilla_xl.core.finance.calendar import INSTANT, Calendar, overlap
 from chinchilla_xl.core.finance.contracts import PAYMENTS, Pool, Supply, Terms, supply
 from chinchilla_xl.core.finance.drivers import Closed, Drivers
-from chinchilla_xl.core.finance.lines import LINES
+from chinchilla_xl.core.finance.lines import BUILD_LABEL, BUILDING, LINE_LABELS, LINES
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, months_in
 from chinchilla_xl.core.tracing.formula import Value, always
@@ -46,7 +46,7 @@ class Months(NamedTuple):
     serve_hours: Any
     # The on-demand hours of experiments, the final run and post-training.
     bought_to_build: Any
-    # Each of LINES and HOURS, then revenue, total_cost and cash. A closed month has the journal's.
+    # Each of LINES and HOURS, then build_cost, revenue, total_cost and cash. A closed month has the journal's.
     figures: dict[str, Any]
 
 
@@ -103,25 +103,26 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         days = _days(d, opens, calendar.end)
         factor = calendar.demand_factor
         on_api = _share_of_demand(d, opens, d.demand_from, days.on_api, factor)
-        on_api = detail("Share of demand on the API", on_api, Unit.FINE_SHARE)
+        on_api = step("Share of demand on the API", on_api, Unit.FINE_SHARE)
         served = _share_of_demand(d, opens, d.hosted_from, days.in_service, factor)
         served = step("Share of demand that we serve", served, Unit.FINE_SHARE)
 
     with section("GPU-hours"):
-        building = detail("Days of building", plus(days.experiments, days.run, days.post_training), Unit.DAYS)
+        building = detail("Days of building", overlap(opens, calendar.end, d.begins, d.training_end), Unit.DAYS)
         needed = largest(served * d.serve_hours, days.in_service * (d.least_fleet * HOURS_A_DAY))
         serve_hours = step("Serving hours", needed, Unit.HOURS)
         cluster_hours: Any = d.gpus * HOURS_A_DAY
         covered = _covered_days(d, contracts) if terms else Days()
         daily_covered: Any = 0.0
+        build_covered: Any = 0.0
         serve_covered: Any = 0.0
         if terms:
             daily_covered = smallest(cluster_hours, contracts.training.daily_hours)
             daily_covered = detail("Committed hours in a day of building", daily_covered, Unit.DAILY_HOURS)
+            under_contract = overlap(contracts.training.start, contracts.training.end, d.begins, d.training_end)
+            build_covered = detail("Committed hours that build", under_contract * daily_covered, Unit.HOURS)
             daily_serving = smallest(serve_hours / largest(days.in_service, INSTANT), contracts.serving.daily_hours)
-            serve_covered = detail("Committed hours that serve", covered.in_service * daily_serving, Unit.HOURS)
-        build_covered = times(plus(covered.experiments, covered.run, covered.post_training), daily_covered)
-        build_covered = detail("Committed hours that build", build_covered, Unit.HOURS)
+            serve_covered = step("Committed hours that serve", covered.in_service * daily_serving, Unit.HOURS)
         used = build_covered + serve_covered
         hours = {
             "used_hours": used,
@@ -149,8 +150,11 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
             "service_cost": months_in(support),
             "other_cost": times(calendar.end - opens, calendar.other_costs),
         }
-        figures |= {name: line(name, each.label, costs[name]) for name, each in LINES.items()}
-        figures["total_cost"] = detail("Total cost", plus(*(figures[name] for name in LINES)), Unit.MONEY)
+        building_costs = {name: line(name, LINE_LABELS[name], costs[name]) for name in LINES if name in BUILDING}
+        figures["build_cost"] = step(BUILD_LABEL, plus(*building_costs.values()), Unit.MONEY)
+        others = {name: line(name, LINE_LABELS[name], costs[name]) for name in LINES if name not in BUILDING}
+        total = detail("Total cost", plus(figures["build_cost"], *others.values()), Unit.MONEY)
+        figures |= building_costs | others | {"total_cost": total}
 
     with section("Cash and revenue"):
         cash = figures["total_cost"] + part_cost - contracts.amortised + contracts.prepaid

@@ -12,7 +12,7 @@ import numpy as np
 from chinchilla_xl.core.finance.blocks import Block, in_blocks
 from chinchilla_xl.core.finance.calendar import FOREVER, Calendar, Timeline, periods_through
 from chinchilla_xl.core.finance.drivers import Drivers, Project
-from chinchilla_xl.core.finance.lines import BUILDING, LINE_LABELS
+from chinchilla_xl.core.finance.lines import BUILD_LABEL, LINE_LABELS
 from chinchilla_xl.core.finance.monthly import HOURS, Months, monthly
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.formula import Formula, Value, always, where
@@ -23,7 +23,7 @@ from chinchilla_xl.core.tracing.units import Unit
 TOTALS = {
     **LINE_LABELS,
     **HOURS,
-    "build_cost": "Experiments and training",
+    "build_cost": BUILD_LABEL,
     "total_cost": "Total cost",
     "revenue": "Revenue",
     "cash": "Cash spent",
@@ -44,8 +44,7 @@ def total_of(months: Months, name: str) -> Value:
         # A what-if has a row of cash already, and this spares it another.
         total = total_of(months, "cash") + added_up(months.contracts.amortised - months.contracts.prepaid)
     else:
-        row = sum(figures[line] for line in BUILDING) if name == "build_cost" else figures[name]
-        total = added_up(row, label=label, unit=Unit.HOURS if name in HOURS else Unit.MONEY)
+        total = added_up(figures[name], label=label, unit=Unit.HOURS if name in HOURS else Unit.MONEY)
     return step(label, total, Unit.HOURS if name in HOURS else Unit.MONEY)
 
 
