@@ -113,9 +113,8 @@ def _serving(made: Plan, cash: _Cash) -> _Rows:
     per_input, per_output = (
         unit_cost(found[f"cost_per_million_{kind}"] or 0, currency_sign(a.currency)) for kind in ("input", "output")
     )
-    likely = (
-        f"likely {cash(found['serve_cost_low'])} to {cash(found['serve_cost_high'])}" if found["serve_cost_low"] else ""
-    )
+    low, high = found["serve_cost_low"], found["serve_cost_high"]
+    likely = f"likely {cash(low)} to {cash(high)}" if low != high else ""
 
     def source(name: str) -> str:
         return "your own" if a.is_typed(name) else "flat" if np.isfinite(getattr(a, name)) else "estimated"

@@ -104,6 +104,12 @@ class Drivers(NamedTuple):
         gpus: Value = self.serve_hours * pace / HOURS_A_DAY
         return gpus
 
+    def serving_at(self, factor: Value) -> Value:
+        """The fleet's hours, as a multiple of these, if each token takes `factor` times as long."""
+        least = self.least_fleet * HOURS_A_DAY * self.demand.days
+        multiple: Value = largest(self.serve_hours * factor, least) / largest(self.serve_hours, least)
+        return multiple
+
 
 class Closed(NamedTuple):
     """The months that take the journal. The model has nothing in them."""

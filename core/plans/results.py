@@ -113,8 +113,12 @@ def results(solution: Solution) -> dict[str, Any]:
         "limited_by": where(a.approach == TRAIN, solution.sizing.limited_by, ""),
         "gpu_hours_low": otherwise(hours * HOURS_LOW, math.nan),
         "gpu_hours_high": otherwise(hours * HOURS_HIGH, math.nan),
-        "serve_cost_low": where(is_estimated, result.serve_cost * SERVING_LOW, math.nan),
-        "serve_cost_high": where(is_estimated, result.serve_cost * SERVING_HIGH, math.nan),
+        "serve_cost_low": where(
+            is_estimated, result.serve_cost * solution.project.drivers.serving_at(SERVING_LOW), math.nan
+        ),
+        "serve_cost_high": where(
+            is_estimated, result.serve_cost * solution.project.drivers.serving_at(SERVING_HIGH), math.nan
+        ),
         "launch_fleet": np.ceil(largest(d.fleet(d.hosted_from), d.least_fleet)),
         "final_fleet": np.ceil(largest(d.fleet(d.demand_until), d.least_fleet)),
     }

@@ -94,8 +94,8 @@ class Split(NamedTuple):
             "train_cost": run,
             "experiments_cost": run * a.experiments,
             "serve_cost": serving,
-            "serve_cost_low": where(is_estimated, serving * SERVING_LOW, np.nan),
-            "serve_cost_high": where(is_estimated, serving * SERVING_HIGH, np.nan),
+            "serve_cost_low": where(is_estimated, serving * d.serving_at(SERVING_LOW), np.nan),
+            "serve_cost_high": where(is_estimated, serving * d.serving_at(SERVING_HIGH), np.nan),
         }
 
     def extra_cost(self, multiple: float) -> Value:

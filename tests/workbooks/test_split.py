@@ -125,7 +125,8 @@ def test_it_equals_the_plan(engine, path, request):
 
 def test_thin_demand_pays_for_one_replica_and_trains_with_the_rest(shown):
     thin, one_gpu = shown["thin"], 730 * 24 * 2.95
-    assert thin[result_name("serve_cost")] == close(one_gpu)
+    # Tokens that took three times as long would still leave it idle.
+    assert [thin[result_name(f"serve_cost{end}")] for end in ("", "_low", "_high")] == close([one_gpu] * 3)
     assert thin[result_name("train_cost")] == close(60e3 - one_gpu)
     assert "do not keep one copy of the model busy" in thin["alerts"]
 

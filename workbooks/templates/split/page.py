@@ -115,7 +115,7 @@ def reasons(sheet: Sheet, made: Split, found: Results) -> None:
         costs = [money(step("Cost of the run", hours * a.price, Unit.MONEY), sign) for hours in (low, high)]
     run = fill(_RUN_RANGE, short(low), short(high), *costs)
     ends = found["serve_cost_low"], found["serve_cost_high"]
-    serving = where(np.isfinite(ends[0]), fill(_SERVING_RANGE, *(money(end, sign) for end in ends)), "")
+    serving = where(ends[1] > ends[0], fill(_SERVING_RANGE, *(money(end, sign) for end in ends)), "")
     requests = where(a.served_tokens > 0, fill(_REQUESTS, fixed(a.input_length), fixed(a.output_length)), "")
     sheet.heading("How sure this is")
     sheet.paragraph(join(run, serving, requests), lines=3)
