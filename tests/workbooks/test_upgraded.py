@@ -3,11 +3,15 @@
 import json
 from datetime import datetime
 
+import numpy as np
 import pytest
 from openpyxl import load_workbook
 from openpyxl.utils.datetime import to_excel
 
-from chinchilla_xl.workbooks.saved.format_2.upfront import SPREAD
+from chinchilla_xl.core.close.approval import BUDGET_LINES, Approval
+from chinchilla_xl.core.close.entries import Entry
+from chinchilla_xl.core.tracing.periods import PERIODS
+from chinchilla_xl.workbooks.saved.format_2.upfront import SPREAD, spread
 from chinchilla_xl.workbooks.templates import TEMPLATES
 from support import ROOT, close
 from support.excel_file import ExcelFile, audit
@@ -184,6 +188,16 @@ def test_an_up_front_payment_is_found_under_another_use_and_month(command, tmp_p
     paid, unpaid = (json.loads(command("plan", path, *words)[1]) for path in (file.save(tmp_path / "old.xlsx"), SECOND))
     assert min(spread_in(paid)) == -paid["contract_upfront"] and min(spread_in(unpaid)) > 0
     assert paid["forecast_cost"] == close(unpaid["forecast_cost"])
+
+
+def test_an_up_front_payment_that_was_divided_among_the_uses():
+    def budget(**lines):
+        months = dict.fromkeys(BUDGET_LINES, np.zeros(PERIODS - 1)) | {"month": 46419.0 + 31 * np.arange(PERIODS - 1)}
+        return Approval({}, months | {name: np.eye(PERIODS - 1)[0] * amount for name, amount in lines.items()})
+
+    typed = [Entry(46419.0, "train_cost", 700.0), Entry(46419.0, "serve_cost", 700.0)]
+    added = spread(typed, budget(train_cost=150, serve_cost=150, prepaid=1200), budget(train_cost=100, serve_cost=100))
+    assert [entry.amount for entry in added] == [-600, -600, 50, 50]
 
 
 def test_format_1_upgrades_with_nothing_lost(command, tmp_path):

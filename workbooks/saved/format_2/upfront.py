@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.entries import JOURNAL_LINES, Entry
 from chinchilla_xl.core.finance.lines import LINES
+from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.dates import first_of_month
 from chinchilla_xl.core.tracing.display import Text, month_text
 from chinchilla_xl.workbooks.saved.format_2.actuals import CASH_USES, COMPUTE_USES
@@ -29,17 +30,26 @@ def _by_place(budget: Mapping[float, Mapping[str, float]], typed: _Amounts) -> d
     return found
 
 
-def _holder(payment: float, due: float, typed: _Amounts, running: _Amounts) -> _Place | None:
-    """The amount that holds the payment. `running` is the budget without it.
+def _taken_out(payment: float, due: float, typed: _Amounts, running: _Amounts) -> _Amounts:
+    """How much of the payment each amount holds. `running` is the budget without it.
 
     It is in a month that is over that budget by about as much, or else under Other in the month that it was due.
     """
-    over = {place: typed[place] - running[place] for place in typed}
-    large = [place for place in typed if round(typed[place] - payment, 2) >= 0]
-    misses = {month: abs(sum(over[at] for at in over if at[0] == month) - payment) for month, _ in large}
-    likely = [place for place in large if misses.get(place[0], payment) < payment / 2]
-    usual = (due, "not_split") if (due, "not_split") in large else None
-    return usual if usual in likely or not likely else min(likely, key=lambda at: (misses[at[0]], -over[at]))
+    over, usual = {place: typed[place] - running[place] for place in typed}, (due, "not_split")
+    months = {month: [place for place in typed if place[0] == month] for month, _ in typed}
+    misses = {month: abs(sum(map(over.__getitem__, places)) - payment) for month, places in months.items()}
+    totals = {month: sum(map(typed.__getitem__, places)) for month, places in months.items()}
+    likely = [month for month in months if misses[month] < payment / 2 and totals[month] + HALF_CENT >= payment]
+    large = [place for place in typed if typed[place] + HALF_CENT >= payment]
+    if usual in large and (due in likely or not likely):
+        return {usual: payment}
+    if not likely:
+        return {}
+    month = min(likely, key=misses.__getitem__)
+    if (most := max(months[month], key=over.__getitem__)) in large:
+        return {most: payment}
+    # It was divided among the uses.
+    return {place: payment * typed[place] / totals[month] for place in months[month]}
 
 
 def _as_used(shares: _Amounts, typed: _Amounts) -> Iterator[tuple[_Place, float]]:
@@ -59,9 +69,9 @@ def spread(entries: Iterable[Entry], approval: Approval, in_cash: Approval) -> l
     cost, running = (_by_place(each.budget(), typed) for each in (approval, in_cash))
     amounts = []
     for due, payment in zip(approval.months["month"], approval.months["prepaid"], strict=True):
-        if payment and (place := _holder(payment, due, typed, running)):
-            amounts.append((place, -payment))
-            typed[place] -= payment
+        for place, amount in _taken_out(payment, due, typed, running).items() if payment else ():
+            amounts.append((place, -amount))
+            typed[place] -= amount
     amounts += _as_used({place: cost[place] - running[place] for place in typed}, typed)
     found = (Entry(*place, round(float(amount), 2), SPREAD) for place, amount in amounts)
     return [entry for entry in found if entry.amount]
@@ -78,4 +88,5 @@ def told(entries: Sequence[Entry], payment: Text) -> Iterator[str]:
     if not (taken := [entry for entry in entries if entry.amount < 0]):
         yield "None of your amounts seems to hold the payment itself, so nothing is taken out."
     for entry in taken:
-        yield f"Another takes the payment out of {JOURNAL_LINES[entry.line]} in {month_text(entry.month)}."
+        line, month = JOURNAL_LINES[entry.line], month_text(entry.month)
+        yield f"Another takes {-entry.amount:,.2f} of the payment out of {line} in {month}."
