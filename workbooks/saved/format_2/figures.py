@@ -224,12 +224,8 @@ class OldActuals:
         entered = [row for row, month in months.items() if month] or list(months)[:1]
         is_whole = entered and old.area.top <= min(months) and max(entered) < old.area.bottom
         line = fields.get(old.area.left, "")
-        if not (is_whole and line in JOURNAL_LINES):
-            return None
-        sheet, amounts = new.area("journal_amount")
-        at = amounts.left + list(JOURNAL_COLUMNS).index("source") - list(JOURNAL_COLUMNS).index("amount")
-        sources = prefix(sheet) + amounts._replace(left=at, right=at).text("$A$1")
-        return f'SUMIFS({_of_line(line)},{sources},"<>{SPREAD}")'
+        typed = f'INDEX(journal,0,{list(JOURNAL_COLUMNS).index("source") + 1}),"<>{SPREAD}"'
+        return f"SUMIFS({_of_line(line)},{typed})" if is_whole and line in JOURNAL_LINES else None
 
     def later_month(self, old: Layout, spot: Spot, new: NewBook) -> Restated | None:
         """The empty rows at its foot take the months that follow, as those are entered in the journal."""
