@@ -7,7 +7,7 @@ import posixpath
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 from urllib.parse import unquote
 
 from lxml import etree
@@ -209,11 +209,13 @@ class Package:
                 known = {"", *(relation.id for relation in self.relations(part))}
                 yield from (f"{part} lacks its relationship {each}" for each in used if each not in known)
 
-    def zipped(self, streams: Mapping[str, Iterable[bytes]] = {}) -> bytes:
+    def write(self, file: BinaryIO, streams: Mapping[str, Iterable[bytes]]) -> None:
         """`streams` give some parts a piece at a time, in place of what is held for them."""
-        whole = io.BytesIO()
-        with zipfile.ZipFile(whole, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
             for part in self._parts:
                 with target.open(part, "w") as output:
                     output.writelines(streams.get(part) or [self[part]])
+
+    def zipped(self) -> bytes:
+        self.write(whole := io.BytesIO(), {})
         return whole.getvalue()

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import io
 import itertools
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, BinaryIO
-from zipfile import ZIP_DEFLATED, ZipFile
+from typing import Any
 
 from openpyxl.utils import get_column_letter
 
@@ -49,17 +47,7 @@ _TITLES |= {"fixed_costs": "Fixed costs, as given", "service_costs": "Service co
 def write(source: Source, pieces: Iterable[Report], path: Path) -> None:
     with whole_file(path) as stream, TemporaryFile(dir=path.resolve().parent) as file:
         spool = Spool(file)
-        _save(_book(Digest(source, map(spool.kept, pieces)), spool), stream)
-
-
-def _save(book: Book, stream: BinaryIO) -> None:
-    """Even when compressed, the long sheets are too large to hold."""
-    long_sheets: dict[str, Iterable[bytes]] = {}
-    draft = ZipFile(io.BytesIO(book.package(long_sheets).zipped()))
-    with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as target:
-        for part in draft.namelist():
-            with target.open(part, "w") as output:
-                output.writelines(long_sheets.get(part) or [draft.read(part)])
+        _book(Digest(source, map(spool.kept, pieces)), spool).write(stream)
 
 
 def _book(digest: Digest, spool: Spool) -> Book:

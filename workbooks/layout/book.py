@@ -6,7 +6,7 @@ import io
 import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from openpyxl.writer.excel import ExcelWriter
 
@@ -51,7 +51,7 @@ class Book(Document):
     def package(self, streams: dict[str, Iterable[bytes]] | None = None) -> Package:
         """openpyxl writes all but the cells, for which it is slow and stores no formula's value. Call it once.
 
-        A sheet with too many rows to keep goes into `streams`, if that is given.
+        A sheet may be too large to hold. With `streams`, each goes there, and the package has what its record needs.
         """
         for each in self.sheets:
             each.finish()
@@ -61,12 +61,11 @@ class Book(Document):
             package = Package({part: source.read(part) for part in source.namelist()})
         for sheet in self.sheets:
             part = sheet.worksheet.path.lstrip("/")
-            pieces = map(str.encode, sheet.grid.within(package[part].decode()))
-            if streams is not None and sheet.grid.tail[0]:
-                streams[part] = pieces
-                continue
+            empty = package[part].decode()
+            if streams is not None:
+                streams[part] = map(str.encode, sheet.grid.within(empty))
             xml = io.BytesIO()
-            xml.writelines(pieces)
+            xml.writelines(map(str.encode, sheet.grid.within(empty, in_full=streams is None)))
             package[part] = xml.getvalue()
         if self.spills:
             add_spill_metadata(package)
@@ -77,10 +76,13 @@ class Book(Document):
         inputs = [role for role in ROLES if role.startswith("input")]
         return record_of(package, self.styles_of(headers), self.styles_of(inputs), CONSTANTS)
 
-    def save(self, path: Path) -> None:
+    def write(self, file: BinaryIO) -> None:
         streams: dict[str, Iterable[bytes]] = {}
-        package = self.package(None if self.is_recorded else streams)
+        package = self.package(streams)
         if self.is_recorded:
             store_record(package, self.record(package))
-        with whole_file(path) as stream:
-            stream.write(package.zipped(streams))
+        package.write(file, streams)
+
+    def save(self, path: Path) -> None:
+        with whole_file(path) as file:
+            self.write(file)

@@ -91,8 +91,8 @@ class Grid:
         """All the cells' XML, in no order, but for the copies of formulas."""
         return "".join([cell for cells in self._rows.values() for cell in cells.values()])
 
-    def within(self, xml: str) -> Iterator[str]:
-        """The XML of an empty sheet, with these cells put in."""
+    def within(self, xml: str, in_full: bool = True) -> Iterator[str]:
+        """The XML of an empty sheet, with these cells put in. Only `in_full` has the copies and the tail."""
         head, foot = re.split(r"<sheetData\s*/>|<sheetData>.*</sheetData>", xml)
         rows = sorted(self._rows.keys() | self.heights.keys())
         if self._outline:
@@ -100,13 +100,13 @@ class Grid:
         width = max(*map(max, self._rows.values()), *(last for _, last, _ in self._copies.values()), 1)
         corner = f"{get_column_letter(width)}{rows[-1] + self.tail[0]}"
         yield re.sub(r'<dimension ref="[^"]*"', f'<dimension ref="A1:{corner}"', head) + "<sheetData>"
-        yield from map(self._row, rows)
-        yield from self.tail[1]
+        yield from (self._row(row, in_full) for row in rows)
+        yield from self.tail[1] if in_full else ()
         yield "</sheetData>" + foot
 
-    def _row(self, row: int) -> str:
+    def _row(self, row: int, in_full: bool) -> str:
         cells = self._rows.get(row, {})
-        if row in self._copies:
+        if in_full and row in self._copies:
             first, _, copies = self._copies[row]
             cells = cells | {first: copies if isinstance(copies, str) else zlib.decompress(copies).decode()}
         height = f' ht="{self.heights[row]:g}" customHeight="1"' if row in self.heights else ""

@@ -65,7 +65,7 @@ class Rebuilt(NamedTuple):
         if fault := next(self.package.faults(), None):
             raise InputError(f"{path} was not written, because it would be damaged: {fault}.")
         with whole_file(path) as stream:
-            stream.write(self.package.zipped({part: self._whole(part) for part in self.rows}))
+            self.package.write(stream, {part: self._whole(part) for part in self.rows})
 
 
 def carried(saved: Saved, book: Book) -> Rebuilt:

@@ -259,7 +259,7 @@ def repeated_names(table: Table) -> Mask:
     """Such rows may be one project at two dates, or in two versions."""
     if NAME not in table.cells:
         return np.zeros(len(table.rows), bool)
-    names = pd.Series([tidy(as_text(cell)) for cell in table.cells[NAME]])
+    names = pd.Series([tidy(as_text(cell)) for cell in table.cells[NAME]], dtype=object)
     return np.asarray(names.duplicated(keep=False) & (names != "") & ~among(table.rows, table.choices.kept))
 
 
