@@ -72,6 +72,15 @@ class Comparison(NamedTuple):
     recommended: Value
 
 
+def described(a: Assumptions, is_trained: Any) -> dict[float, Any]:
+    """For each approach, whether the inputs say enough to cost it."""
+    return {
+        TRAIN: is_trained,
+        ADAPT: np.isfinite(a.open_params) & (a.served_tokens + a.tuning_tokens > 0),
+        API: np.isfinite(a.api_price_in) & (a.served_tokens > 0),
+    }
+
+
 def in_its_section(number: float, is_given: Any) -> Any:
     return section(APPROACH_LABELS[number], is_given, Place.CASES)
 
@@ -80,11 +89,7 @@ def compared(
     a: Assumptions, timeline: Timeline, trained: Design, is_trained: Any, known: tuple[Project, Costing] | None
 ) -> Comparison:
     """`known` is the plan's own approach, if that has been costed from the start already."""
-    given = {
-        TRAIN: is_trained,
-        ADAPT: np.isfinite(a.open_params) & (a.served_tokens + a.tuning_tokens > 0),
-        API: np.isfinite(a.api_price_in) & (a.served_tokens > 0),
-    }
+    given = described(a, is_trained)
     approaches = []
     for number, is_given in given.items():
         if always(is_given, False):

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.decision.approaches import APPROACH_LABELS, first_of
+from chinchilla_xl.core.decision.approaches import APPROACH_LABELS, described, first_of
 from chinchilla_xl.core.decision.comparison import ranked
 from chinchilla_xl.core.finance.totals import budget_cash
-from chinchilla_xl.core.inputs.assumptions import ADAPT, API, TRAIN
+from chinchilla_xl.core.inputs.assumptions import TRAIN
 from chinchilla_xl.core.inputs.defaults import after_contingency
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.plans.row_rules import cluster_for
@@ -56,11 +56,7 @@ def asks(requests: Requests, origin: Value) -> Asks:
         gpus = cluster_for(a, Design(a.approved_params, a.approved_tokens))
     design = _design(requests, gpus, origin)
     with section("The approaches that each request describes", in_use):
-        given = {
-            TRAIN: np.isfinite(design.params),
-            ADAPT: np.isfinite(a.open_params) & (a.served_tokens + a.tuning_tokens > 0),
-            API: np.isfinite(a.api_price_in) & (a.served_tokens > 0),
-        }
+        given = described(a, np.isfinite(design.params))
         given = {
             key: step(APPROACH_LABELS[key], (requests.kind != AMOUNT) & it, Unit.NONE) for key, it in given.items()
         }

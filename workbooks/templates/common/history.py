@@ -20,8 +20,10 @@ _SPARE_ROWS, _PRINTED_ROWS = MONTHS + 12, 12
 
 
 class History:
-    def __init__(self, sheet: Sheet, headings: Mapping[str, Heading], rows: Sequence[HistoryRow]) -> None:
-        sheet.heading("History", _HOW, new_page=True)
+    def __init__(
+        self, sheet: Sheet, headings: Mapping[str, Heading], rows: Sequence[HistoryRow], note: str = ""
+    ) -> None:
+        sheet.heading("History", _HOW + note, new_page=True)
         self._sheet, self._headings, self._live_row = sheet, headings, sheet.row
         sheet.row += 1
         table, self.columns = sheet.table(len(rows) + _SPARE_ROWS, units=False), dict[str, Formula]()

@@ -20,19 +20,21 @@ from chinchilla_xl.core.close.approval import (
     BUDGET_LINES,
     ESSENTIAL_FIGURES,
     Approval,
+    Heading,
 )
 from chinchilla_xl.core.close.approving import figures_to_approve, months_to_approve
-from chinchilla_xl.core.close.history import HISTORY_COLUMNS, HistoryRow
+from chinchilla_xl.core.close.history import HISTORY_COLUMNS
 from chinchilla_xl.core.close.records import Records
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.tracing.formula import COLUMN, Formula, Term, where
-from chinchilla_xl.core.tracing.periods import MONTHS, PERIODS, each_period
+from chinchilla_xl.core.tracing.periods import PERIODS, each_period
 from chinchilla_xl.core.tracing.steps import Place, step
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, count, is_formula, span
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.grid import LETTERS
 from chinchilla_xl.workbooks.layout.sheet import FIRST_PERIOD_COLUMN, STATUS_ROW, Sheet
+from chinchilla_xl.workbooks.templates.common.history import History
 from chinchilla_xl.workbooks.templates.plan.model import Findings, Model
 
 PARTIAL = "The approved block on the Approval sheet must be whole, and pasted as values: paste it again, or clear it."
@@ -40,18 +42,13 @@ _HOW = (
     "To approve: type to_approve in the Name Box and copy. Then type approved, and use Paste Special, Values."
     " To withdraw it, clear that block. The history is below it."
 )
-_HOW_TO_RECORD = (
-    "After each approval and each close: copy the shaded row, which is named to_record. Then use Paste Special, Values,"
-    " on the first empty row of the history. Money is in thousands."
-)
 _ANSWERS_NOTE = "The command remembers these when it imports bills. Edit or clear a row to change it."
 _WHOLE_PERIODS = PERIODS - 1
 _ROWS = max(len(APPROVED_FIGURES), _WHOLE_PERIODS)
 _HEADER_ROW, _PASTED = STATUS_ROW + 3, 2
 _LIVE = _PASTED + len(APPROVED_MONTHS) + 2
 _KEYS = _LIVE + len(APPROVED_MONTHS) + 1
-_NOW_ROW = _HEADER_ROW + _ROWS + 4
-_SPARE_HISTORY, _SPARE_ANSWERS = MONTHS + 12, 3
+_SPARE_ANSWERS = 3
 _WIDTHS = [17, *[10.7] * len(APPROVED_MONTHS)]
 
 
@@ -91,7 +88,7 @@ def _block(
     return Approval(cells, columns), Formula([values.terms[0], corner])
 
 
-def new_sheet(book: Book, records: Records) -> tuple[Approval, dict[str, Formula], list[Rule]]:
+def new_sheet(book: Book, records: Records) -> tuple[Approval, History, list[Rule]]:
     """It is written before the inputs, whose defaults it holds. Returns the approval's cells and the history's."""
     printed = len(HISTORY_COLUMNS) - 1
     sheet = book.sheet("Approval", "Approval", _HOW, [33, *_WIDTHS[:printed]], landscape=True)
@@ -114,25 +111,11 @@ def new_sheet(book: Book, records: Records) -> tuple[Approval, dict[str, Formula
     essentials = [cells.figures[name] for name in ESSENTIAL_FIGURES]
     numbers, whole = count(*essentials, *cells.months.values()), len(essentials) + len(cells.months) * _WHOLE_PERIODS
     is_partial = ((numbers > 0) & (numbers < whole)) | is_formula(cells.figures["total_cost"], False)
-    history = _history(sheet, records.history)
+    sheet.row = _HEADER_ROW + _ROWS + 2
+    headings = {name: Heading(label, _brief(unit)) for name, (label, unit) in HISTORY_COLUMNS.items()}
+    history = History(sheet, headings, records.history, " Money is in thousands.")
     answers_table(sheet, records.answers)
     return cells, history, [Rule(is_partial, PARTIAL)]
-
-
-def _history(sheet: Sheet, rows: Sequence[HistoryRow]) -> dict[str, Formula]:
-    sheet.row = _NOW_ROW - 2
-    sheet.heading("History", _HOW_TO_RECORD, new_page=True)
-    sheet.row += 1
-    table, columns = sheet.table(len(rows) + _SPARE_HISTORY, units=False), {}
-    for name, (label, unit) in HISTORY_COLUMNS.items():
-        entries = [*(row.get(name) for row in rows), *[None] * _SPARE_HISTORY]
-        role, keys = "input label" if unit is Unit.TEXT else "input", _keys(f"history {name}", table.rows)
-        cells = table.column(label, entries, _brief(unit), role, keys=keys)
-        # From the header, so that a row which is inserted first is inside it.
-        columns[name] = Formula([table.headers[-1], *cells.terms])
-    sheet.book.define("history", Formula([table.headers[0], cells.terms[-1]]))
-    sheet.printed_rows = table.first_row + max(len(rows), 24)
-    return {name: span(cells) for name, cells in columns.items()}
 
 
 def answers_table(sheet: Sheet, answers: Mapping[str, str]) -> None:
@@ -168,12 +151,6 @@ def write(model: Model) -> Findings:
     )
     sheet.put(STATUS_ROW + 1, 1, sheet.gated(state), "lead", width=len(sheet.widths))
 
-    sheet.gate, now = model.is_approved, model.close.review.now
-    cells = (
-        sheet.put(
-            _NOW_ROW, column, sheet.gated(now[name]), "total label" if unit is Unit.TEXT else "total", _brief(unit)
-        )
-        for column, (name, (_, unit)) in enumerate(HISTORY_COLUMNS.items(), 1)
-    )
-    model.book.define("to_record", Formula(cells))
+    sheet.gate = model.is_approved
+    model.close.history.show(model.close.review.now)
     return Findings()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from chinchilla_xl.core.tracing.formula import Formula, where
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import text_function
+from chinchilla_xl.workbooks.templates.common.history import History
 from chinchilla_xl.workbooks.templates.plan.model import Model
 
 _PROMPT = "Approve the plan on the Approval sheet. Then enter each month below, and the forecast appears here."
@@ -21,10 +22,10 @@ _trimmed = text_function("TRIM", str.strip)
 
 
 class Close:
-    def __init__(self, model: Model, standing: Standing, history: Mapping[str, Any]) -> None:
-        self.model, self.standing, solution = model, standing, model.solution
+    def __init__(self, model: Model, standing: Standing, history: History) -> None:
+        self.model, self.standing, self.history, solution = model, standing, history, model.solution
         with model.workings.section(""):
-            self.review = review(solution.planned, solution.project, solution.result, standing, history)
+            self.review = review(solution.planned, solution.project, solution.result, standing, history.columns)
 
     def _paragraph(self, title: str, parts: Sequence[Alert]) -> Formula:
         model = self.model
