@@ -104,11 +104,26 @@ class Drivers(NamedTuple):
         gpus: Value = self.serve_hours * pace / HOURS_A_DAY
         return gpus
 
+    def day_of_fleet(self, gpus: Value) -> Value:
+        """When rising or falling demand fills this many GPUs, or 0."""
+        first_fleet = self.fleet(self.demand_from)
+        crosses = (self.demand.rise != 0) & (first_fleet * gpus > 0)
+        day: Value = where(crosses, self.demand_from + np.log(gpus / first_fleet) / self.demand.rise, 0.0)
+        return day
+
     def serving_at(self, factor: Value) -> Value:
         """The fleet's hours, as a multiple of these, if each token takes `factor` times as long."""
-        least = self.least_fleet * HOURS_A_DAY * self.demand.days
-        multiple: Value = largest(self.serve_hours * factor, least) / largest(self.serve_hours, least)
-        return multiple
+
+        def hours(factor: Value) -> Value:
+            """On each side of the day on which demand crosses one replica, the fleet is one or the other."""
+            demand, crossing = self.demand, self.day_of_fleet(self.least_fleet / factor) - self.demand_from
+            before = step("Days until demand crosses one replica", clipped(crossing, 0, demand.days), Unit.DAYS)
+            sides = (0.0, before), (before, demand.days - before)
+            needed = (self.serve_hours * factor * demand.paced(*side) / demand.paced_days for side in sides)
+            least = (self.least_fleet * HOURS_A_DAY * days for _, days in sides)
+            return step("Hours of the fleet", sum(map(largest, needed, least)), Unit.HOURS)
+
+        return hours(factor) / hours(1.0)
 
 
 class Closed(NamedTuple):
@@ -196,13 +211,14 @@ def _build_dates(
 ) -> tuple[Value, Value, Value, Value]:
     """When experiments, the final run and post-training end, and the launch.
 
-    What is not yet done follows the last closed month. What `past` has ending in a closed month stays there.
+    What is not yet done follows the last closed month. What `past` has ending in a closed month stays there, and
+    nothing else moves into one.
     """
     today, experiments_done, run_done, run_ended = progress or Progress(begins)
 
     def ends(label: str, field: str, day: Value) -> Value:
         if progress and past:
-            day = where((today > 0) & (getattr(past, field) <= today), getattr(past, field), day)
+            day = where((today > 0) & (getattr(past, field) <= today), getattr(past, field), largest(day, today))
         return step(f"Days until {label}", day, Unit.DAYS)
 
     experiments_left = largest(a.experiments - experiments_done, 0) if progress else a.experiments

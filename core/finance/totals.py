@@ -11,7 +11,7 @@ import numpy as np
 
 from chinchilla_xl.core.finance.blocks import Block, in_blocks
 from chinchilla_xl.core.finance.calendar import FOREVER, Calendar, Timeline, periods_through
-from chinchilla_xl.core.finance.drivers import Drivers, Project
+from chinchilla_xl.core.finance.drivers import Project
 from chinchilla_xl.core.finance.lines import BUILD_LABEL, LINE_LABELS
 from chinchilla_xl.core.finance.monthly import HOURS, Months, monthly
 from chinchilla_xl.core.tracing.cases import largest, smallest
@@ -84,14 +84,6 @@ def totals(project: Project, names: Iterable[str]) -> dict[str, Any]:
     return over_months(project, lambda months: {name: total_of(months, name) for name in names})
 
 
-def _day_of_fleet(d: Drivers, gpus: Value) -> Value:
-    """When rising or falling demand fills this many GPUs, or 0."""
-    first_fleet = d.fleet(d.demand_from)
-    crosses = (d.demand.rise != 0) & (first_fleet * gpus > 0)
-    day: Value = where(crosses, d.demand_from + np.log(gpus / first_fleet) / d.demand.rise, 0.0)
-    return day
-
-
 def _period_around(timeline: Timeline, day: Value) -> list[Any]:
     month = timeline.period_holding(day)
     bounds = {"begins": month, "ends": month + months_long(month)}
@@ -107,7 +99,7 @@ def in_stretches(project: Project, until: Any = FOREVER) -> list[Months]:
     d = project.drivers
     edges: list[Any] = [0.0, FOREVER]
     if not (always(d.demand.rise, 0) or always(d.least_fleet, 0)):
-        day = step("Day on which demand fills one replica", _day_of_fleet(d, d.least_fleet), Unit.DAYS)
+        day = step("Day on which demand fills one replica", d.day_of_fleet(d.least_fleet), Unit.DAYS)
         # Growth would overflow in a stretch that begins long after the demand has ended.
         bounds = _period_around(project.basis.timeline, day)
         edges[1:1] = [step("Or as demand ends", smallest(edge, d.demand_until), Unit.DAYS) for edge in bounds]
@@ -125,9 +117,9 @@ def _turns(table: Block) -> Any:
     d = table.drivers
     if always(d.demand.rise, 0):
         return np.zeros((1, 1))
-    days = [_day_of_fleet(d, d.least_fleet)]
+    days = [d.day_of_fleet(d.least_fleet)]
     for each in table.contracts:
-        filled = _day_of_fleet(d, each.gpus)
+        filled = d.day_of_fleet(each.gpus)
         days += [each.start, each.end, where((each.start < filled) & (filled < each.end), filled, 0.0)]
     last = smallest(d.demand_until, table.timeline.budget_days)
     turns = (where((d.demand.rise != 0) & (d.hosted_from < day) & (day < last), day, 0.0) for day in days)

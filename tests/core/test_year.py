@@ -237,3 +237,12 @@ def test_bad_input_gets_one_sentence(changes, cause):
 def test_an_empty_contract_takes_no_other_contracts_name():
     (only,) = plan(**SERVED, gpus=1024, contracts={"Spare": {}, "Signed": TERMS}).contracts
     assert (only["name"], only["gpus"]) == ("Signed", 8)
+
+
+@pytest.mark.parametrize("growth", [0, 0.25, -0.2])
+def test_the_likely_cost_of_serving_keeps_one_replica(growth):
+    inputs = {"budget": 5e6, "approved_params": 3e10, "approved_tokens": 1e12, "growth": growth}
+    found = plan(**inputs, input_tokens=1e11, output_tokens=2.5e10).results
+    for end, factor in (("low", 0.5), ("high", 3)):
+        scaled = plan(**inputs, input_tokens=1e11 * factor, output_tokens=2.5e10 * factor).results
+        assert found[f"serve_cost_{end}"] == close(scaled["serve_cost"], 0.005)
