@@ -15,6 +15,7 @@ from chinchilla_xl.core.finance.monthly import HOURS
 from chinchilla_xl.core.inputs.assumptions import BY_MONTH_COLUMNS, CONTRACT_FIELDS, PLAN_INPUTS, RISK, Assumptions
 from chinchilla_xl.core.inputs.defaults import months_of_demand
 from chinchilla_xl.core.inputs.tables import MOST_CONTRACTS
+from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.tracing.columns import total_between
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS
@@ -117,13 +118,17 @@ class Approval(NamedTuple):
         today, experiments_done, run_done, run_ended = (self.figures[name] for name in Progress._fields)
         return Progress(today, experiments_done, run_done, otherwise(run_ended, np.nan))
 
+    def has_period_of(self, a: Assumptions) -> Any:
+        is_same = otherwise(a.budget_end, 0.0) == otherwise(self.figures["budget_end"], 0.0)
+        return step("The budget ends as approved", is_same, Unit.NONE)
+
     def limit(self, a: Assumptions) -> Value:
-        """What may be spent. An ask with a contingency is the limit, until another budget or period is typed."""
-        then = self.figures
-        is_same = (a.budget == then["budget"]) & (otherwise(a.budget_end, 0.0) == otherwise(then["budget_end"], 0.0))
-        is_same = step("The budget and its period are as approved", is_same, Unit.NONE)
-        binds = is_same & (then["contingency"] > 0) & (otherwise(then["ask"], a.budget) < a.budget)
-        return step("The budget in force", where(binds, then["ask"], a.budget), Unit.MONEY)
+        """What may be spent. An ask with a contingency is the limit, until the budget rises or its period changes."""
+        then, budget = self.figures, otherwise(a.budget, NO_LIMIT)
+        stands = self.has_period_of(a) & (budget <= otherwise(then["budget"], NO_LIMIT)) & (then["contingency"] > 0)
+        holds: Any = step("The approved ask stands", stands, Unit.NONE)
+        binds = holds & (otherwise(then["ask"], NO_LIMIT) < budget)
+        return step("The budget in force", where(binds, then["ask"], otherwise(a.budget, np.nan)), Unit.MONEY)
 
     def budget(self) -> dict[float, dict[str, float]]:
         """Of plain numbers: by the first day of each month, and then by line."""

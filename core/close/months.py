@@ -15,7 +15,7 @@ from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.tracing.cases import HALF_CENT, largest
 from chinchilla_xl.core.tracing.columns import count_between, total_between
 from chinchilla_xl.core.tracing.dates import month_start
-from chinchilla_xl.core.tracing.formula import Value, otherwise, where
+from chinchilla_xl.core.tracing.formula import Value, where
 from chinchilla_xl.core.tracing.periods import MONTHS, added_up, peak
 from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -75,8 +75,7 @@ def _open_from(closed_through: Value, activity: Any, calendar: Calendar) -> Valu
 def _part_cash(cost: Any, budget: Any, approval: Approval, basis: Basis, calendar: Calendar) -> Any:
     """A month that holds the budget's end is split as it was approved, or else by its days."""
     figures, a = approval.figures, basis.a
-    is_same = otherwise(a.budget_end, 0.0) == otherwise(figures["budget_end"], 0.0)
-    is_same = step("The budget ends as approved", is_same, Unit.NONE)
+    is_same = approval.has_period_of(a)
     by_days = (calendar.end - calendar.start) / largest(calendar.next_month - a.start_date - calendar.start, 1)
     by_days = step("Share of the month's days", where(calendar.number == PART, by_days, 0.0), Unit.SHARE)
     share = where(is_same & (np.abs(budget) > HALF_CENT), figures["part_cost"] / budget, by_days)

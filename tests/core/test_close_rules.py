@@ -329,7 +329,7 @@ def test_a_new_api_price_moves_an_approved_plans_cost_and_not_its_demand():
         made = made.approved()
 
 
-def test_the_approved_ask_is_the_limit_until_another_budget_is_typed():
+def test_the_approved_ask_is_the_limit_until_the_budget_is_raised():
     # The plan spends 8.2M of a budget of 12M, so it asks for 10M.
     inputs = RUN | {"contingency": 0.18}
     approved = plan(**inputs, approve=True)
@@ -342,7 +342,7 @@ def test_the_approved_ask_is_the_limit_until_another_budget_is_typed():
         only_problem(overspent(2e6)) == "The plan is over budget by $200K: it may spend $10.0M, with any contingency."
     )
     assert overspent(2e6).months[-1]["budget_left"] == near(-2e5)
-    assert overspent(2e6, budget=11e6).forecast["contingency_left"] == near(0.8e6)
+    assert [overspent(2e6, budget=each).forecast["contingency_left"] for each in (11e6, 12.2e6)] == near([-2e5, 2e6])
     # Approving again asks for the new spend with its contingency, up to the budget.
     assert overspent(2e6).approved().forecast["contingency_left"] == near(1.8e6)
 
@@ -377,3 +377,11 @@ def test_a_late_invoice_for_staff_leaves_the_price_of_gpus_its_cause():
     rows = [{"month": "2027-02", "train_cost": 28 * DAILY * 1.1, "fixed_cost": 0}]
     bridge = reforecast(approved, RUN, rows, price=3.3).forecast["bridge"]
     assert (bridge["price"], bridge["spend_to_date"]) == near((100 * DAILY * 0.1, -280_000))
+
+
+def test_a_scenario_cannot_launch_in_a_closed_month():
+    inputs = SOLD | {"budget": 20e6, "launch_days": 60}
+    rows = as_budgeted(plan(**inputs), 5)
+    made = plan(**inputs, scenarios={"At once": {"launch_days": 0}}, approve=True, actuals=rows)
+    (sooner,) = made.scenarios
+    assert (sooner["launch_date"], sooner["revenue"]) == ("2027-07-01", near(7.3e6))

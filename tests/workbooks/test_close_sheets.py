@@ -187,6 +187,16 @@ def test_the_stored_values_are_those_that_libreoffice_gives(tmp_path):
     assert recalculated["accrued_to_date"] == cents(made.forecast["accrued_to_date"]) != 0
 
 
+def test_an_ask_with_no_budget_is_the_limit_in_python_and_in_cells(tmp_path):
+    inputs = {"approach": "api", "api_bill": 1e5, "api_price_in": 1, "api_price_out": 4, "contingency": 0.2}
+    approved = plan(**inputs, start_date="2027-02-01", approve=True)
+    made = reforecast(approved, inputs | {"start_date": "2027-02-01"}, api_price_in=2, api_price_out=8)
+    plan_workbook(made).save(tmp_path / "plan.xlsx")
+    (values,) = recalculate([(tmp_path / "plan.xlsx", {})], tmp_path)
+    over = "The plan is over budget by $1.80M: it may spend $3.00M, with any contingency."
+    assert made.problems == [over] and values["master_check"] == over
+
+
 def test_an_api_with_no_budget_is_approved_by_pasting(tmp_path):
     inputs = {"approach": "api", "start_date": "2027-02-01", "api_bill": 365_000, "api_price_in": 1, "api_price_out": 4}
     path = saved(plan(**inputs), tmp_path / "plan.xlsx")
