@@ -16,13 +16,9 @@ from chinchilla_xl.core.tracing.cases import largest
 from chinchilla_xl.core.tracing.columns import count_between
 from chinchilla_xl.core.tracing.dates import LAST_DATE
 from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
-from chinchilla_xl.core.tracing.sentences import Figure
+from chinchilla_xl.core.tracing.sentences import Figure, as_money
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
-
-
-def _money(amount: Value) -> Figure:
-    return Figure(amount, Unit.MONEY)
 
 
 def _signed(amount: Value, more: str, less: str, unit: Unit = Unit.MONEY) -> tuple[Figure, Figure]:
@@ -37,7 +33,7 @@ def _matters(amount: Value) -> Any:
 def position(found: Forecast) -> list[Alert]:
     """The parts that are raised, with a space between them, say where the plan stands."""
     figures, revenue = found.figures, found.uses["revenue"]
-    closed, cost, left = figures["closed_date"], _money(figures["forecast_cost"]), figures["contingency_left"]
+    closed, cost, left = figures["closed_date"], as_money(figures["forecast_cost"]), figures["contingency_left"]
     gap = step("Forecast over approved", figures["forecast_cost"] - figures["approved_cost"], Unit.MONEY)
     to_date = step("Cost to date", figures["spent_to_date"] + figures["accrued_to_date"], Unit.MONEY)
     share = otherwise(figures["run_share"], 0.0)
@@ -48,7 +44,7 @@ def position(found: Forecast) -> list[Alert]:
             "Cost to the end of {} is {}{}.",
             Figure(closed, Unit.MONTH),
             Figure(where(to_date < 0, "a credit of ", ""), Unit.TEXT),
-            _money(np.abs(to_date)),
+            as_money(np.abs(to_date)),
         ),
         alert("As approved", negated(_matters(gap)), "The lifetime forecast is {}, as approved.", cost),
         alert(
@@ -62,10 +58,10 @@ def position(found: Forecast) -> list[Alert]:
             "Revenue",
             _matters(revenue.forecast_variance),
             "Lifetime revenue is {}, {} {} the approval.",
-            _money(revenue.forecast),
+            as_money(revenue.forecast),
             *_signed(revenue.forecast_variance, "over", "under"),
         ),
-        alert("Contingency", _matters(left) & (left > 0), "{} of contingency is left.", _money(left)),
+        alert("Contingency", _matters(left) & (left > 0), "{} of contingency is left.", as_money(left)),
         alert("Progress", (share > 0) & (share < 1), "The final run is {} done.", Figure(share, Unit.SHARE)),
     ]
 
@@ -130,7 +126,7 @@ def accruals(found: Forecast) -> list[Alert]:
         ),
         alert("Still accrued", _matters(size), "Still accrued at budget, for want of an entry:"),
         *(
-            alert(f"Accrued: {label}", _matters(amount), f"{label} {{}}.", _money(amount))
+            alert(f"Accrued: {label}", _matters(amount), f"{label} {{}}.", as_money(amount))
             for label, amount in amounts.items()
         ),
     ]
@@ -146,14 +142,14 @@ def notices(found: Forecast, standing: Standing) -> list[Alert]:
             "Revenue against budget",
             _matters(revenue.variance_to_date),
             "Revenue to date is {}, which is {} {} its budget.",
-            _money(revenue.actual_to_date),
+            as_money(revenue.actual_to_date),
             *_signed(revenue.variance_to_date, "over", "under"),
         ),
         alert(
             "Accruals",
             _matters(accrued),
             "{} of the cost to date is accrued at budget, for lines that have no entry. Enter each, or 0.",
-            _money(accrued),
+            as_money(accrued),
         ),
         alert(
             "Entries in open months",

@@ -17,7 +17,7 @@ from chinchilla_xl.core.plans.alerts import doubtful_law, long_build
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest
 from chinchilla_xl.core.tracing.formula import Value, choose, negated, otherwise, where
-from chinchilla_xl.core.tracing.sentences import Figure
+from chinchilla_xl.core.tracing.sentences import Figure, as_money
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -45,10 +45,6 @@ def limit_broken(approach: Value, solution: Solution) -> Figure:
     return Figure(words, Unit.TEXT)
 
 
-def _money(amount: Value) -> Figure:
-    return Figure(amount, Unit.MONEY)
-
-
 def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     """What speaks against the plan's approach, what speaks for it, and whether another is advised."""
     approaches, ranks, best = solution.comparison
@@ -71,7 +67,7 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
             is_beaten & (gain > 0),
             "We advise {}: at present value it is {} better than {}.",
             theirs,
-            _money(gain),
+            as_money(gain),
             ours,
         ),
         alert(
@@ -86,14 +82,14 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
             "It loses money too",
             is_beaten & (solution.result.revenue > 0) & (worth < 0),
             "Even that loses {}.",
-            _money(-worth),
+            as_money(-worth),
         ),
         alert(
             "A better approach, outside the limits",
             is_next & (gain > 0),
             "At present value, {} is {} better, but it {}.",
             theirs,
-            _money(gain),
+            as_money(gain),
             limit_broken(other, solution),
         ),
         alert("Sooner", is_beaten & (gain > 0) & costs_more, "It costs more, but its revenue starts sooner."),
@@ -103,7 +99,7 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     ]
     lead = "At present value that is {} better than {}. " + _NOT_COMPARED
     support = [
-        alert("The best approach", is_next & (gain <= 0), lead, _money(-gain), theirs),
+        alert("The best approach", is_next & (gain <= 0), lead, as_money(-gain), theirs),
         alert("No staff", is_next & (gain <= 0) & (other == API) & (solution.a.service_costs == 0), _NO_STAFF),
     ]
     # Once money is spent, a comparison from the start is no longer a choice that anyone has.
@@ -119,7 +115,7 @@ def _limits(solution: Solution, needed: Value) -> list[Alert]:
     is_over = over > needed * ROUNDING
     also = Figure(where(is_late, ", and misses its deadline", ""), Unit.TEXT)
     return [
-        alert("Over the budget", is_over, "This plan is {} over budget{}.", _money(over), also),
+        alert("Over the budget", is_over, "This plan is {} over budget{}.", as_money(over), also),
         alert("Past the deadline", is_late & negated(is_over), "This plan misses its deadline."),
     ]
 
@@ -130,7 +126,7 @@ def _request(solution: Solution, needed: Value, is_asked: Any, is_approved: Any)
     words = where(
         is_approved, "The approved plan is forecast to spend", where(is_asked, "We ask for", "The plan needs")
     )
-    opening = Figure(words, Unit.TEXT), _money(needed)
+    opening = Figure(words, Unit.TEXT), as_money(needed)
     size, tokens = Figure(result.params, Unit.PARAMS), Figure(result.tokens, Unit.TOKENS)
     launch, has_period = Figure(result.launch_date, Unit.DATE), np.isfinite(a.budget_end)
     builds, hosts = result.tokens > 0, (a.approach != API) & (result.tokens == 0)
@@ -178,7 +174,7 @@ def advice(solution: Solution, approval: Approval | None = None) -> list[Alert]:
             "Loses money",
             loses,
             "This plan loses {} at present value, so its revenue does not justify it.",
-            _money(-result.npv),
+            as_money(-result.npv),
         ),
         over,
         late,
@@ -193,15 +189,17 @@ def advice(solution: Solution, approval: Approval | None = None) -> list[Alert]:
             "Later costs",
             np.isfinite(a.budget_end) & (result.total_cost > result.budget_cash + 1),
             "Over its whole life it costs {}.",
-            _money(result.total_cost),
+            as_money(result.total_cost),
         ),
-        alert("Earns money", (result.revenue > 0) & negated(loses), "Its net present value is {}.", _money(result.npv)),
+        alert(
+            "Earns money", (result.revenue > 0) & negated(loses), "Its net present value is {}.", as_money(result.npv)
+        ),
         alert(
             "Value against the approval",
             has_moved,
             "Its value has {} by {} since the approval.",
             Figure(where(result.npv < npv_then, "fallen", "risen"), Unit.TEXT),
-            _money(np.abs(result.npv - npv_then)),
+            as_money(np.abs(result.npv - npv_then)),
         ),
         *support,
     ]

@@ -22,7 +22,7 @@ from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import DAYS_A_YEAR
 from chinchilla_xl.core.tracing.formula import Constant, Value, always, negated, otherwise, where
-from chinchilla_xl.core.tracing.sentences import Figure
+from chinchilla_xl.core.tracing.sentences import Figure, as_money
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -31,10 +31,6 @@ LITTLE_WORTH = Constant(0.25, "little_worth", "Alert when more money buys this s
 MANY_EXPERTS = Constant(32, "many_experts", "Alert above this sparsity")
 LITTLE_LEFT = Constant(0.001, "little_left", "Alert when a replica's size leaves this share of the budget")
 MUCH_IDLE = Constant(0.1, "much_idle", "Alert when this share of the contract is idle")
-
-
-def _money(amount: Value) -> Figure:
-    return Figure(amount, Unit.MONEY)
 
 
 def epochs(tokens: Value, data: Data) -> Value:
@@ -56,7 +52,7 @@ def overspend_alert(what: str, cash: Value, a: Assumptions) -> Alert:
     """Contingency is not there to be planned away. Rounding error is no overspend."""
     over = otherwise(cash - a.cap, 0.0)
     words = f"The {what} is over budget by {{}}, before any use of contingency."
-    return alert(f"Costly {what}", over > otherwise(a.budget, 0.0) * ROUNDING, words, _money(over))
+    return alert(f"Costly {what}", over > otherwise(a.budget, 0.0) * ROUNDING, words, as_money(over))
 
 
 def _limits(solution: Solution) -> list[Alert]:
@@ -72,8 +68,8 @@ def _limits(solution: Solution) -> list[Alert]:
             "Over budget",
             over > slack,
             "The plan is over budget by {}: it may spend {}, with any contingency.",
-            _money(over),
-            _money(a.budget),
+            as_money(over),
+            as_money(a.budget),
             is_breach=True,
         ),
         alert(
@@ -93,13 +89,13 @@ def _limits(solution: Solution) -> list[Alert]:
             "Contingency in use",
             (left < -slack) & (over <= slack),
             "The plan uses {} of its contingency.",
-            _money(-left),
+            as_money(-left),
         ),
         alert(
             "Time binds",
             solution.is_trained & (solution.sizing.limited_by == DEADLINE) & (left > slack),
             "Time limits the model, not money: the plan needs {} less than the budget.",
-            _money(a.budget - result.ask),
+            as_money(a.budget - result.ask),
         ),
         alert(
             "Replica binds",
@@ -107,14 +103,14 @@ def _limits(solution: Solution) -> list[Alert]:
             & (solution.sizing.limited_by == BUDGET)
             & (left > otherwise(a.budget, 0.0) * LITTLE_LEFT),
             "A larger model would need twice the GPUs for a replica, so the plan needs {} less than the budget.",
-            _money(a.budget - result.ask),
+            as_money(a.budget - result.ask),
         ),
         alert(
             "Idle contract",
             result.idle_hours > MUCH_IDLE * (result.idle_hours + result.used_hours) + 1,
             "The contracts have {} idle GPU-hours, which cost {}.",
             Figure(result.idle_hours, Unit.HOURS),
-            _money(result.idle_cost),
+            as_money(result.idle_cost),
         ),
         alert(
             "Lost demand",

@@ -36,6 +36,10 @@ class Figure(NamedTuple):
     unit: Unit = Unit.NUMBER
 
 
+def as_money(amount: Any) -> Figure:
+    return Figure(amount, Unit.MONEY)
+
+
 def in_words(value: Any, unit: Unit, sign: Text = "") -> Text:
     if unit in _THREE_FIGURES:
         return money(value, sign) if unit is Unit.MONEY else short(value)

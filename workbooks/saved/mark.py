@@ -16,8 +16,6 @@ from chinchilla_xl.workbooks.parts import WORKBOOK
 # A workbook with no mark is format 1.
 FORMATS = {"split": 1, "plan": 3, "portfolio": 3, "explorer": 1, "functions": 1}
 KIND, FORMAT, WRITTEN_BY = "workbook_kind", "workbook_format", "workbook_written_by"
-# It outlasts the record of the layout, which a script that saves the workbook may drop.
-RECORDED = "workbook_recorded"
 _FORMAT_1_SIGNS = {
     "plan": {"master_check", "case_reach"},
     "portfolio": {"master_check", "unallocated"},
@@ -29,12 +27,7 @@ _FORMAT_1_SIGNS = {
 def mark(book: Document, kind: str) -> None:
     """As constants, which no edit to a sheet can delete."""
     book.is_recorded = True
-    for name, text in {
-        KIND: f'"{kind}"',
-        FORMAT: str(FORMATS[kind]),
-        WRITTEN_BY: f'"{VERSION}"',
-        RECORDED: "1",
-    }.items():
+    for name, text in {KIND: f'"{kind}"', FORMAT: str(FORMATS[kind]), WRITTEN_BY: f'"{VERSION}"'}.items():
         book.workbook.defined_names[name] = DefinedName(name, attr_text=text)
 
 

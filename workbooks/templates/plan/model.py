@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -23,9 +23,10 @@ from chinchilla_xl.core.tracing.cases import to_cents
 from chinchilla_xl.core.tracing.display import Text, join, money, signed_money
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
 from chinchilla_xl.core.tracing.periods import in_period
+from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import Place
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import if_error
+from chinchilla_xl.core.tracing.worksheet import if_error, text_function
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.charts import MONEY, Axis
 from chinchilla_xl.workbooks.layout.places import Places
@@ -145,6 +146,18 @@ class Model:
     def cell(self, label: str, figure: Any, unit: Unit = Unit.MONEY) -> Formula:
         """A figure for a sentence, which would otherwise repeat its formula."""
         return self.workings.line(label, figure, unit)
+
+    def in_words(self, title: str, parts: Iterable[Alert]) -> Formula:
+        """Those that are raised, as one paragraph."""
+
+        def worded(part: Alert) -> Formula:
+            raised = self.cell(f"{part.topic}: it is said", part.raised, Unit.NONE)
+            figures = (Figure(self.cell(part.topic, where(raised, it, ""), unit), unit) for it, unit in part.figures)
+            words = part._replace(figures=tuple(figures)).text(self.book.sign)
+            return self.cell(f"{part.topic}, in words", where(raised, join(words, " "), ""), Unit.NONE)
+
+        with self.workings.section(title):
+            return text_function("TRIM", str.strip)(join(*map(worded, parts)))
 
     def flag(self, name: str, label: str, condition: Any) -> Formula:
         """A named condition, which is FALSE while the inputs are unusable."""

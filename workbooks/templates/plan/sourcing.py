@@ -11,7 +11,7 @@ from chinchilla_xl.core.decision.comparison import Costing, costing, side_by_sid
 from chinchilla_xl.core.decision.quotes import MOST_QUOTES, UNPRICED, Quote, quote_ranks, quote_rules, quoted_plan
 from chinchilla_xl.core.finance.totals import TOTALS
 from chinchilla_xl.core.inputs.assumptions import CONTRACT_FIELDS
-from chinchilla_xl.core.tracing.cases import stack, to_cents
+from chinchilla_xl.core.tracing.cases import HALF_CENT, stack, to_cents
 from chinchilla_xl.core.tracing.display import fill, join
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
 from chinchilla_xl.core.tracing.steps import Place
@@ -137,7 +137,7 @@ def _verdict(model: Model, names: Formula, gains: Formula, ranks: Formula) -> An
     gain = model.cell("The best quote's gain", if_error(index(span(gains), best), ""))
     name = index(span(names), best)
     verdict = where(
-        gain > 0.5,
+        gain > HALF_CENT,
         fill("'{}' is the best quote: at present value it is {} better than the plan.", name, model.money(gain)),
         fill("No quote improves on the plan. The best, '{}', is {} worse at present value.", name, model.money(-gain)),
     )

@@ -9,7 +9,6 @@ import numpy as np
 
 from chinchilla_xl.core.decision.approaches import APPROACH_LABELS
 from chinchilla_xl.core.decision.risks import RISK_LABELS
-from chinchilla_xl.core.errors import Alert
 from chinchilla_xl.core.finance.lines import BUILDING, LINES
 from chinchilla_xl.core.finance.totals import TOTALS
 from chinchilla_xl.core.inputs.assumptions import API
@@ -17,9 +16,8 @@ from chinchilla_xl.core.plans.advice import advice
 from chinchilla_xl.core.tracing.cases import either, largest, stack, to_cents
 from chinchilla_xl.core.tracing.display import date_text, fill, fixed, join, month_text, percent, short
 from chinchilla_xl.core.tracing.formula import Formula, Term, negated, otherwise, where
-from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import span, text_function, total
+from chinchilla_xl.core.tracing.worksheet import span, total
 from chinchilla_xl.workbooks.layout.charts import bars
 from chinchilla_xl.workbooks.layout.sheet import Sheet, Table
 from chinchilla_xl.workbooks.layout.styles import NAVY, QUIET, SKY, SUBTOTAL
@@ -41,12 +39,12 @@ _GLOSSARY = (
     "Parameters are a model's size. A token is about three quarters of a word."
     " Present value discounts money that comes later."
 )
-_trimmed = text_function("TRIM", str.strip)
 
 
 def write(model: Model, statements: Statements, notes: Sequence[Note], alerts: Alerts) -> None:
     sheet = model.board_page("Summary", [11.3] * 9)
-    sheet.paragraph(_advice(model), "lead", lines=5, name="advice")
+    words = model.in_words("The advice", advice(model.solution, model.close.standing.approval))
+    sheet.paragraph(words, "lead", lines=5, name="advice")
     tiles(sheet, _ask(model), _worth(model), _launch(model))
     _by_year(model, sheet, statements)
     _cash_chart(model, sheet, statements)
@@ -54,18 +52,6 @@ def write(model: Model, statements: Statements, notes: Sequence[Note], alerts: A
     _risks(model, sheet)
     _remarks(model, sheet, notes, alerts)
     sheet.paragraph(_GLOSSARY, "aside")
-
-
-def _advice(model: Model) -> Any:
-    def part(each: Alert) -> Formula:
-        figures = (
-            Figure(model.cell(each.topic, where(each.raised, value, ""), unit), unit) for value, unit in each.figures
-        )
-        words = each._replace(figures=tuple(figures)).text(model.book.sign)
-        return model.cell(f"{each.topic}, in words", where(each.raised, join(words, " "), ""), Unit.NONE)
-
-    with model.workings.section("The advice"):
-        return _trimmed(join(*map(part, advice(model.solution, model.close.standing.approval))))
 
 
 def _ask(model: Model) -> Tile:
@@ -169,8 +155,8 @@ def _gap(sheet: Sheet) -> None:
 def _alternatives(model: Model, sheet: Sheet) -> None:
     with model.workings.section(""):
         costs = alternatives.costings(model)
-    # They are costed from the start, and would contradict a page that has actuals.
-    is_shown = costs["is_given"] & negated(model.has_actuals)
+    # They are costed from the start and against the whole budget, which an approved plan is not.
+    is_shown = costs["is_given"] & negated(model.is_approved)
     listed = Shortlist(model.workings, "The approaches that are given", [is_shown])
 
     def of(title: str, figures: Any, unit: Unit = Unit.NONE) -> Any:
@@ -191,7 +177,9 @@ def _alternatives(model: Model, sheet: Sheet) -> None:
     table.column("Launch", of("Launch", costs["launch_date"], Unit.DATE), Unit.DATE)
     table.column("Budget and deadline", of("Limits", limits_in_words(costs)), width=2)
     _fade_empty_rows(sheet, table)
-    sheet.fade_unless(table.header_row, model.flag("is_undecided", "No month is closed", negated(model.has_actuals)))
+    sheet.fade_unless(
+        table.header_row, model.flag("is_undecided", "It is not approved yet", negated(model.is_approved))
+    )
 
 
 def _risks(model: Model, sheet: Sheet) -> None:
