@@ -9,7 +9,7 @@ from chinchilla_xl.workbooks.bills.books import Books, Imported, ImportOptions
 from chinchilla_xl.workbooks.bills.checks import check_rows
 from chinchilla_xl.workbooks.bills.currencies import convert
 from chinchilla_xl.workbooks.bills.memory import Memory
-from chinchilla_xl.workbooks.bills.owners import excuse_columns, give_requests
+from chinchilla_xl.workbooks.bills.owners import excuse_columns, give_requests, offer_requests
 from chinchilla_xl.workbooks.bills.periods import in_closed_months, within_plan
 from chinchilla_xl.workbooks.bills.posting import Posting, entries_of
 from chinchilla_xl.workbooks.bills.reading import read_bills
@@ -31,6 +31,7 @@ def import_bills(options: ImportOptions, books: Books) -> Imported:
     for bill in bills:
         excuse_columns(bill, owners)
         Sorting(bill, options, memory).apply()
+        offer_requests(bill, books.requests)
         give_requests(bill, owners, books.requests)
         if not bill.is_export:
             check_rows(bill, options.choices)

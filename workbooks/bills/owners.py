@@ -9,8 +9,18 @@ from chinchilla_xl.workbooks.bills.asking import as_shown, largest_first
 from chinchilla_xl.workbooks.bills.bill import Bill, in_money
 from chinchilla_xl.workbooks.bills.books import BY_NAME, OTHERS, Rule
 from chinchilla_xl.workbooks.tables.filters import is_wanted
+from chinchilla_xl.workbooks.tables.questions import answer
 
 _MOST_NAMED = 6
+
+
+def offer_requests(bill: Bill, names: Sequence[str]) -> None:
+    """A question about a column that holds a request's name has that answer first."""
+    for place, question in enumerate(bill.questions):
+        title = next((each.words[1] for each in question.answers if each.words[0] == "--ignore"), "")
+        if title in bill.labels and any(is_wanted(value, names) for value in bill.labels[title].unique()):
+            first = answer("gives each row to the request that it names", "request", title)
+            bill.questions[place] = question._replace(answers=[first, *question.answers])
 
 
 def excuse_columns(bill: Bill, owners: Sequence[Rule]) -> None:

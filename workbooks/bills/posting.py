@@ -55,6 +55,10 @@ def _may_repeat(new: Entry, held: Entry) -> bool:
         or held.source.partition(_LATE)[2] != new.source.partition(_LATE)[2]
     ):
         return False
+    # A team's cost may be part of an entry that has no team, but not of a smaller one.
+    part, whole = (new, held) if new.request else (held, new)
+    if part.request and not whole.request and abs(part.amount) > abs(whole.amount) + HALF_CENT:
+        return False
     lines = {new.line, held.line}
     is_unsplit = "not_split" in lines and lines <= set(COST_LINES)
     return len(lines) == 1 or is_unsplit or (new.note.startswith(SHARED) and held.line in COMPUTE_LINES)
