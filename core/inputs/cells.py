@@ -84,4 +84,5 @@ def all_text(cells: NDArray[Any]) -> str:
     try:
         return "\0".join(flat)
     except TypeError:
-        return "\0".join([cell for cell in flat if isinstance(cell, str)])
+        has_text = any(issubclass(kind, str) for kind in set(map(type, flat)))
+        return "\0".join([cell for cell in flat if isinstance(cell, str)]) if has_text else ""
