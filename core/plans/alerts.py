@@ -67,7 +67,7 @@ def _limits(solution: Solution) -> list[Alert]:
         alert(
             "Over budget",
             over > slack,
-            "The plan is over budget by {}: it may spend {}, with any contingency.",
+            "The plan is over budget by {}: its limit is {}, with any contingency.",
             as_money(over),
             as_money(a.budget),
             is_breach=True,

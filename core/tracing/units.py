@@ -46,7 +46,7 @@ class Unit(Enum):
     DATE = "", "d mmm yyyy"
     MONTH = "", "mmm yyyy"
     # The end of time has no date.
-    PERIOD_EDGE = "", '[>2900000]"the end";mmm yy'
+    PERIOD_EDGE = "", '[>2900000]"the end";mmm "’"yy'
     MONTH_OR_NONE = "", 'mmm yyyy;;"–"'
     YEAR = "", "0"
     NUMBER = "", "[>=1000000]0.000E+00;[<=-1000000]-0.000E+00;0.0000", "General"

@@ -339,7 +339,7 @@ def test_the_approved_ask_is_the_limit_until_the_budget_is_raised():
 
     assert (overspent(1e6).forecast["contingency_left"], overspent(1e6).problems) == (near(0.8e6), [])
     assert (
-        only_problem(overspent(2e6)) == "The plan is over budget by $200K: it may spend $10.0M, with any contingency."
+        only_problem(overspent(2e6)) == "The plan is over budget by $200K: its limit is $10.0M, with any contingency."
     )
     assert overspent(2e6).months[-1]["budget_left"] == near(-2e5)
     assert [overspent(2e6, budget=each).forecast["contingency_left"] for each in (11e6, 12.2e6)] == near([-2e5, 2e6])

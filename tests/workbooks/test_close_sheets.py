@@ -193,8 +193,17 @@ def test_an_ask_with_no_budget_is_the_limit_in_python_and_in_cells(tmp_path):
     made = reforecast(approved, inputs | {"start_date": "2027-02-01"}, api_price_in=2, api_price_out=8)
     plan_workbook(made).save(tmp_path / "plan.xlsx")
     (values,) = recalculate([(tmp_path / "plan.xlsx", {})], tmp_path)
-    over = "The plan is over budget by $1.80M: it may spend $3.00M, with any contingency."
+    over = "The plan is over budget by $1.80M: its limit is $3.00M, with any contingency."
     assert made.problems == [over] and values["master_check"] == over
+    assert "$1.80M over the approved ask of $3.00M." in values.text("Summary")
+
+
+def test_a_scenario_within_the_contingency_is_not_over_budget(tmp_path):
+    scenarios = {"Dearer": {"price": 3.2}, "Far dearer": {"price": 4}}
+    made = plan(budget=1e7, contingency=0.1, price=3, scenarios=scenarios, approve=True)
+    plan_workbook(made).save(tmp_path / "plan.xlsx")
+    row = Values(tmp_path / "plan.xlsx").row("Scenarios", "Budget and deadline")
+    assert row[1:4] == ("Kept", "Uses contingency", "Over budget")
 
 
 def test_an_api_with_no_budget_is_approved_by_pasting(tmp_path):

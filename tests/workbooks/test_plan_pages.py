@@ -72,7 +72,7 @@ def test_the_summary(board):
     )
     for words in (
         "$43.2M\n($33.4M)\n30 Sep 2027",
-        "With $2.16M of contingency. $1.76M under the budget.",
+        "With $2.16M of contingency. $1.76M under the budget of $45.0M.",
         "It never pays back. Gross margin is -13% after idle capacity.",
         f"Adapt an open model (advised)\n{millions(adapted['total_cost'])}\n({millions(-adapted['npv'])})",
         f"Fleet utilisation at 50% of plan\n({millions(-33_376_274 - simulated(utilisation=0.3)['npv'])})",

@@ -165,8 +165,9 @@ class Model:
 
 
 def limits_in_words(costs: Costing) -> Any:
-    late = where(costs["is_over_cap"], "Late, over budget", "Late")
-    return where(costs["is_late"], late, where(costs["is_over_cap"], "Over budget", "Kept"))
+    is_over = otherwise(costs["over_budget"], 0.0) > 0
+    in_time = where(is_over, "Over budget", where(costs["is_over_cap"], "Uses contingency", "Kept"))
+    return where(costs["is_late"], where(is_over, "Late, over budget", "Late"), in_time)
 
 
 def compared_lines(sheet: Sheet, costs: Costing) -> Formula:

@@ -62,12 +62,13 @@ def _ask(model: Model) -> Tile:
     )
     reserve = model.cell("Contingency in it", amount - results["budget_cash"])
     spare = model.cell("Budget that is not needed", otherwise(to_cents(a.budget - amount), 0.0))
+    limit = where(otherwise(a.budget, 0.0) == otherwise(model.a.budget, 0.0), "budget", "approved ask")
     note = join(
         where(model.has_period, fill("Through {}. ", date_text(a.budget_end)), "For the whole life. "),
         where(reserve > 0, fill("With {} of contingency. ", money(reserve)), ""),
         where(
             abs(spare) > amount / 1e4,
-            fill("{} {} the budget of {}.", money(abs(spare)), where(spare > 0, "under", "over"), money(a.budget)),
+            fill("{} {} the {} of {}.", money(abs(spare)), where(spare > 0, "under", "over"), limit, money(a.budget)),
             "",
         ),
     )
