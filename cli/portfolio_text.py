@@ -44,7 +44,7 @@ def _cost(found: dict[str, Any], sign: Text) -> str:
     """Without contracts or a budget period, it is what the teams are approved."""
     if not (found["contracts"] or found["budget_end"]):
         return ""
-    life, period = found, found["budget_period"]
+    life, period = found["plan"]["whole_life"], found["plan"]["budget_period"]
     columns = {"Whole life": life}
     if found["budget_end"]:
         columns = {"Budget period": period, "After it": {name: life[name] - period[name] for name in _COSTS}} | columns
@@ -80,11 +80,14 @@ def portfolio_in_words(made: Portfolio) -> str:
     found, sign = made.as_dict(), currency_sign(made.currency)
     held = f", after {money(found['budget'] - found['available'], sign)} of contingency" if found["contingency"] else ""
     stands = "\n".join(textwrap.fill(text, _WIDTH) for text in (made.position, made.news) if text)
+    as_planned = ", as planned" if found["closed_through_date"] else ""
     sections = {
         stands: _spend(found, sign) if found["closed_through_date"] else "",
         f"The split of {money(found['available'], sign)}{held}": _split(found, sign),
-        "What the company pays": _cost(found, sign),
-        "Cash by fiscal quarter": aligned([(row["label"], _amount(row["cash"], sign)) for row in found["quarters"]]),
+        f"What the company pays{as_planned}": _cost(found, sign),
+        f"Cash by fiscal quarter{as_planned}": aligned(
+            [(row["label"], _amount(row["cash"], sign)) for row in found["quarters"]]
+        ),
         "Alerts": "\n".join(f"  - {alert}" for alert in found["alerts"]),
     }
     return "\n\n".join(f"{title}\n{body}" for title, body in sections.items() if body)

@@ -59,6 +59,7 @@ TERMS = {
     "rise": Heading("Daily rise in demand", Unit.SCIENTIFIC),
     "paced_days": Heading("All demand, in days at its first pace", Unit.DAYS),
     "api_bill": Heading("API bill for all demand", Unit.MONEY),
+    "run_tokens": Heading("Tokens of the final run", Unit.TOKENS),
     "premium": Heading("The dearest hour, over its price", Unit.SHARE),
     "discount": Heading("The cheapest hour, under its price", Unit.SHARE),
 }
@@ -67,9 +68,18 @@ BUILDING = "building"
 PARTS = {BUILDING: "Experiments and final run"} | {
     line: LINE_LABELS[line] for line in ("post_training_cost", "serve_cost", "api_cost", "fixed_cost", "service_cost")
 }
-# Approving again changes the terms. These keep the closed months as they were.
+# Approving again changes the terms, so the closed months' budget is kept as it stood on three days, in their order.
+# They follow the request's last bill, the budget period's last closed month, and the last closed month of all.
+MARKS = (1, 2, 3)
 CARRIED = {
-    **{f"{part}_carried": Heading(f"Brought forward: {label}", Unit.MONEY) for part, label in PARTS.items()},
+    **{f"mark_{mark}": Heading(f"Brought forward: day {mark}", Unit.COUNT) for mark in MARKS},
+    **{
+        f"{part}_{mark}": Heading(f"Before day {mark}: {label}", Unit.MONEY)
+        for mark in MARKS
+        for part, label in PARTS.items()
+    },
+    **{f"{name}_before": Heading(f"{TERMS[name].label}, until then", Unit.SHARE) for name in ("premium", "discount")},
+    "catch_up": Heading("Building that was due, over its budget", Unit.MONEY),
     "repriced": Heading("Work done, over its cost at these prices", Unit.MONEY),
 }
 APPROVAL_COLUMNS = {"name": Heading("Project", Unit.TEXT)} | HELD | TERMS | CARRIED

@@ -2,55 +2,77 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.close.progress import NEARLY_ALL
-from chinchilla_xl.core.model.repeats import NO_LIMIT
-from chinchilla_xl.core.portfolios.approval import BUILDING, CARRIED, PARTS, TERMS, Frozen
+from chinchilla_xl.core.portfolios.approval import BUILDING, CARRIED, MARKS, PARTS, TERMS, Frozen
 from chinchilla_xl.core.portfolios.costing import added_up_to, timeline_from
 from chinchilla_xl.core.portfolios.journal import COST_LINES, Books, entered
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.spending import drivers_of
 from chinchilla_xl.core.portfolios.split import Split
-from chinchilla_xl.core.tracing.cases import case, clipped, largest, smallest
+from chinchilla_xl.core.tracing.cases import HALF_CENT, case, clipped, largest, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT
-from chinchilla_xl.core.tracing.dates import month_start
+from chinchilla_xl.core.tracing.dates import LAST_DATE, month_start
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
-_LINES_OF = {part: (part,) for part in PARTS} | {BUILDING: ("experiments_cost", "train_cost")}
+LINES_OF = {part: (part,) for part in PARTS} | {BUILDING: ("experiments_cost", "train_cost")}
+NOT_HOURS = ("api_cost", "fixed_cost", "service_cost")
 
 
 class ToDate(NamedTuple):
     """Each figure has a value for each request."""
 
-    # Each of TERMS and CARRIED. A request that is not approved has its live ones.
-    held: Mapping[str, Any]
     # Each of COST_LINES and PARTS, and then the whole.
     entered: dict[str, Any]
     spent: Any
-    # Each of PARTS: as approved, and as today's inputs would have it.
+    # Each of PARTS: as approved, and what of that is for a line with no entry, until the request's last.
     budget: dict[str, Any]
-    planned: dict[str, Any]
+    missing: dict[str, Any]
+    # The budget for GPU-hours, and the shares by which those hours may be dearer or cheaper than their price.
+    hourly: Any
+    premium: Any
+    discount: Any
     # The budget of the months since its last entry, and of the lines with none that Not split does not cover.
     accrued: Any
     # Its budget for building that is neither entered nor accrued.
     unspent: Any
-    # Its tokens say that its run is over.
-    is_done: Any
+    # Those that it has trained.
+    tokens: Any
 
 
-def parts_until(day: Value, terms: Mapping[str, Any], found: Split, parts: Any = PARTS) -> dict[str, Any]:
+class Budgets(NamedTuple):
+    """Each figure has a value for each request."""
+
+    # Each of TERMS and CARRIED. A request that is not approved has its live ones.
+    held: Mapping[str, Any]
+    # It has only a plain amount.
+    is_plain: Any
+    # The end of the month of its last entry, and each of PARTS as approved until then.
+    billed_until: Any
+    billed: dict[str, Any]
+    # Every closed month, and those of the budget period.
+    life: ToDate
+    period: ToDate
+    # Each of PARTS in every closed month, as today's inputs would have it.
+    planned: dict[str, Any]
+    # What was approved for the days of a closed month that follow the budget's end.
+    past_end: Any
+
+
+def _parts_until(day: Value, terms: Mapping[str, Any], found: Split) -> dict[str, Any]:
     """What these terms cost before that day."""
     project, start = found.bought.solution.project, terms["start_date"]
     timeline = timeline_from(found.company.a.start_date, found.requests.a)._replace(start_date=start)
     project = project._replace(drivers=drivers_of(terms), basis=project.basis._replace(timeline=timeline))
     days = step("Days from its start", largest(day - start, 0), Unit.COUNT)
-    lines = added_up_to(project, tuple(line for part in parts for line in _LINES_OF[part]), days)
-    return {part: sum(lines[line] for line in _LINES_OF[part]) for part in parts}
+    lines = added_up_to(project, tuple(line for lines in LINES_OF.values() for line in lines), days)
+    return {part: sum(lines[line] for line in LINES_OF[part]) for part in PARTS}
 
 
 def _billed_until(books: Books, names: Any, first: Value, until: Value) -> Any:
@@ -63,41 +85,97 @@ def _billed_until(books: Books, names: Any, first: Value, until: Value) -> Any:
     return day
 
 
-def to_date(found: Split, books: Books, names: Any, frozen: Frozen, ledger: Ledger) -> ToDate:
-    in_use, live, period = found.requests.in_use, found.funded.terms, (case(ledger.month, 0), ledger.until)
+def _approved_until(held: Mapping[str, Any], found: Split, first: Value) -> Callable[[Value], dict[str, Any]]:
+    """Gives each of PARTS, as approved, before any day.
+
+    The terms give the budget after the last of MARKS. Before that they only spread the amounts that were brought
+    forward, which is by days if the terms have no cost there.
+    """
+    days = [first, *(held[f"mark_{mark}"] for mark in MARKS)]
+    costs = [dict.fromkeys(PARTS, 0.0), *(_parts_until(day, held, found) for day in days[1:])]
+
+    def until(day: Value) -> dict[str, Any]:
+        cost, budget = _parts_until(day, held, found), {}
+        for part, label in PARTS.items():
+            amount = largest(cost[part] - costs[-1][part], 0)
+            for mark, (opens, closes), (low, high) in zip(MARKS, pairwise(days), pairwise(costs), strict=True):
+                rise, by_days = high[part] - low[part], (day - opens) / largest(closes - opens, 1)
+                share = clipped(
+                    where(rise > HALF_CENT, (cost[part] - low[part]) / largest(rise, HALF_CENT), by_days), 0, 1
+                )
+                amount = amount + share * (held[f"{part}_{mark}"] - held.get(f"{part}_{mark - 1}", 0.0))
+            budget[part] = step(f"Budget: {label}", amount, Unit.MONEY)
+        return budget
+
+    return until
+
+
+def is_done(tokens: Any, terms: Mapping[str, Any]) -> Any:
+    """Whether these tokens say that the run of these terms is over."""
+    return step("Its run is done", tokens >= largest(terms["run_tokens"], 1) * NEARLY_ALL, Unit.NONE)
+
+
+def _hours(held: Mapping[str, Any], budget: Mapping[str, Any]) -> tuple[Any, Any, Any]:
+    """Months that were closed when it was approved keep the range of prices that they had."""
+    parts = [part for part in PARTS if part not in NOT_HOURS]
+    hourly = step("Budget for GPU-hours", sum(budget[part] for part in parts), Unit.MONEY)
+    before = where(hourly > 0, smallest(sum(held[f"{part}_{MARKS[-1]}"] for part in parts) / hourly, 1), 0.0)
+    before = step("Share of that, brought forward", before, Unit.SHARE)
+    premium, discount = (
+        step(TERMS[name].label, before * held[f"{name}_before"] + (1 - before) * held[name], Unit.SHARE)
+        for name in ("premium", "discount")
+    )
+    return hourly, premium, discount
+
+
+def budgets(found: Split, books: Books, names: Any, frozen: Frozen, life: Ledger, period: Ledger) -> Budgets:
+    in_use, live, first = found.requests.in_use, found.funded.terms, case(life.month, 0)
     with section("Each request's plan, in the closed months", in_use):
-        planned = parts_until(ledger.until, live, found)
+        planned = _parts_until(life.until, live, found)
     with section("Each request's approved budget, in the closed months", in_use):
         held = {
             name: step(label, otherwise(frozen[name], live.get(name, 0.0)), unit)
             for name, (label, unit) in (TERMS | CARRIED).items()
         }
-        closed = parts_until(ledger.until, held, found)
-        budget = {
-            part: step(f"Budget: {PARTS[part]}", closed[part] + held[f"{part}_carried"], Unit.MONEY) for part in PARTS
-        }
-        billed = parts_until(_billed_until(books, names, *period), held, found)
-    with section("Each request's entries", in_use):
+        is_plain: Any = step("It is a plain amount", held["training_end"] + held["demand_until"] == 0, Unit.NONE)
+        approved_until, billed_until = (
+            _approved_until(held, found, first),
+            _billed_until(books, names, first, life.until),
+        )
+        billed = approved_until(billed_until)
+        in_period = approved_until(smallest(otherwise(found.company.a.budget_end + 1, LAST_DATE), life.until))
+
+    def to_date(until: Value) -> ToDate:
+        budget = approved_until(until)
         amounts = {
-            line: step(f"Entered: {label}", entered(books, names, line, *period), Unit.MONEY)
+            line: step(f"Entered: {label}", entered(books, names, line, first, until), Unit.MONEY)
             for line, label in COST_LINES.items()
         }
         spent = step("Spent", sum(amounts.values()), Unit.MONEY)
-        amounts[BUILDING] = sum(amounts[line] for line in _LINES_OF[BUILDING])
-        tokens = step("Tokens trained so far", entered(books, names, "tokens", *period), Unit.TOKENS)
-        is_done = tokens >= largest(otherwise(found.effect.tokens, NO_LIMIT), 1) * NEARLY_ALL
-        is_done = step("Its run is done", is_done, Unit.NONE)
-        late = {part: clipped(closed[part] - billed[part], 0, budget[part]) for part in PARTS}
-        late = {part: step(f"Since its last entry: {PARTS[part]}", late[part], Unit.MONEY) for part in PARTS}
-        missing = {}
-        for part, lines in _LINES_OF.items():
-            entries = sum(entered(books, names, line, *period, counts=True) for line in lines)
-            earlier = where(entries > 0, 0.0, budget[part] - late[part])
+        amounts[BUILDING] = sum(amounts[line] for line in LINES_OF[BUILDING])
+        tokens = step("Tokens trained so far", entered(books, names, "tokens", first, until), Unit.TOKENS)
+        late, missing = {}, {}
+        for part, lines in LINES_OF.items():
+            late[part] = step(
+                f"Since its last entry: {PARTS[part]}", largest(budget[part] - billed[part], 0), Unit.MONEY
+            )
+            entries = sum(entered(books, names, line, first, until, counts=True) for line in lines)
+            # A plain amount was approved for no line, so an entry under any is its own.
+            earlier = where(is_plain | (entries > 0), 0.0, budget[part] - late[part])
             missing[part] = step(f"No entry before that: {PARTS[part]}", earlier, Unit.MONEY)
-        late[BUILDING] = where(is_done, 0.0, late[BUILDING])
+        late[BUILDING] = where(is_done(tokens, held), 0.0, late[BUILDING])
         in_all = step("No entry before that: all lines", sum(missing.values()), Unit.MONEY)
         shared = step("Of that, under Not split", smallest(largest(amounts["not_split"], 0), in_all), Unit.MONEY)
         accrued = step("Accrued", in_all - shared + sum(late.values()), Unit.MONEY)
         covered = amounts[BUILDING] + missing[BUILDING] + late[BUILDING] + amounts["not_split"] - shared
         unspent = step("Building that is not spent", budget[BUILDING] - covered, Unit.MONEY)
-        return ToDate(held, amounts, spent, budget, planned, accrued, unspent, is_done)
+        return ToDate(amounts, spent, budget, missing, *_hours(held, budget), accrued, unspent, tokens)
+
+    with section("Each request's entries, in every closed month", in_use):
+        so_far = to_date(life.until)
+    with section("Each request's entries, in the budget period", in_use):
+        within = to_date(period.until)
+        past_end = step(
+            "Approved past the budget's end", sum(within.budget.values()) - sum(in_period.values()), Unit.MONEY
+        )
+    return Budgets(held, is_plain, billed_until, billed, so_far, within, planned, past_end)

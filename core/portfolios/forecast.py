@@ -1,4 +1,4 @@
-"""Who has spent what, and where each request will end up, in the budget period.
+"""Who has spent what, and where each request will end up: in the budget period, and over its whole life.
 
 Closed months take the journal, and open months the model. As in a plan, what was approved for a closed month and has
 no entry is accrued, and money not yet spent on building is a delay. Idle hours and price differences are the
@@ -11,17 +11,18 @@ from typing import Any, NamedTuple
 
 from chinchilla_xl.core.portfolios.across import for_each, in_all
 from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
-from chinchilla_xl.core.portfolios.budgets import ToDate, parts_until
+from chinchilla_xl.core.portfolios.budgets import NOT_HOURS, Budgets, ToDate, is_done
 from chinchilla_xl.core.portfolios.journal import DIFFERENCE, IDLE
 from chinchilla_xl.core.portfolios.ledger import Ledger
+from chinchilla_xl.core.portfolios.pooling import Spend
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest, to_cents
-from chinchilla_xl.core.tracing.dates import LAST_DATE
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
-_NOT_HOURS = ("api_cost", "fixed_cost", "service_cost")
+_PERIOD, _LIFE = "in the budget period", "over the whole life"
 
 
 class Position(NamedTuple):
@@ -39,17 +40,34 @@ class Position(NamedTuple):
 POSITION_LABELS = Position("Spent", "Accrued", "Price differences moved", "Still to come", "Forecast", "Left")
 
 
-class Forecast(NamedTuple):
+class Outlook(NamedTuple):
     each: Position
     # What belongs to no request has the money that no request was approved. The company has the cap, in cash.
     unassigned: Position
     company: Position
-    # Up-front payments in the budget period, less their share of its cost.
+    # Up-front payments, less their share of the cost.
     prepaid: Any
+
+
+class _Closed(NamedTuple):
+    # What is spent, accrued and moved: for each request, and for none.
+    each: tuple[Any, Any, Any]
+    unassigned: tuple[Any, Any, Any]
+    inferred: Any
+    # What each request is under its budget, but for price differences.
+    shortfall: Any
+
+
+class Forecast(NamedTuple):
+    period: Outlook
+    life: Outlook
+    # The cost after the budget period: each request's, and the company's.
+    later: Any
+    company_later: Any
     # What the requests' variances hold of the approved price differences.
     inferred: Any
-    # The building that each request has done: at the prices that it paid, and at today's.
-    done: Any
+    # The building that each request has done: what it has cost, and the work at today's prices.
+    paid: Any
     done_today: Any
     # Each request's approved hours, and its share by those of the company's idle hours and of their cost.
     hours: Any
@@ -73,11 +91,11 @@ def _price_differences(so_far: ToDate, variance: Any, room: Value) -> Any:
 
     Together they are no more than `room`. A bill may give the dear hours to any team, so no team has a fixed share.
     """
-    hourly = sum(so_far.budget[part] for part in PARTS if part not in _NOT_HOURS)
-    others = largest(sum(so_far.entered[part] - so_far.budget[part] for part in _NOT_HOURS), 0)
+    hourly = so_far.hourly
+    others = largest(sum(so_far.entered[part] - so_far.budget[part] for part in NOT_HOURS), 0)
     on_hours = step("Variance that may be on its hours", variance - others, Unit.MONEY)
-    dearer = step("Its hours may be dearer by", clipped(on_hours, 0, hourly * so_far.held["premium"]), Unit.MONEY)
-    cheaper = step("Or cheaper by", clipped(-on_hours, 0, hourly * so_far.held["discount"]), Unit.MONEY)
+    dearer = step("Its hours may be dearer by", clipped(on_hours, 0, hourly * so_far.premium), Unit.MONEY)
+    cheaper = step("Or cheaper by", clipped(-on_hours, 0, hourly * so_far.discount), Unit.MONEY)
     up, down = step("All that are dearer", in_all(dearer)), step("All that are cheaper", in_all(cheaper))
     net = _towards("Those, within the approved differences", up - down, room)
     up_share = step("Share of the dearer that counts", where(up - down > net, (net + down) / up, 1.0), Unit.SHARE)
@@ -85,31 +103,13 @@ def _price_differences(so_far: ToDate, variance: Any, room: Value) -> Any:
     return step("Its price difference", dearer * up_share - cheaper * down_share, Unit.MONEY)
 
 
-def _building(found: Split, so_far: ToDate, shortfall: Any) -> tuple[Any, Any, Any]:
-    """What is done, that at today's prices, and what is still to come. `shortfall` is that on all of its lines."""
-    held, live, budget = so_far.held, found.funded.terms, so_far.budget[BUILDING]
-    # Cheap hours can make building look behind, while dear hours on another line make up for them.
-    behind = largest(clipped(shortfall, so_far.unspent - budget * held["discount"], so_far.unspent), 0)
-    done = step("Building that is done", budget - behind, Unit.MONEY)
-    now, then = (terms["gpus"] * terms["run_end"] for terms in (live, held))
-    scale = where(then * held["price"] > 0, live["price"] / held["price"] * smallest(now / then, 1), 1.0)
-    done_today = step("That, at today's prices", (done - held["repriced"]) * scale, Unit.MONEY)
-    end = otherwise(found.company.a.budget_end + 1, LAST_DATE)
-    in_period = step("Building in the budget period", parts_until(end, live, found, [BUILDING])[BUILDING], Unit.MONEY)
-    # A closed month may run on past the budget's end.
-    least = smallest(in_period - so_far.planned[BUILDING], 0)
-    to_come = where(so_far.is_done, least, largest(in_period - done_today, least))
-    rest = found.funded.budget_charge - in_period - sum(so_far.planned[part] for part in PARTS if part != BUILDING)
-    return done, done_today, to_come + rest
-
-
-def forecast(found: Split, so_far: ToDate, frozen: Frozen, ledger: Ledger) -> Forecast:
-    in_use, period, cap, entered = found.requests.in_use, found.times.budget, found.company.a.budget, so_far.entered
-    with section("What belongs to no request"):
+def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
+    entered = so_far.entered
+    with section(f"What belongs to no request, {when}"):
         stray = to_cents(ledger.to_date("Spent, in all", *ledger.entered.values()) - in_all(so_far.spent))
         named = {
             line: ledger.to_date("Entered under one line", ledger.entered[line]) - in_all(entered[line])
-            for line in (IDLE, DIFFERENCE, *_NOT_HOURS)
+            for line in (IDLE, DIFFERENCE, *NOT_HOURS)
         }
         loose = step("That which may be idle hours or price differences", stray - sum(named.values()), Unit.MONEY)
         idle = ledger.to_date("Idle capacity with no entry", ledger.accrued[IDLE])
@@ -117,25 +117,81 @@ def forecast(found: Split, so_far: ToDate, frozen: Frozen, ledger: Ledger) -> Fo
         approved = ledger.to_date("Approved price differences", ledger.approved[DIFFERENCE])
         stated = ledger.to_date("Entered as price differences", ledger.entered[DIFFERENCE]) + loose - as_idle
         room = step("Left for the requests' entries", approved - _towards("Entered", stated, approved), Unit.MONEY)
-    with section("Each request's forecast", in_use):
+    with section(f"Each request's variance, {when}", found.requests.in_use):
         variance = so_far.spent - entered[DIFFERENCE] + so_far.accrued - sum(so_far.budget.values())
         variance = step("Its variance", variance, Unit.MONEY)
         difference = _price_differences(so_far, variance, room)
-        done, done_today, to_come = _building(found, so_far, difference - variance)
-        each = _position(found.each.approved, so_far.spent, so_far.accrued, -difference - entered[DIFFERENCE], to_come)
-        hours = for_each("Approved hours", otherwise(frozen["hours"], found.funded.budget_hours), Unit.HOURS, in_use)
-    with section("The company's forecast"):
+        moved = step(POSITION_LABELS.moved, -difference - entered[DIFFERENCE], Unit.MONEY)
+    with section(f"The company's accruals, {when}"):
         inferred = step("Price differences in the requests' entries", to_cents(in_all(difference)), Unit.MONEY)
         owed = ledger.to_date("Price differences with no entry", ledger.accrued[DIFFERENCE])
         accrued = idle - as_idle + owed - _towards("Of those, under other lines", loose - as_idle + inferred, owed)
-        closed = ledger.to_date("Planned for closed months", ledger.planned[IDLE], ledger.planned[DIFFERENCE])
-        parts = stray, to_cents(accrued), to_cents(-in_all(each.moved)), to_cents(period.unrecovered - closed)
+    unassigned = stray, to_cents(accrued), to_cents(-in_all(moved))
+    return _Closed((so_far.spent, so_far.accrued, moved), unassigned, inferred, difference - variance)
+
+
+def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[Any, Any]:
+    """Its cost, and the work at today's prices. `shortfall` is that on all of the request's lines."""
+    held, live, so_far = budgets.held, found.funded.terms, budgets.life
+    budget, unspent = so_far.budget[BUILDING], so_far.unspent
+    # Cheap hours can make building look behind, while dear hours on another line make up for them.
+    behind = clipped(shortfall, unspent - budget * so_far.discount, unspent)
+    paid = step("Building that is paid for", budget - behind, Unit.MONEY)
+    # Money beyond what was due is an overspend, and not progress.
+    done = step("Building that is done", smallest(paid, budget + held["catch_up"]), Unit.MONEY)
+    now, then = (terms["gpus"] * terms["run_end"] for terms in (live, held))
+    scale = where(then * held["price"] > 0, live["price"] / held["price"] * smallest(now / then, 1), 1.0)
+    return paid, step("That, at today's prices", (done - held["repriced"]) * scale, Unit.MONEY)
+
+
+def _to_come(found: Split, budgets: Budgets, done_today: Any, open_from: Value) -> tuple[Any, Any]:
+    """In the budget period, and in all. Building goes no faster than its cluster, so some may pass the period's end."""
+    live, paid_for = found.funded.terms, found.funded
+    start, end = live["start_date"], otherwise(found.company.a.budget_end + 1, LAST_DATE)
+    daily = step("A day of building", live["gpus"] * HOURS_A_DAY * live["price"], Unit.DAILY_MONEY)
+    whole, in_period = daily * live["run_end"], daily * clipped(end - start, 0, live["run_end"])
+    is_over = is_done(budgets.life.tokens, live)
+    left = step("Building that is left", where(is_over, 0.0, largest(whole - done_today, 0)), Unit.MONEY)
+    fits = smallest(left, daily * largest(end - largest(open_from, start), 0))
+    closed = sum(budgets.planned[part] for part in PARTS if part != BUILDING)
+    closed = step("Other lines, in the closed months", closed, Unit.MONEY)
+    period = where(open_from < end, fits + paid_for.budget_charge - in_period - closed, -budgets.past_end)
+    return period, left + paid_for.charge - whole - closed
+
+
+def _outlook(found: Split, closed: _Closed, to_come: Any, ledger: Ledger, plan: Spend, when: str) -> Outlook:
+    cap = found.company.a.budget
+    with section(f"Each request's forecast, {when}", found.requests.in_use):
+        each = _position(found.each.approved, *closed.each, to_come)
+    with section(f"The company's forecast, {when}"):
+        planned = ledger.to_date("Planned for closed months", ledger.planned[IDLE], ledger.planned[DIFFERENCE])
+        parts = *closed.unassigned, to_cents(plan.unrecovered - planned)
         unassigned = _position(cap - found.totals.approved, *parts)
-        prepaid = step("Cash, beyond cost", to_cents(period.cash - period.total_cost), Unit.MONEY)
+        prepaid = step("Cash, beyond cost", to_cents(plan.cash - plan.total_cost), Unit.MONEY)
         company = _position(cap - prepaid, *(in_all(row) + part for row, part in zip(each, parts, strict=False)))
-        all_hours = step("All approved hours", in_all(hours), Unit.HOURS)
+    return Outlook(each, unassigned, company, prepaid)
+
+
+def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, period: Ledger) -> Forecast:
+    in_use, plan = found.requests.in_use, found.times.budget
+    within, so_far = _closed(found, budgets.period, period, _PERIOD), _closed(found, budgets.life, life, _LIFE)
+    with section("What each request has still to do", in_use):
+        paid, done_today = _building_done(found, budgets, so_far.shortfall)
+        to_come, ever = _to_come(found, budgets, done_today, life.until)
+        hours = for_each("Approved hours", otherwise(frozen["hours"], found.funded.budget_hours), Unit.HOURS, in_use)
+    in_period = _outlook(found, within, to_come, period, plan, _PERIOD)
+    in_life = _outlook(found, so_far, ever, life, found.times.life, _LIFE)
+    with section("After the budget period"):
+        company_later = step(
+            "The company's", to_cents(in_life.company.forecast - in_period.company.forecast), Unit.MONEY
+        )
+        with section("", in_use):
+            later = step("Each request's", to_cents(in_life.each.forecast - in_period.each.forecast), Unit.MONEY)
     with section("Each request's share of idle hours", in_use):
+        all_hours = step("All approved hours", in_all(hours), Unit.HOURS)
         share = step("Share of approved hours", where(all_hours > 0, hours / all_hours, 0.0), Unit.SHARE)
-        idle_hours = step("Its idle hours", share * period.idle_hours, Unit.HOURS)
-        idle_cost = step("Their cost", share * period.idle_cost, Unit.MONEY)
-    return Forecast(each, unassigned, company, prepaid, inferred, done, done_today, hours, idle_hours, idle_cost)
+        idle_hours = step("Its idle hours", share * plan.idle_hours, Unit.HOURS)
+        idle_cost = step("Their cost", share * plan.idle_cost, Unit.MONEY)
+    return Forecast(
+        in_period, in_life, later, company_later, so_far.inferred, paid, done_today, hours, idle_hours, idle_cost
+    )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,6 +79,13 @@ def place_of(names: Any, among: Any) -> Any:
     return np.array([places.get(name, np.nan) for name in _texts(names)], float)
 
 
+def _formula(books: Books, names: Formula, line: str, first: Any, until: Value, counts: bool) -> str:
+    journal, label = books.journal, literal(ALL_LINES.get(line, line))
+    days = (f'{journal.month.text},"{sign}"&{terms_of(day)[0].text}' for sign, day in ((">=", first), ("<", until)))
+    tests = f'{books.request.text},"="&{names.text},{journal.line.text},{label.text},{",".join(days)}'
+    return f'COUNTIFS({tests},{journal.amount.text},">-1E+99")' if counts else f"SUMIFS({journal.amount.text},{tests})"
+
+
 def entered(books: Books, names: Any, line: str, first: Any, until: Value, counts: bool = False) -> Any:
     """For each request, its entries for this line or ANY_TEXT, from `first` to before `until`: their sum, or count."""
     journal, label = books.journal, ALL_LINES.get(line, line)
@@ -88,9 +95,25 @@ def entered(books: Books, names: Any, line: str, first: Any, until: Value, count
     rows = np.flatnonzero(is_line & np.isfinite(amounts))
     counted = (_texts(names)[:, None] == _texts(books.request)[rows]) & (months[rows] >= low) & (months[rows] < high)
     found = counted.sum(axis=1, dtype=float) if counts else counted @ amounts[rows]
+    return (
+        Formula.of(_formula(books, names, line, first, until, counts), found) if isinstance(names, Formula) else found
+    )
+
+
+def months_without(
+    books: Books, names: Any, lines: Sequence[str], months: tuple[Any, Any], span: tuple[Any, Any]
+) -> Any:
+    """For each request, how many months that overlap its `span` of days have no entry under any of these lines.
+
+    `months` has a column of first days, and one of the days that follow their last.
+    """
+    (opens, closes), (first, until) = map(_numbers, months), map(_numbers, span)
+    plain, count = np.asarray(_held(names)), np.zeros(len(_held(names)))
+    for start, end in zip(opens, closes, strict=True):
+        if np.any(is_due := (end > first) & (start < until)):
+            count += is_due & (sum(entered(books, plain, line, start, end, counts=True) for line in lines) == 0)
     if not isinstance(names, Formula):
-        return found
-    days = (f'{journal.month.text},"{sign}"&{terms_of(day)[0].text}' for sign, day in ((">=", first), ("<", until)))
-    tests = f'{books.request.text},"="&{names.text},{journal.line.text},{literal(label).text},{",".join(days)}'
-    amount = journal.amount.text
-    return Formula.of(f'COUNTIFS({tests},{amount},">-1E+99")' if counts else f"SUMIFS({amount},{tests})", found)
+        return count
+    counts = "+".join(_formula(books, names, line, *months, counts=True) for line in lines)
+    is_due = f"({months[1].text}>{span[0].text})*({months[0].text}<{span[1].text})"
+    return Formula.of(f"SUMPRODUCT({is_due}*({counts}=0))", count)

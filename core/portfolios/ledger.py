@@ -25,7 +25,7 @@ class Ledger(NamedTuple):
     start_date: Value
     # The first day of the first open month, or 0 if none is closed.
     open_from: Value
-    # Entries count from the first month until this day, which is no later than the end of the budget's last month.
+    # Entries count from the first month until this day.
     until: Value
     # The rest have a figure for each month: its first day, that of the next, and 1 if its entries count.
     month: Any
@@ -39,6 +39,16 @@ class Ledger(NamedTuple):
 
     def to_date(self, label: str, *rows: Any) -> Value:
         return step(label, sum(in_all(row, self.counts) for row in rows), Unit.MONEY)
+
+    def through(self, last_day: Value) -> Ledger:
+        """Counting no month after the one that holds this day, if there is such a day."""
+        until = smallest(self.until, otherwise(month_start(last_day, 1), LAST_DATE))
+        return self._replace(**_counted(self.month, until))
+
+
+def _counted(month: Any, until: Value) -> dict[str, Any]:
+    until = step("Entries count until", until, Unit.COUNT)
+    return {"until": until, "counts": step("The month counts", where(month < until, 1.0, 0.0), Unit.FLAG)}
 
 
 def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
@@ -61,9 +71,7 @@ def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
         typed = month_start(books.closed_through, 1)
         open_from = where(np.isfinite(books.closed_through), typed, column_most(whole(closes)))
         open_from = step("First open month", open_from, Unit.COUNT)
-        until = smallest(open_from, otherwise(month_start(a.budget_end, 1), LAST_DATE), case(end, -1))
-        until = step("Entries count until", until, Unit.COUNT)
-        counts = step("The month counts", where(month < until, 1.0, 0.0), Unit.FLAG)
+        until, counts = _counted(month, smallest(open_from, case(end, -1))).values()
 
         live = {"cost": by_month.spend.total_cost} | {line: getattr(by_month.spend, line) for line in COMPANY_LINES}
         planned = {line: total_between(whole(by_month.start), month, end, whole(row)) for line, row in live.items()}

@@ -19,18 +19,22 @@ NO_REQUEST, PREPAID, COMPANY = "Belongs to no request", "Cash paid ahead of cost
 
 def position(close: Review, cap: Value, sign: Text) -> Any:
     """Where the company stands. It is empty until a month is closed."""
-    company, closed = close.forecast.company, largest(close.ledger.open_from - 1, 1)
+    outlook, life, until = close.forecast.period, close.forecast.life.company, close.period_until
+    company, is_past = outlook.company, until < close.ledger.until
+    closed, counted = (month_text(largest(day - 1, 1)) for day in (close.ledger.open_from, until))
+    since = life.spent + life.accrued - company.spent - company.accrued
     accrued = where(
         abs(company.accrued) > WHOLE_UNIT, fill(", and accrued {}", signed_money(company.accrued, sign)), ""
     )
     stands = fill(
-        "Through {}, the company has spent {}{}. Its forecast for the budget period is {}{}, against a cap of {}.",
-        month_text(closed),
+        "{}, the company has spent {}{}. Its forecast for the budget period is {}{}, against a cap of {}.{}",
+        where(is_past, join("In the budget period, which ended in ", counted), join("Through ", counted)),
         money(company.spent, sign),
         accrued,
         money(close.figures["budget_cash"], sign),
-        where(abs(close.forecast.prepaid) > WHOLE_UNIT, " in cash", ""),
+        where(abs(outlook.prepaid) > WHOLE_UNIT, " in cash", ""),
         money(cap, sign),
+        where(is_past, fill(" The months since, through {}, cost {}.", closed, signed_money(since, sign)), ""),
     )
     return step("Where the company stands", where(close.ledger.open_from > 0, stands, ""), Unit.NONE)
 

@@ -10,11 +10,13 @@ import numpy as np
 from chinchilla_xl.core.close.problems import FAR_FROM_BUDGET, of_journal
 from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.errors import Alert, alert
+from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
 from chinchilla_xl.core.portfolios.alerts import about_requests
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
-from chinchilla_xl.core.portfolios.approval import Frozen
-from chinchilla_xl.core.portfolios.journal import ALL_LINES, Books, as_pattern, namesakes
+from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
+from chinchilla_xl.core.portfolios.budgets import LINES_OF
+from chinchilla_xl.core.portfolios.journal import ALL_LINES, DIFFERENCE, Books, as_pattern, months_without, namesakes
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.review import Review
 from chinchilla_xl.core.portfolios.split import Split
@@ -27,12 +29,70 @@ from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 _problem = partial(alert, is_breach=True)
+# The terms between which each line has a budget. None is the request's start.
+_SPANS = {
+    BUILDING: (None, "run_end"),
+    "post_training_cost": ("run_end", "training_end"),
+    "serve_cost": ("hosted_from", "demand_until"),
+    "api_cost": ("demand_from", "api_until"),
+    "fixed_cost": (None, "fixed_end"),
+    "service_cost": ("demand_from", "demand_until"),
+}
 
 
-def _unusual_months(books: Books, ledger: Ledger) -> Alert:
+def _skipped_bills(books: Books, names: Any, close: Review) -> Alert:
+    """A line is accrued only if it has no entry, or since the request's last, so a gap would pass for a saving."""
+    budgets, months = close.budgets, (whole(close.ledger.month), whole(close.ledger.next_month))
+    held = budgets.held
+    line: Any = ""
+    count: Any = 0.0
+    for part, (opens, closes) in _SPANS.items():
+        label, start = PARTS[part], held["start_date"]
+        first = step(f"{label}: from", start + held[opens] + INSTANT if opens else start, Unit.COUNT)
+        until = step("Until", smallest(start + held[closes] - INSTANT, budgets.billed_until), Unit.COUNT)
+        gaps = months_without(books, names, (*LINES_OF[part], "not_split"), months, (first, until))
+        if part == "fixed_cost":
+            gaps = where(budgets.is_plain, months_without(books, names, [ANY_TEXT], months, (first, until)), gaps)
+        cost = where(budgets.is_plain, budgets.life.spent, budgets.life.entered[part]) + budgets.life.missing[part]
+        gaps = step(
+            "Months with no entry", where(budgets.billed[part] > largest(cost, 0) + WHOLE_UNIT, gaps, 0.0), Unit.COUNT
+        )
+        line, count = where(gaps > 0, label, line), where(gaps > 0, gaps, count)
+    count = step("Months that a line skips", count, Unit.COUNT)
+    return _problem(
+        "Skipped bill",
+        count > 0,
+        "It is under its budget for {}, with no entry in {} of the months. Enter each month's cost, or 0.",
+        Figure(step("That line", where(budgets.is_plain, "a plain amount", line), Unit.NONE), Unit.TEXT),
+        Figure(count, Unit.COUNT),
+    )
+
+
+def _price_differences(inferred: Any, ledger: Ledger, notes: Any) -> list[Alert]:
+    """A real overspend looks the same, and must not use up an accrual unless someone has vouched for the month."""
+    is_open = step(
+        "Its price differences are in doubt",
+        where((abs(ledger.accrued[DIFFERENCE]) > WHOLE_UNIT) & (notes == 0), 1.0, 0.0),
+        Unit.FLAG,
+    )
+    is_moved, doubts = (
+        abs(inferred) > WHOLE_UNIT,
+        step("Closed months like that", in_all(is_open, ledger.counts), Unit.COUNT),
+    )
+    said, amount = (
+        "{} of the teams' variances is taken as the price differences that were approved.",
+        Figure(abs(inferred), Unit.MONEY),
+    )
+    advice = " It may be an overspend. Enter each month's Price differences, or 0 if the teams' bills hold them."
+    return [
+        _problem("Overspend or price differences", is_moved & (doubts > 0), said + advice, amount),
+        alert("Price differences", is_moved & (doubts == 0), said, amount),
+    ]
+
+
+def _unusual_months(ledger: Ledger, notes: Any) -> Alert:
     """The journal may leave out what is accrued."""
-    journal, cost, approved = books.journal, sum(ledger.entered.values()), ledger.approved["cost"]
-    notes = count_between(journal.month, ledger.month, ledger.next_month, journal.month, (journal.note, ANY_TEXT))
+    cost, approved = sum(ledger.entered.values()), ledger.approved["cost"]
     cost = step("Entered: all costs", cost, Unit.MONEY)
     accrued = ledger.accrued.values()
     least, most = (approved - sum(bound(row, 0) for row in accrued) for bound in (largest, smallest))
@@ -51,7 +111,7 @@ def close_alerts(
 ) -> list[Alert]:
     """`approvals` is how many rows the approval has."""
     journal, outlook, in_use = books.journal, close.forecast, found.requests.in_use
-    is_closed = close.ledger.open_from > 0
+    ledger, is_closed = close.ledger, close.ledger.open_from > 0
     with section("Each request in the approval and the journal", in_use):
         pattern = step("Its name, as a pattern", as_pattern(names), Unit.NONE)
         is_approved = for_each("It is approved", where(np.isfinite(frozen["approved"]), 1.0, 0.0), Unit.FLAG, in_use)
@@ -61,14 +121,18 @@ def close_alerts(
             Unit.COUNT,
         )
         entries = for_each("Its entries", namesakes(pattern, books.request) / twins, Unit.COUNT, in_use)
-        over = step("Forecast over its approval", where(is_closed, -outlook.each.left, 0.0), Unit.MONEY)
+        over = step("Forecast over its approval", where(is_closed, -outlook.period.each.left, 0.0), Unit.MONEY)
+        slipped = step("Later cost, over its plan", outlook.later - found.funded.later_charge, Unit.MONEY)
+        skipped = _skipped_bills(books, pattern, close)
     with section("The approval and the journal"):
         named = count_between(journal.month, 0, LAST_DATE, journal.month, (books.request, ANY_TEXT))
         strangers = step("Entries that name an unknown request", named - in_all(entries), Unit.COUNT)
         strays = step("Approvals that name an unknown request", approvals - in_all(is_approved), Unit.COUNT)
+        notes = count_between(journal.month, ledger.month, ledger.next_month, journal.month, (journal.note, ANY_TEXT))
+        notes = step("Notes", notes, Unit.COUNT)
         of_company = [
             _problem("No approval", is_closed & (approvals == 0), UNAPPROVED),
-            *of_journal(journal, close.ledger.start_date, ALL_LINES),
+            *of_journal(journal, ledger.start_date, ALL_LINES),
             _problem(
                 "Unknown request",
                 strangers > 0.5,
@@ -81,25 +145,27 @@ def close_alerts(
                 "The approval names an unknown request in {} of its rows. Correct the name, or clear the row.",
                 Figure(strays, Unit.COUNT),
             ),
-            _unusual_months(books, close.ledger),
-            alert(
-                "Price differences",
-                abs(outlook.inferred) > WHOLE_UNIT,
-                "{} of the teams' variances is taken as the price differences that were approved. If the journal has"
-                " the teams at their own prices, enter the company's Price differences.",
-                Figure(abs(outlook.inferred), Unit.MONEY),
-            ),
+            _unusual_months(ledger, notes),
+            *_price_differences(outlook.inferred, ledger, notes),
             alert(
                 "Accruals",
-                abs(outlook.company.accrued) > WHOLE_UNIT,
+                abs(outlook.life.company.accrued) > WHOLE_UNIT,
                 "{} is accrued as approved, for lines that have no entry. Enter each, or 0.",
-                Figure(outlook.company.accrued, Unit.MONEY),
+                Figure(outlook.life.company.accrued, Unit.MONEY),
             ),
         ]
     is_followed = (approvals > 0) | is_closed
     of_requests = [
         _problem("Repeated name", is_followed & (twins > 1), "Another request has this name, so its spend is unknown."),
+        skipped,
         _problem("Overspend", over > WHOLE_UNIT, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),
+        alert(
+            "Later cost",
+            slipped > WHOLE_UNIT,
+            "Its forecast after the budget period is {}, which is {} over its plan.",
+            Figure(outlook.later, Unit.MONEY),
+            Figure(slipped, Unit.MONEY),
+        ),
         alert("Not approved", (approvals > 0) & (is_approved == 0), "It is not in the approval: approve again."),
     ]
     return [*of_company, *about_requests(of_requests, names, in_use)]

@@ -9,21 +9,23 @@ from typing import Any, NamedTuple
 from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.history import Change, HistoryRow, change_since, event_of
 from chinchilla_xl.core.inputs.assumptions import API
-from chinchilla_xl.core.portfolios.approval import APPROVAL_COLUMNS, BUILDING, COMPANY_MONTHS, PARTS, Frozen
-from chinchilla_xl.core.portfolios.budgets import ToDate, to_date
+from chinchilla_xl.core.portfolios.approval import APPROVAL_COLUMNS, BUILDING, COMPANY_MONTHS, MARKS, PARTS, Frozen
+from chinchilla_xl.core.portfolios.budgets import Budgets, budgets
 from chinchilla_xl.core.portfolios.forecast import Forecast, forecast
 from chinchilla_xl.core.portfolios.journal import Books, as_pattern
 from chinchilla_xl.core.portfolios.ledger import Ledger, ledger_of
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import largest, smallest
-from chinchilla_xl.core.tracing.formula import where
+from chinchilla_xl.core.tracing.formula import Value, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 
 class Review(NamedTuple):
+    # It counts every closed month. Those of the budget period are before `period_until`.
     ledger: Ledger
-    so_far: ToDate
+    period_until: Value
+    budgets: Budgets
     forecast: Forecast
     # Each of COMPANY_FIGURES, as it stands.
     figures: dict[str, Any]
@@ -35,31 +37,54 @@ class Review(NamedTuple):
 def review(
     found: Split, books: Books, names: Any, frozen: Frozen, approval: Approval, history: Mapping[str, Any]
 ) -> Review:
-    ledger, times = ledger_of(found, books, approval), found.times
+    ledger = ledger_of(found, books, approval)
+    with section("The budget period's closed months"):
+        period = ledger.through(found.company.a.budget_end)
     with section("Each request's name", found.requests.in_use):
         pattern = step("Its name, as a pattern", as_pattern(names), Unit.NONE)
-    so_far = to_date(found, books, pattern, frozen, ledger)
-    outlook = forecast(found, so_far, frozen, ledger)
+    so_far = budgets(found, books, pattern, frozen, ledger, period)
+    outlook = forecast(found, so_far, frozen, ledger, period)
     with section("Since the last close"):
-        cost, start = outlook.company.forecast, ledger.start_date
+        cash, start = outlook.period.company.forecast + outlook.period.prepaid, ledger.start_date
         today = step("Days that are closed", largest(ledger.open_from - start, 0), Unit.COUNT)
         totals = {
-            "budget_cash": step("Forecast, in cash", cost + outlook.prepaid, Unit.MONEY),
-            "total_cost": step("Lifetime forecast", cost + times.life.total_cost - times.budget.total_cost, Unit.MONEY),
+            "budget_cash": step("Forecast, in cash", cash, Unit.MONEY),
+            "total_cost": outlook.life.company.forecast,
         }
         event = event_of(approval, today, totals["total_cost"])
         now = {"event": event, "as_of_date": start + largest(today - 1, 0), **totals}
         figures = totals | {"start_date": start, "today": today, "currency": found.company.a.currency}
-        return Review(ledger, so_far, outlook, figures, now, change_since(history, now))
+        return Review(ledger, period.until, so_far, outlook, figures, now, change_since(history, now))
+
+
+def _carried(close: Review) -> dict[str, Any]:
+    """Each of CARRIED."""
+    so_far, outlook, until = close.budgets, close.forecast, close.period_until
+    life = so_far.life
+
+    def marks(billed: Any, in_period: Any, closed: Any) -> Any:
+        return zip(MARKS, (smallest(billed, in_period), largest(billed, in_period), closed), strict=True)
+
+    behind = largest(so_far.planned[BUILDING] - outlook.done_today, 0)
+    return {
+        **{f"mark_{mark}": day for mark, day in marks(so_far.billed_until, until, close.ledger.until)},
+        **{
+            f"{part}_{mark}": amount
+            for part in PARTS
+            for mark, amount in marks(so_far.billed[part], so_far.period.budget[part], life.budget[part])
+        },
+        "premium_before": life.premium,
+        "discount_before": life.discount,
+        "catch_up": outlook.paid + behind - life.budget[BUILDING],
+        "repriced": outlook.paid - outlook.done_today,
+    }
 
 
 def to_approve(found: Split, close: Review) -> tuple[Frozen, Approval]:
     """As it stands. Closed months keep the budget that they had."""
-    has_model, effect, so_far, outlook = found.bought.has_model, found.effect, close.so_far, close.forecast
-    with section("What an approval would hold for each request", found.requests.in_use):
+    has_model, effect, in_use = found.bought.has_model, found.effect, found.requests.in_use
+    with section("What an approval would hold for each request", in_use):
         is_sized = has_model & found.requests.is_sized
-        carried = {part: so_far.budget[part] - so_far.planned[part] for part in PARTS}
-        carried[BUILDING] = outlook.done - smallest(so_far.planned[BUILDING], outlook.done_today)
         held = {
             "approved": found.each.approved,
             "params": where(is_sized, effect.params, math.nan),
@@ -68,11 +93,12 @@ def to_approve(found: Split, close: Review) -> tuple[Frozen, Approval]:
             "share": found.funded.share,
             "hours": found.funded.budget_hours,
             **found.funded.terms,
-            **{f"{part}_carried": amount for part, amount in carried.items()},
-            "repriced": outlook.done - outlook.done_today,
+            **_carried(close),
         }
         held = {
-            name: step(APPROVAL_COLUMNS[name].label, row, APPROVAL_COLUMNS[name].unit) for name, row in held.items()
+            name: step(label, where(in_use, held[name], 0.0), unit)
+            for name, (label, unit) in APPROVAL_COLUMNS.items()
+            if name in held
         }
     with section("What an approval would hold for the company"):
         ledger = close.ledger

@@ -72,6 +72,7 @@ def _terms(
         "rise": d.demand.rise,
         "paced_days": d.demand.paced_days,
         "api_bill": d.demand.api_bill * share,
+        "run_tokens": otherwise(found.solution.result.tokens, 0.0),
         "premium": largest(*(where(price > 0, each.most / price - 1, 0.0) for each, price in prices), 0),
         "discount": largest(*(where(price > 0, 1 - each.least / price, 0.0) for each, price in prices), 0),
     }

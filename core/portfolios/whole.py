@@ -101,13 +101,13 @@ class Portfolio:
                 "shortfall": found.effect.shortfall,
                 "not_needed": found.effect.not_needed,
                 "charges": paid_for.charge,
-                "later_cost": paid_for.later_charge,
+                "later_cost": outlook.later,
                 "cheapest_approach": approaches[np.nan_to_num(asks.cheapest).astype(int)],
                 "saving": asks.saving,
                 "asked_params": asks.design.params,
                 "asked_tokens": asks.design.tokens,
                 "start_date": a.start_date,
-                **outlook.each._asdict(),
+                **outlook.period.each._asdict(),
                 "approved_hours": outlook.hours,
                 "share_of_idle_hours": outlook.idle_hours,
                 "share_of_idle_cost": outlook.idle_cost,
@@ -194,7 +194,7 @@ class Portfolio:
         ]
 
     def as_dict(self) -> Row:
-        found, times, outlook = self.split, self.split.times, self.close.forecast
+        found, times, outlook = self.split, self.split.times, self.close.forecast.period
         change = self.close.change
         moves = {name: move for name, move in change.moves.items() if name in HISTORY}
         gpus = {name: times.gpus(hours) for name, hours in _GPUS.items()}
@@ -202,11 +202,8 @@ class Portfolio:
             "available": found.available,
             **found.totals._asdict(),
             "unallocated": max(to_cents(found.available - found.totals.approved), 0.0),
-            **_figures(times.life),
-            "budget_cost": times.budget.total_cost,
-            "budget_cash": times.budget.cash,
-            "later_cost": to_cents(times.life.total_cost - times.budget.total_cost),
-            "later_cash": to_cents(times.beyond.cash),
+            **{name: self.close.figures[name] for name in ("total_cost", "budget_cash")},
+            "later_cost": self.close.forecast.company_later,
             "closed_through_date": open_from - 1 if (open_from := self.close.ledger.open_from) else math.nan,
             **outlook.company._asdict(),
             "prepaid": outlook.prepaid,
@@ -218,7 +215,11 @@ class Portfolio:
             "no_request": plain_row(outlook.unassigned._asdict()),
             "history": [plain_row({name: row[name] for name in HISTORY}) for row in self.records.history],
             "since_last": plain_row({"as_of_date": change.as_of_date, **moves}) if change.exists else None,
-            "budget_period": plain_row(_figures(times.budget)),
+            "plan": {
+                "whole_life": plain_row(_figures(times.life)),
+                "budget_period": plain_row(_figures(times.budget)),
+                **plain_row({"cash_after_quarters": to_cents(times.beyond.cash)}),
+            },
             "contracts": self.contracts,
             "projects": self.projects,
             "quarters": _periods(times.quarters),

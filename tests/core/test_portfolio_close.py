@@ -15,6 +15,7 @@ from support.portfolios import (
     STAFF,
     on_one_chip,
     run,
+    serving,
     shared_portfolio,
     two_runs,
 )
@@ -68,8 +69,8 @@ def test_a_month_as_planned_changes_no_forecast():
 @pytest.mark.parametrize(
     ("entries", "forecasts"),
     [
-        # Building that is behind is a delay, and a line with no entry is still expected.
-        ([("A", "train_cost", 1e4)], [RUN, 61e4]),
+        # April has no room for building that is behind, and a line with no entry is still expected.
+        ([("A", "train_cost", 1e4)], [1e4 + RUN - MARCH_RUN, 61e4]),
         ([("A", "not_split", 1e4), ("Staff", "not_split", 32e4)], [RUN, 62e4]),
         ([("A", "train_cost", MARCH_RUN + 5e3), ("Staff", "fixed_cost", 0)], [RUN + 5e3, 30e4]),
         ([("A", "train_cost", 1e5), ("A", "tokens", 4.392e12)], [1e5, 61e4]),
@@ -106,12 +107,18 @@ def each(made, name):
     return pytest.approx([row[name] for row in made.projects], abs=0.02)
 
 
-@pytest.mark.parametrize("entries", JOURNALS.values(), ids=JOURNALS)
-def test_a_company_that_ran_to_plan_has_one_forecast_however_it_is_booked(entries):
+def doubts(made):
+    """Its only problems may be price differences that could be an overspend."""
+    assert all("It may be an overspend" in problem for problem in made.problems)
+    return len(made.problems)
+
+
+@pytest.mark.parametrize(("name", "entries"), JOURNALS.items(), ids=JOURNALS)
+def test_a_company_that_ran_to_plan_has_one_forecast_however_it_is_booked(name, entries):
     made = two_runs(entries)
     found, spent = made.as_dict(), sum(amount for *_, amount in entries)
     expected = {"spent": spent, "forecast": COMPANY_COST, "left": 6e6 - COMPANY_COST}
-    assert picked(found, expected) == close(expected) and found["problems"] == []
+    assert picked(found, expected) == close(expected) and doubts(made) == name.startswith("at real cost")
     assert found["spent"] + found["accrued"] == close(2 * CHARGE + STAFF + IDLE + DIFFERENCE)
     assert each(made, "left") == [0, 0, 0]
 
@@ -127,7 +134,7 @@ def test_a_company_that_ran_to_plan_has_one_forecast_however_it_is_booked(entrie
 )
 def test_so_it_has_when_a_team_is_charged_more_than_its_hours_cost(entries):
     made = two_runs(entries, a={"price": 2.5})
-    assert (made.as_dict()["forecast"], made.problems) == (close(COMPANY_COST), [])
+    assert (made.as_dict()["forecast"], doubts(made)) == (close(COMPANY_COST), entries[0][2] != CHARGE * 1.25)
     assert each(made, "left") == [0, 0, 0]
 
 
@@ -145,7 +152,7 @@ def test_so_it_has_on_random_portfolios(seed):
     rest = [{"month": month["start"], "line": "not_split", "amount": month["unrecovered"]} for month in months]
     for actuals in (teams, teams + rest):
         now = portfolio(requests, **cap, records=made.records, actuals=actuals)
-        assert now.as_dict()["forecast"] == close(planned["budget_cost"], 1e-7)
+        assert now.as_dict()["forecast"] == close(planned["plan"]["budget_period"]["total_cost"], 1e-7)
         assert each(now, "left") == [row["left"] for row in planned["projects"]]
 
 
@@ -175,7 +182,7 @@ def test_a_small_team_can_hold_only_what_its_own_hours_would_cost_on_demand():
     entries = [("A", "Final run", 1190 * 744 * 2), ("B", "Final run", 10 * 744 * 2 + 5e4)]
     made = two_runs(entries, run("A", 1190, 61, "2027-03-01"), run("B", 10, 61, "2027-03-01"))
     assert each(made, "left") == [0, 10 * 744 * (3 - 2) - 5e4, 0]
-    assert made.alerts[1].startswith("$7.44K of the teams' variances is taken as the price differences")
+    assert made.problems[0].startswith("$7.44K of the teams' variances is taken as the price differences")
 
 
 @pytest.mark.parametrize(("line", "last", "days"), [("API", 1, 31 + 30 + 31), ("Not split", 3, 31), ("API", 4, 0)])
@@ -196,6 +203,7 @@ def test_a_run_that_is_over_accrues_nothing_more():
     tokens = run("A", 600, 61, "2027-03-01")["tokens"]
     made = two_runs([*AT_CHARGE, ("A", "tokens", tokens)], closed_through="2027-04")
     assert each(made, "accrued") == [0, 600 * 720 * 2, 30e4] and made.projects[0]["forecast"] == close(CHARGE)
+    assert each(two_runs(a={"tokens": 2 * tokens}, records=made.records), "accrued") == [0, 600 * 720 * 2, 30e4]
 
 
 def test_a_closed_month_that_holds_the_budgets_end_is_no_overspend():
@@ -209,15 +217,19 @@ def test_a_closed_month_that_holds_the_budgets_end_is_no_overspend():
     [
         {"price": 5},
         {"mfu": 0.3},
+        {"a": {"gpus": 1200}, "b": {"price": 3}},
         {"a": {"price": 4}, "b": {"price": 1, "gpus": 300}},
         {"a": {"start_date": "2027-04-05"}, "b": {"start_date": "2027-04-05"}, "start_date": "2027-04-01"},
         {"contracts": {"Main": MARCH_TO_APRIL | {"gpus": 2000, "price": 2.4}}},
     ],
 )
-def test_no_input_restates_a_closed_month(edit):
+@pytest.mark.parametrize("approvals", [0, 1, 2])
+def test_no_input_restates_a_closed_month(edit, approvals):
     """B's bill is at real cost. A and Staff have none, nor have the idle hours."""
     first = two_runs([("B", "Final run", CHARGE + 1e5)])
     made = two_runs(records=first.records, **edit)
+    for _ in range(approvals):
+        made = made.approved()
     assert each(made, "spent") == [0, CHARGE + 1e5, 0] and each(made, "moved") == [0, -1e5, 0]
     assert each(made, "accrued") == [CHARGE, 0, STAFF]
     assert made.as_dict()["no_request"]["accrued"] == close(IDLE + DIFFERENCE - 1e5)
@@ -226,10 +238,11 @@ def test_no_input_restates_a_closed_month(edit):
 @pytest.mark.parametrize("done", [1, 0.6])
 def test_a_new_price_moves_only_the_work_that_is_left_even_after_approving_again(done):
     first = two_runs([("A", "Final run", CHARGE * done)])
-    expected = [CHARGE * done + 600 * (1464 - 744 * done) * 2.5, CHARGE + 600 * 720 * 2.5, 61e4]
+    expected = [CHARGE * done + 600 * 720 * 2.5, CHARGE + 600 * 720 * 2.5, 61e4]
     for approve in (False, True):
         made = two_runs(a={"price": 2.5}, b={"price": 2.5}, records=first.records, approve=approve)
         assert each(made, "forecast") == expected and each(made, "accrued") == [0, CHARGE, STAFF]
+        assert each(made, "later_cost") == [600 * 744 * (1 - done) * 2.5, 0, 0]
         assert made.as_dict()["no_request"]["accrued"] == close(IDLE + DIFFERENCE)
 
 
@@ -274,3 +287,115 @@ def test_the_history_has_cash_in_the_period_and_cost_over_the_whole_life():
         {"budget_cash": cash, "total_cost": cash + 176 * 720 * 3}
     )
     assert found["left"] == close(6e6 - cash)
+
+
+@pytest.mark.parametrize("end", ["2027-02-28", "2027-04-30", "2027-12-31"])
+@pytest.mark.parametrize("edit", [{"price": 1.5}, {"price": 6}, {"own": {"start_date": "2027-02-20"}}])
+def test_approving_again_keeps_the_accruals_and_a_late_bill_releases_its_own(end, edit):
+    """It is billed through March, and June is closed: that leaves 91 days."""
+    first = serving([31, 28, 31], closed_through="2027-06", budget_end=end)
+    again = serving(records=first.records, approve=True, budget_end=end, **edit)
+    days = {"2027-02-28": (0, 0), "2027-04-30": (30, 0), "2027-12-31": (91, 61)}[end]
+    assert each(first, "accrued") == [288 * days[0]] == each(again, "accrued")
+    late = serving([None, None, None, 45], records=again.records, budget_end=end, **edit)
+    assert each(late, "accrued") == [288 * days[1]]
+    assert late.close.forecast.life.company.accrued == close(288 * 61)
+
+
+def test_each_closed_month_is_accrued_at_the_price_that_was_approved_for_it():
+    made = serving([31], closed_through="2027-02")
+    for price, month in ((6, "2027-03"), (1.5, "2027-04")):
+        made = serving(price=price, records=made.records, approve=True, own={"budget": 3e5, "approved": 3e5})
+        made = serving(price=price, records=made.records, closed_through=month, own={"budget": 3e5})
+    assert each(made, "accrued") == [96 * (28 * 3 + 31 * 6 + 30 * 1.5)]
+
+
+@pytest.mark.parametrize(
+    ("share", "edit", "later"), [(0.8, {}, 0.2 * 600 * 1464 * 2), (1, {"mfu": 0.25}, 600 * 1464 * 2), (1, {}, 0)]
+)
+def test_nothing_is_still_to_come_in_a_period_that_is_over(share, edit, later):
+    bills = [("A", "Final run", CHARGE * share), ("A", "Final run", 600 * 720 * 2 * share, "2027-04")]
+    made = two_runs(a=edit, records=two_runs(bills).records)
+    expected = {"to_come": 0, "forecast": 600 * 1464 * 2 * share, "later_cost": later}
+    assert picked(made.projects[0], expected) == close(expected)
+    assert any(alert.startswith("A: Its forecast after the budget period is") for alert in made.alerts) == (share < 1)
+
+
+def test_building_that_is_behind_takes_the_days_that_the_period_has_left():
+    """A is 15.5 days behind, and the period ends 10 days after its run was due to."""
+    made = two_runs([("A", "Final run", CHARGE / 2)], budget_end="2027-05-10")
+    assert (made.projects[0]["to_come"], made.projects[0]["later_cost"]) == close((28_800 * 40, 28_800 * 5.5))
+
+
+def test_work_that_slipped_is_not_counted_again_when_it_is_billed():
+    bills = [("A", "Final run", CHARGE), ("A", "Final run", 0, "2027-04"), ("A", "Final run", 5e5, "2027-05")]
+    found = two_runs(bills).as_dict()
+    assert (found["later_cost"], found["total_cost"]) == close((600 * 720 * 2, COMPANY_COST))
+
+
+def test_no_input_restates_a_closed_month_that_holds_the_budgets_end():
+    made = serving(price=6, budget_end="2027-02-10", records=serving([31, 28], budget_end="2027-02-10").records)
+    assert each(made, "to_come") == [-288 * 18] and each(made, "forecast") == [288 * 41]
+
+
+@pytest.mark.parametrize("line", ["Fixed costs", "Other costs", "Serving", "API", "Final run", "Not split"])
+def test_a_plain_amount_is_spent_under_any_line(line):
+    staff = two_runs([("Staff", line, 30e4)]).projects[2]
+    assert (staff["spent"], staff["accrued"], staff["forecast"]) == close((30e4, 0, 60e4))
+
+
+def test_months_that_are_closed_after_the_budgets_end_are_in_the_lifetime_forecast():
+    """April and May cost three times their plan, and June is accrued."""
+    made = serving([31, 28, 31, 90, 93], budget_end="2027-03-31", closed_through="2027-06")
+    found = made.as_dict()
+    expected = {"budget_cash": 288 * 90, "total_cost": 288 * (365 + 2 * 61)}
+    assert picked(found, expected) == picked(found["history"][-1], expected) == close(expected)
+    assert (found["later_cost"], found["plan"]["whole_life"]["total_cost"]) == close((288 * (275 + 122), 288 * 365))
+    assert made.position == (
+        "In the budget period, which ended in Mar 2027, the company has spent $25.9K. Its forecast for the budget"
+        " period is $25.9K, against a cap of $1.00M. The months since, through Jun 2027, cost $61.3K."
+    )
+
+
+def test_the_totals_are_the_forecast_and_the_plans_are_named_so():
+    found = two_runs([*AT_CHARGE, ("Staff", "Fixed costs", 2e4)]).as_dict()
+    assert (found["total_cost"], found["budget_cash"]) == close((COMPANY_COST + 2e4,) * 2)
+    assert found["plan"]["budget_period"]["cash"] == close(COMPANY_COST)
+
+
+def skipped(made):
+    return [problem for problem in made.problems if "with no entry in" in problem]
+
+
+@pytest.mark.parametrize(
+    ("days", "months"),
+    [([31, None, 31], 1), ([None, None, 31], 2), ([31, 0, 31], 0), ([None, None, 90], 0), ([20, 20, 20], 0)],
+)
+def test_a_skipped_bill_is_a_problem_if_it_would_pass_for_a_saving(days, months):
+    said = f"S: It is under its budget for Serving, with no entry in {months} of the months."
+    assert skipped(serving(days)) == [f"{said} Enter each month's cost, or 0."] * (months > 0)
+
+
+def test_so_is_a_line_that_is_billed_later_than_the_others_or_a_plain_amounts():
+    support = [{"month": f"2027-0{at}", "request": "S", "line": "Service costs", "amount": 1e3} for at in (1, 2, 3)]
+    (problem,) = skipped(serving([31], own={"service_costs": 900}, more=support))
+    assert "for Serving, with no entry in 2 of" in problem
+    april = ("Staff", "Other costs", 30e4, "2027-04")
+    assert skipped(two_runs([april]))[0].startswith("Staff: It is under its budget for a plain amount")
+    assert skipped(two_runs([april, ("Staff", "API", 0)])) == []
+
+
+@pytest.mark.parametrize("answer", [{"line": "Price differences"}, {"line": "Other costs", "note": "At real cost"}])
+def test_an_overspend_that_looks_like_a_price_difference_needs_an_answer(answer):
+    first = two_runs(JOURNALS["at real cost"])
+    made = two_runs(records=first.records, actuals=[{"month": "2027-03", "amount": 0, **answer}])
+    assert (doubts(first), doubts(made), made.as_dict()["forecast"]) == (1, 0, close(COMPANY_COST))
+    assert "$131K of the teams' variances is taken as the price differences that were approved." in made.alerts
+
+
+def test_approving_again_does_not_turn_an_overspend_into_progress():
+    """At twice the GPUs the run would have ended in March, but 30 days of 600 are left."""
+    first = two_runs([("A", "Final run", CHARGE + 5e4), ("", "Price differences", DIFFERENCE)])
+    for approve in (False, True):
+        made = two_runs(a={"gpus": 1200}, records=first.records, approve=approve)
+        assert made.projects[0]["forecast"] == close(CHARGE + 5e4 + 600 * 720 * 2)

@@ -45,7 +45,8 @@ def test_approvals_follow_the_rule_and_buy_what_plan_buys(seed):
     found = portfolio(requests, **cap).as_dict()
     rows, expected = found["projects"], by_hand(requests, list(map(need, requests)), cap["budget"] * 0.9)
     assert [row["approved"] for row in rows] == pytest.approx(expected, abs=1e-5)
-    assert sum(row["cash"] for row in found["quarters"]) + found["later_cash"] == close(found["total_cost"], 1e-8)
+    cash = sum(row["cash"] for row in found["quarters"]) + found["plan"]["cash_after_quarters"]
+    assert cash == close(found["total_cost"], 1e-8)
     assert found["total_cost"] <= found["approved"] + 1e-3
     for request, row in zip(requests, rows, strict=True):
         if not request.keys() & {"params", "kind"} and row["params"]:
@@ -86,7 +87,7 @@ def test_two_runs_in_one_month_buy_the_rest_on_demand():
         "idle_cost": 1024 * 720 * 2,
         "price_difference": 176 * 744,
     }
-    assert picked(found, expected) == close(expected)
+    assert picked(found["plan"]["whole_life"], expected) == close(expected)
 
 
 def test_in_different_months_each_leaves_the_rest_idle():
@@ -95,7 +96,8 @@ def test_in_different_months_each_leaves_the_rest_idle():
     assert [(row["idle_gpus"], row["bought_gpus"]) for row in found["months"]] == [
         pytest.approx((424, 0), abs=1e-6)
     ] * 2
-    assert (found["total_cost"], found["price_difference"]) == close((1024 * 1464 * 2, -600 * 720 * 0.5))
+    life = found["plan"]["whole_life"]
+    assert (found["total_cost"], life["price_difference"]) == close((1024 * 1464 * 2, -600 * 720 * 0.5))
     shares = [row["share_of_idle_hours"] for row in found["projects"]]
     assert shares == close([424 * 744, 424 * 720])
 
@@ -103,7 +105,8 @@ def test_in_different_months_each_leaves_the_rest_idle():
 def test_a_contract_covers_only_its_own_chip_and_its_spend_is_held_to_the_cap():
     other = {"gpu": "B200", **MARCH_TO_APRIL}
     found = on_one_chip([run("A", 600, 31, "2027-03-01")], contracts={"Other": other}, budget=4e6).as_dict()
-    assert (found["charges"], found["total_cost"]) == close((600 * 744 * 3, 600 * 744 * 3 + 1024 * 1464 * 2))
+    life = found["plan"]["whole_life"]
+    assert (life["charges"], found["total_cost"]) == close((600 * 744 * 3, 600 * 744 * 3 + 1024 * 1464 * 2))
     assert found["problems"] == [
         "The company's forecast for the budget period is $4.34M in cash, which is $337K over the cap."
     ]
@@ -157,16 +160,17 @@ def test_so_it_has_when_nothing_ends_with_a_month(gpus):
     alone = plan(budget=1e8, approved_params=3e10, approved_tokens=4e12, **own, **inputs).results
     found = portfolio([{"params": 3e10, "tokens": 4e12, **own}], budget=1e8, **inputs).as_dict()
     names = ("total_cost", "budget_cash", "idle_cost", "idle_hours")
-    assert picked(found, names) == close(picked(alone, names))
+    assert picked(found["plan"]["whole_life"] | found, names) == close(picked(alone, names))
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_charges_and_what_they_do_not_recover_are_the_companys_cost(seed):
     found = portfolio_of(seed).as_dict()
     charged = sum(row["charges"] for row in found["projects"])
-    assert charged + found["unrecovered"] == close(found["total_cost"], 1e-8)
-    assert found["contract_cost"] + found["on_demand_cost"] + found["other_costs"] == close(found["total_cost"], 1e-8)
-    assert found["forecast"] == close(found["budget_cost"], 1e-8)
+    life = found["plan"]["whole_life"]
+    assert charged + life["unrecovered"] == close(found["total_cost"], 1e-8)
+    assert life["contract_cost"] + life["on_demand_cost"] + life["other_costs"] == close(found["total_cost"], 1e-8)
+    assert found["forecast"] == close(found["plan"]["budget_period"]["total_cost"], 1e-8)
     for month in found["months"]:
         assert min(month["bought_gpus"], month["idle_gpus"]) > -1e-6
         assert month["gpus"] == pytest.approx(

@@ -104,3 +104,15 @@ def two_runs(entries=(), a={}, b={}, **inputs):  # noqa: B006
     contracts = {"Main": MARCH_TO_APRIL, "Spare": MARCH_TO_APRIL | {"gpu": "B200", "gpus": 100, "price": 4}}
     usual = {"budget": 6e6, "start_date": "2027-03-01", "budget_end": "2027-04-30", "contracts": contracts}
     return on_one_chip(requests, **usual | {"approve": "records" not in inputs, "actuals": actuals} | inputs)
+
+
+def serving(days=(), price=3, own={}, **inputs):  # noqa: B006
+    """Four GPUs serve through 2027, for 288 a day at 3 an hour. `days` has what each month is billed for, or None."""
+    thin = {"name": "S", "kind": "serve", "params": 2e11, "output_tokens": 1e6, "service_months": 12, "price": price}
+    actuals = [
+        {"month": f"2027-{month:02}", "request": "S", "line": "Serving", "amount": 288 * length}
+        for month, length in enumerate(days, 1)
+        if length is not None
+    ]
+    year = {"budget": 1e6, "start_date": "2027-01-01", "budget_end": "2027-12-31", "approve": "records" not in inputs}
+    return portfolio([thin | own], **year | {"actuals": [*actuals, *inputs.pop("more", ())]} | inputs)

@@ -24,6 +24,7 @@ from support.portfolios import (
     STAFF,
     followed,
     portfolio_of,
+    serving,
     shared_portfolio,
     two_runs,
 )
@@ -47,8 +48,10 @@ def test_the_workbook_agrees_on_random_portfolios(tmp_path, seeds):
 def assert_shows(book, made):
     found = made.as_dict()
     assert book["alerts"].strip() == " ".join(found["alerts"]) and book["problem_count"] == len(found["problems"])
-    names = ("total_cost", "charges", "idle_cost", "price_difference", "idle_hours", "budget_cash")
+    names = ("total_cost", "budget_cash", "later_cost")
     assert [book[name] for name in names] == nearly(found[name] for name in names)
+    names = ("charges", "idle_cost", "price_difference", "idle_hours")
+    assert [book[name] for name in names] == nearly(found["plan"]["whole_life"][name] for name in names)
     assert [book["spent_to_date"], book["forecast_cost"]] == nearly([found["spent"], found["forecast"]])
     for label, row in (("The company, against its cap", found), ("Belongs to no request", found["no_request"])):
         assert book.row("Spend", label)[1:7] == nearly(row[name] for name in POSITION)
@@ -292,13 +295,33 @@ def test_a_month_that_ran_to_plan_has_one_forecast_and_no_input_restates_it(tmp_
     jobs = [(path, cells) for cells in (*map(typed, JOURNALS.values()), edit, unbilled)]
     *books, dearer, april = typed_in(jobs, tmp_path)
     assert [april["forecast_cost"], april["spent_to_date"] + april["accrued_to_date"]] == close([COMPANY_COST] * 2)
-    for book in books:
-        assert (book["forecast_cost"], book["problem_count"], book.errors()) == (close(COMPANY_COST), 0, {})
+    for name, book in zip(JOURNALS, books, strict=True):
+        doubts = name.startswith("at real cost")
+        assert (book["forecast_cost"], book["problem_count"], book.errors()) == (close(COMPANY_COST), doubts, {})
         assert book["spent_to_date"] + book["accrued_to_date"] == close(2 * CHARGE + STAFF + IDLE + DIFFERENCE)
         assert [book.row("Spend", name)[6] for name in ("A", "B", "Staff")] == [0, 0, 0]
     assert dearer["accrued_to_date"] == close(CHARGE + STAFF + IDLE + DIFFERENCE - 1e5)
     march = 2 * CHARGE + STAFF + IDLE + DIFFERENCE
     assert dearer["forecast_cost"] == close(march + (1024 * 2.4 + 176 * 5 + 100 * 4) * 720 + 30e4)
+
+
+def test_cells_keep_closed_months_and_follow_those_after_the_budgets_end(tmp_path):
+    """S skips February, and is approved again at twice the price. Then its bill for April comes."""
+    first = serving([31, None, 31], closed_through="2027-06", budget_end="2027-05-31")
+    again = serving(price=6, records=first.records, approve=True, budget_end="2027-05-31")
+    late = serving([None, None, None, 45], price=6, records=again.records, budget_end="2027-05-31")
+    slipped = two_runs([("A", "Final run", CHARGE / 2), ("Staff", "Other costs", 30e4, "2027-04")])
+    paths = [tmp_path / "late.xlsx", tmp_path / "slipped.xlsx"]
+    for made, path in zip((late, slipped), paths, strict=True):
+        portfolio_workbook(made).save(path)
+    books = recalculate([(path, {}) for path in paths], tmp_path)
+    for made, path, book in zip((late, slipped), paths, books, strict=True):
+        assert (differences(Values(path), book, PAGES), book.errors()) == ({}, {})
+        assert_shows(book, made)
+        assert made.position in book.text("Spend") and "with no entry in 1 of the months" in book["alerts"]
+    assert books[0].row("Spend", "S")[1:5] == nearly([288 * 107, 288 * 31, 0, 0])
+    assert books[0]["later_cost"] == close(288 * 30 + 576 * 184)
+    assert books[1].row("Spend", "Staff")[1:3] == (30e4, 0) and books[1]["later_cost"] == close(CHARGE / 2)
 
 
 def test_a_bill_is_given_to_requests_by_cost_centre_and_by_tag(command):

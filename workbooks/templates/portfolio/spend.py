@@ -25,7 +25,7 @@ _COLUMNS = 10
 
 def write(page: Page, close: Review) -> tuple[Formula, list[Balance]]:
     """Returns the cell that says where the company stands, and what has changed."""
-    found, outlook, cap, sign = page.split, close.forecast, page.common["budget"], page.book.sign
+    found, outlook, cap, sign = page.split, close.forecast.period, page.common["budget"], page.book.sign
     with page.workings.section("The close, in words"):
         stands, news = position(close, cap, sign), changes(close, sign)
     said = page.workings.line("Both together", join(stands, where(stands == "", "", " "), news))
@@ -37,9 +37,9 @@ def write(page: Page, close: Review) -> tuple[Formula, list[Balance]]:
     teams = [table.column("Approved", found.each.approved), *map(table.column, POSITION_LABELS, outlook.each)]
     sheet.warn(table.cells, "AND(ISNUMBER({0}),{0}<-1)")
     sheet.hide_dust(f"B{top}:H{sheet.row - 1}")
-    table.column("Its approved hours", outlook.hours, Unit.HOURS)
-    table.column("Its share of idle hours", outlook.idle_hours, Unit.HOURS)
-    table.column("Its share of their cost", outlook.idle_cost)
+    table.column("Its approved hours", close.forecast.hours, Unit.HOURS)
+    table.column("Its share of idle hours", close.forecast.idle_hours, Unit.HOURS)
+    table.column("Its share of their cost", close.forecast.idle_cost)
 
     def row(at: int, label: str, *figures: Any, role: str = "value") -> list[Formula]:
         sheet.put(at, 1, label, "total label" if role == "total" else "label")
@@ -57,6 +57,9 @@ def write(page: Page, close: Review) -> tuple[Formula, list[Balance]]:
     page.book.define("spent_to_date", company.spent)
     page.book.define("accrued_to_date", company.accrued)
     page.book.define("forecast_cost", company.forecast)
+    for name in ("total_cost", "budget_cash"):
+        page.book.define(name, close.figures[name])
+    page.book.define("later_cost", close.forecast.company_later)
     # Until a month is closed, the forecast is the plan, which is added up another way.
     expected = where(close.ledger.open_from > 0, outlook.company.forecast, found.times.budget.total_cost)
     return said, [

@@ -47,7 +47,7 @@ def _lead(page: Page, is_approved: Any) -> Any:
     )
 
 
-def _company(page: Page) -> Any:
+def _company(page: Page, close: Review) -> Any:
     """From the teams' charges to the company's cash, and what follows the budget period."""
     times, sign, end = page.split.times, page.book.sign, page.common["budget_end"]
     spend = times.budget
@@ -55,7 +55,7 @@ def _company(page: Page) -> Any:
         "Charged": spend.charges,
         "Price differences": spend.price_difference,
         "Paid ahead of cost": spend.cash - spend.total_cost,
-        "Cost after the budget period": times.life.total_cost - spend.total_cost,
+        "Cost after the budget period": close.forecast.company_later,
     }
     with page.workings.section("The Summary's sentence on the company"):
         charges, difference, ahead, later = (step(label, to_cents(each), Unit.MONEY) for label, each in figures.items())
@@ -101,7 +101,7 @@ def write(
     requests = page.workings.line("Requests", count(whole(page.split.each.asked)), Unit.COUNT)
     sheet.paragraph(_lead(page, is_approved), "lead", lines=2)
     _tiles(page, sheet, shown, requests, close)
-    sheet.paragraph(_company(page), lines=2)
+    sheet.paragraph(_company(page, close), lines=2)
     sheet.paragraph(stands, lines=3)
     _requests(page, sheet, shown, requests)
     sheet.chart(cash_chart, 11)

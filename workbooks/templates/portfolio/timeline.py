@@ -9,7 +9,7 @@ import numpy as np
 from chinchilla_xl.core.portfolios.across import in_all
 from chinchilla_xl.core.portfolios.alerts import is_over
 from chinchilla_xl.core.portfolios.calendar import QUARTERS
-from chinchilla_xl.core.portfolios.pooling import SPEND_LABELS, Spend
+from chinchilla_xl.core.portfolios.pooling import SPEND_LABELS
 from chinchilla_xl.core.tracing.cases import to_cents
 from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
@@ -27,9 +27,8 @@ _SPARE_PERIODS = 1
 # So that the quarters fit one page, and the months another.
 _LOW_ROW = 12.5
 _PAID_FOR, _BORNE_BY = ("contract_cost", "on_demand_cost", "other_costs"), ("charges", "idle_cost", "price_difference")
-# The totals that have a defined name: over the whole life, and in the budget period.
-_NAMED = {name: name for name in ("total_cost", "charges", "idle_cost", "price_difference", "idle_hours")}
-_NAMED_IN_BUDGET = {"budget_cash": "cash"}
+# The plan's totals over the whole life that have a defined name.
+_NAMED = (*_BORNE_BY, "idle_hours")
 
 
 def _charted(is_live: Any) -> int:
@@ -122,11 +121,6 @@ def _months(page: Page, sheet: Sheet) -> None:
         sheet.chart(bars("GPUs needed", labels[:count], {"GPUs": needed[:count]}, Axis("GPUs", "#,##0")), 11)
 
 
-def _name(page: Page, spend: Spend, names: dict[str, str]) -> None:
-    for name, field in names.items():
-        page.book.define(name, getattr(spend, field))
-
-
 def write(page: Page) -> tuple[Any, list[Balance]]:
     """Returns the chart of cash too."""
     found = page.split
@@ -134,8 +128,8 @@ def write(page: Page) -> tuple[Any, list[Balance]]:
     balances = _cost(page, sheet)
     chart, of_cash = _quarters(page, sheet)
     _months(page, sheet)
-    _name(page, found.times.life, _NAMED)
-    _name(page, found.times.budget, _NAMED_IN_BUDGET)
+    for name in _NAMED:
+        page.book.define(name, getattr(found.times.life, name))
     # One side is added up by month, and the other by design, so a use that the calendar drops would show.
     hours = Balance(
         "The months have every request's GPU-hours", found.times.life.hours, in_all(found.funded.hours), 0.01
