@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,20 +17,16 @@ from chinchilla_xl.core.close.records import read_dates
 from chinchilla_xl.core.close.standing import currency_rule
 from chinchilla_xl.core.costs.hardware import NO_CHIP
 from chinchilla_xl.core.errors import Alert, Faults, InputError, Rule, about, quoted
-from chinchilla_xl.core.inputs.assumptions import API, APPROACHES, CONTRACT_FIELDS, PLAN_INPUTS, Assumptions
+from chinchilla_xl.core.inputs.assumptions import CONTRACT_FIELDS, PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.inputs.given import Options, read_options
 from chinchilla_xl.core.inputs.reading import Reading, read_currencies
 from chinchilla_xl.core.inputs.tables import MORE_CONTRACTS
 from chinchilla_xl.core.plans.brief import COVER, Named
-from chinchilla_xl.core.plans.results import results
-from chinchilla_xl.core.plans.rows import Row, plain_row, rows_of
-from chinchilla_xl.core.plans.solve import Solution, solve
+from chinchilla_xl.core.plans.rows import Row
 from chinchilla_xl.core.plans.year_inputs import FIRST_CONTRACT, as_contract, read_contracts
-from chinchilla_xl.core.portfolios.alerts import is_over, portfolio_alerts
+from chinchilla_xl.core.portfolios.alerts import portfolio_alerts
 from chinchilla_xl.core.portfolios.approval import APPROVAL_COLUMNS, HISTORY, Frozen, Records, frozen_in
-from chinchilla_xl.core.portfolios.calendar import Periods, charges_by_quarter
 from chinchilla_xl.core.portfolios.inputs import (
-    AMOUNT,
     CAP_INPUTS,
     CLOSED_THROUGH,
     COMMON_INPUTS,
@@ -40,21 +35,18 @@ from chinchilla_xl.core.portfolios.inputs import (
 )
 from chinchilla_xl.core.portfolios.journal import Books, read_entries
 from chinchilla_xl.core.portfolios.notices import changes, position
-from chinchilla_xl.core.portfolios.pooling import Spend
 from chinchilla_xl.core.portfolios.problems import close_alerts
+from chinchilla_xl.core.portfolios.report import company_row, project_rows
 from chinchilla_xl.core.portfolios.review import Review, review, to_approve
 from chinchilla_xl.core.portfolios.split import Split, split
-from chinchilla_xl.core.tracing.cases import HALF_CENT, case, each_field, stack, to_cents
+from chinchilla_xl.core.tracing.cases import case, each_field, stack
 from chinchilla_xl.core.tracing.display import currency_sign
-from chinchilla_xl.core.tracing.formula import where
 from chinchilla_xl.core.tracing.units import Unit
 
 NAME, NOTE = "name", "note"
 _ALWAYS = ("budget", "priority", "approved", "kind", "params", "tokens", "start_date")
 _PLAN_ONLY = "a portfolio has no revenue, proposals or risks. Use 'plan' for that project."
 _FIRST_CONTRACT = {name: PLAN_INPUTS[name] for name in (f"contract_{field}" for field in CONTRACT_FIELDS)}
-# Each month's average, from these hours.
-_GPUS = {"gpus": "hours", "committed_gpus": "committed_hours", "bought_gpus": "bought_hours", "idle_gpus": "idle_hours"}
 
 
 @dataclass(frozen=True)
@@ -79,48 +71,7 @@ class Portfolio:
     @cached_property
     @np.errstate(all="ignore")
     def projects(self) -> list[Row]:
-        found, outlook, sign = self.split, self.close.forecast, currency_sign(self.currency)
-        bought, asks, paid_for, a = found.bought, found.asks, found.funded, found.requests.a
-        figures = {
-            name: np.where(bought.has_model, figure, math.nan)
-            for name, figure in results(_in_full(bought.solution)).items()
-            if name not in ("limited_by", "recommended")
-        }
-        has_gpus = bought.has_model & (a.approach != API)
-        of_gpus = {"gpus": bought.solution.inputs.gpus, "price": a.price, "serve_price": a.serve_price}
-        approaches = np.array([None, *APPROACHES], object)
-        words = (str(case(found.effect, place).in_words(sign)) for place in range(len(self.requests)))
-        rows = rows_of(
-            self.names,
-            {
-                "priority": found.requests.priority,
-                "kind": REQUEST_INPUTS["kind"].by_name(found.requests.kind),
-                "approach": approaches[np.where(found.requests.kind == AMOUNT, 0, a.approach).astype(int)],
-                **found.each._asdict(),
-                "buys": stack(*words),
-                "shortfall": found.effect.shortfall,
-                "not_needed": found.effect.not_needed,
-                "charges": paid_for.charge,
-                "later_cost": outlook.later,
-                "cheapest_approach": approaches[np.nan_to_num(asks.cheapest).astype(int)],
-                "saving": asks.saving,
-                "asked_params": asks.design.params,
-                "asked_tokens": asks.design.tokens,
-                "start_date": a.start_date,
-                **outlook.period.each._asdict(),
-                "approved_hours": outlook.hours,
-                "share_of_idle_hours": outlook.idle_hours,
-                "share_of_idle_cost": outlook.idle_cost,
-                **{name: np.where(has_gpus, figure, math.nan) for name, figure in of_gpus.items()},
-                **figures,
-            },
-        )
-        quarters = found.times.quarters
-        labels = list(compress(quarters.label, quarters.is_live))
-        charges = charges_by_quarter(found.uses, quarters, found.company, len(labels))
-        for place, row in enumerate(rows):
-            row["quarters"] = {label: float(case(each, place)) for label, each in zip(labels, charges, strict=True)}
-        return rows
+        return project_rows(self.split, self.close, self.names, self.currency)
 
     @property
     def _books(self) -> Books:
@@ -194,57 +145,8 @@ class Portfolio:
         ]
 
     def as_dict(self) -> Row:
-        found, times, outlook = self.split, self.split.times, self.close.forecast.period
-        change = self.close.change
-        moves = {name: move for name, move in change.moves.items() if name in HISTORY}
-        gpus = {name: times.gpus(hours) for name, hours in _GPUS.items()}
-        totals = {
-            "available": found.available,
-            **found.totals._asdict(),
-            "unallocated": max(to_cents(found.available - found.totals.approved), 0.0),
-            **{name: self.close.figures[name] for name in ("total_cost", "budget_cash")},
-            "later_cost": self.close.forecast.company_later,
-            "closed_through_date": open_from - 1 if (open_from := self.close.ledger.open_from) else math.nan,
-            **outlook.company._asdict(),
-            "prepaid": outlook.prepaid,
-        }
-        return {
-            **{name: spec.plain(self.common[name]) for name, spec in CAP_INPUTS.items()},
-            **plain_row(totals),
-            "is_approved": bool(self.records.requests),
-            "no_request": plain_row(outlook.unassigned._asdict()),
-            "history": [plain_row({name: row[name] for name in HISTORY}) for row in self.records.history],
-            "since_last": plain_row({"as_of_date": change.as_of_date, **moves}) if change.exists else None,
-            "plan": {
-                "whole_life": plain_row(_figures(times.life)),
-                "budget_period": plain_row(_figures(times.budget)),
-                **plain_row({"cash_after_quarters": to_cents(times.beyond.cash)}),
-            },
-            "contracts": self.contracts,
-            "projects": self.projects,
-            "quarters": _periods(times.quarters),
-            "months": _periods(times.months, **gpus, is_over=is_over(gpus["gpus"], self.common["cluster"])),
-            "problems": self.problems,
-            "alerts": self.alerts,
-        }
-
-
-def _figures(spend: Spend) -> dict[str, Any]:
-    """What is left of two large figures is rounded, so that nothing is nothing."""
-    figures = spend._asdict() | {"unrecovered": spend.unrecovered}
-    return {name: where(np.abs(figure) < HALF_CENT, 0.0, figure) for name, figure in figures.items()}
-
-
-def _periods(periods: Periods, **more: Any) -> list[Row]:
-    figures = {"start": periods.start, **_figures(periods.spend), **more}
-    return list(compress(rows_of(periods.label, figures, "label"), periods.is_live))
-
-
-def _in_full(solution: Solution) -> Solution:
-    """With the results that only the months give, such as a present value."""
-    design, timeline = solution.sizing.design, solution.project.basis.timeline.in_full()
-    fixed = solution.inputs.varied(approved_params=design.params, approved_tokens=design.tokens)
-    return solve(fixed, lambda rules: None, None, timeline)
+        lists = {name: getattr(self, name) for name in ("contracts", "projects", "problems", "alerts")}
+        return company_row(self.split, self.close, self.common, self.records) | lists
 
 
 def _read(given: Mapping[str, object], definitions: Mapping[str, Any], why: str) -> Options:
