@@ -40,7 +40,7 @@ class Unit(Enum):
     GPUS = "GPUs", _WHOLE
     HOURS = "GPU-hours", _WHOLE
     DAILY_HOURS = "GPU-hours a day", _WHOLE
-    DAYS = "days", '#,##0.0;(#,##0.0);"–"', "General"
+    DAYS = "days", '#,##0.0;(#,##0.0);"–"', "#,##0.0"
     WHOLE_DAYS = "days", "#,##0"
     MONTHS = "months", "#,##0.0"
     DATE = "", "d mmm yyyy"

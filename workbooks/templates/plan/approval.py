@@ -54,7 +54,7 @@ _WIDTHS = [17, *[10.7] * len(APPROVED_MONTHS)]
 
 def _brief(unit: Unit) -> Unit:
     """A narrow column has no room for every digit."""
-    return {Unit.MONEY: Unit.THOUSANDS, Unit.TOKENS: Unit.SCIENTIFIC, Unit.DAYS: Unit.WHOLE_DAYS}.get(unit, unit)
+    return {Unit.MONEY: Unit.THOUSANDS, Unit.TOKENS: Unit.SCIENTIFIC}.get(unit, unit)
 
 
 def _keys(name: str, count: int) -> list[str]:

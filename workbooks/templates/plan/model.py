@@ -183,5 +183,6 @@ def compared_lines(sheet: Sheet, costs: Costing) -> Formula:
     amounts(TOTALS["revenue"], costs["revenue"])
     amounts(TOTALS["budget_cash"], costs["budget_cash"])
     amounts("Over or (under) the budget", costs["over_budget"])
-    sheet.line("Budget and deadline", limits_in_words(costs))
+    sheet.make_room(sheet.row, "", 1, 1, "wrapped", lines=2)
+    sheet.line("Budget and deadline", limits_in_words(costs), role="wrapped")
     return amounts(TOTALS["npv"], costs["npv"], "total")
