@@ -42,7 +42,9 @@ class Change(NamedTuple):
     """Since the last row of the history that differs from now. With no such row, the figures are NaN."""
 
     exists: Any
+    # Whether that row is an approval, and whether the plan now stands as it was last approved.
     is_approval: Any
+    is_as_approved: Any
     as_of_date: Value
     # Each of WATCHED.
     moves: dict[str, Value]
@@ -129,6 +131,7 @@ def change_since(history: Mapping[str, Any], now: HistoryRow) -> Change:
     return Change(
         place > 0,
         then("event") == APPROVAL,
+        now["event"] == APPROVAL,
         then("as_of_date"),
         {name: move(name) for name in WATCHED},
         is_same_approval,

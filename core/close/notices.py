@@ -83,12 +83,13 @@ def news(change: Change) -> list[Alert]:
         otherwise(change.moves[name], 0.0) for name in ("total_cost", "budget_cash", "revenue", "launch_date")
     )
     cause, amount = _largest_cause(change.causes)
+    earlier = Figure(where(change.is_as_approved & _matters(cost), "earlier ", ""), Unit.TEXT)
     is_close = change.exists & negated(change.is_approval)
     return [
-        alert("Since the approval", change.exists & change.is_approval, "Since the approval,"),
+        alert("Since the approval", change.exists & change.is_approval, "Since the {}approval,", earlier),
         alert("Since the close", is_close, "Since the close of {},", Figure(change.as_of_date, Unit.MONTH)),
         alert("Same forecast", change.exists & negated(_matters(cost)), "the forecast has not changed."),
-        alert("New forecast", _matters(cost), "the forecast is {} {}.", *_signed(cost, "higher", "lower")),
+        alert("New forecast", _matters(cost), "the lifetime forecast is {} {}.", *_signed(cost, "higher", "lower")),
         alert(
             "Largest cause",
             _matters(cost) & _matters(amount),
@@ -99,7 +100,7 @@ def news(change: Change) -> list[Alert]:
         alert(
             "Budget period",
             _matters(cash) & _matters(cash - cost),
-            "Spend in the budget period is {} {}.",
+            "The forecast for the budget period is {} {}.",
             *_signed(cash, "higher", "lower"),
         ),
         alert("New revenue", _matters(revenue), "Lifetime revenue is {} {}.", *_signed(revenue, "higher", "lower")),

@@ -10,14 +10,14 @@ from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.plans.alerts import MUCH_IDLE
-from chinchilla_xl.core.portfolios.across import flagged, one_by_one
+from chinchilla_xl.core.portfolios.across import flagged, one_by_one, whole
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.calendar import Times
 from chinchilla_xl.core.portfolios.inputs import AMOUNT
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.portfolios.wording import APPROACH_WORDS
 from chinchilla_xl.core.tracing.cases import to_cents
-from chinchilla_xl.core.tracing.columns import Flagged
+from chinchilla_xl.core.tracing.columns import Flagged, column_most
 from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Constant, Value, choose, negated, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
@@ -42,23 +42,31 @@ def _is_past(amount: Value, limit: Value) -> Any:
     return amount > limit * (1 + ROUNDING) + WHOLE_UNIT
 
 
-def _naming(each: Alert, names: Any) -> Alert:
-    """An alert about some rows, in the words of the first."""
-    rows = flagged(each.topic, each.raised)
-    lead = " Likewise, with other figures: " if each.figures else " Likewise: "
-    others = where(rows.count > 1, join(lead, rows.listed(names, _MOST_NAMED, first=2), "."), "")
+def _naming(each: Alert, names: Any, in_use: Any) -> Alert:
+    """An alert about some rows, in the words of the first. A problem of money takes those of the largest."""
+    raised, listed = where(in_use, each.raised, False), one_by_one(names)
+    lead = others = flagged(each.topic, raised)
+    if by_size := each.is_breach and [unit for _, unit in each.figures] == [Unit.MONEY]:
+        amount = step(f"{each.topic}: its amount", where(raised, each.figures[0].value, 0.0), Unit.MONEY)
+        most = step("The largest", column_most(whole(amount)), Unit.MONEY)
+        lead = flagged(f"{each.topic}: it is the largest", raised & (amount == most))
+        name = step("Its name", lead.pick(listed), Unit.NONE)
+        others = flagged(f"{each.topic}: it is another", raised & (names != name))
+    skipped = 0 if by_size else 1
+    also = " Likewise, by less: " if by_size else " Likewise, with other figures: " if each.figures else " Likewise: "
+    more = join(also, others.listed(listed, _MOST_NAMED - 1 + skipped, first=1 + skipped), ".")
     figures = (
-        Figure(rows.pick(names), Unit.TEXT),
-        *(Figure(rows.pick(one_by_one(value)), unit) for value, unit in each.figures),
-        Figure(others, Unit.TEXT),
+        Figure(lead.pick(listed), Unit.TEXT),
+        *(Figure(lead.pick(one_by_one(value)), unit) for value, unit in each.figures),
+        Figure(where(others.count > skipped, more, ""), Unit.TEXT),
     )
-    return Alert(each.topic, rows.count > 0, f"{{}}: {each.template}{{}}", figures, each.is_breach)
+    return Alert(each.topic, lead.count > 0, f"{{}}: {each.template}{{}}", figures, each.is_breach)
 
 
 def about_requests(alerts: Iterable[Alert], names: Any, in_use: Any) -> list[Alert]:
     """Each of `alerts` has a value for each request."""
     with section("Who each alert is about"):
-        return [_naming(each._replace(raised=where(in_use, each.raised, False)), one_by_one(names)) for each in alerts]
+        return [_naming(each, names, in_use) for each in alerts]
 
 
 def _of_company(times: Times, a: Assumptions, cluster: Value, cash: Value) -> list[Alert]:
@@ -107,7 +115,7 @@ def _of_requests(found: Split, cluster: Value) -> list[Alert]:
         alert(
             "Design does not fit",
             found.effect.shortfall > 0,
-            "Its fixed design no longer fits: it costs {} more than is approved.",
+            "It needs {} more than is approved, and its cost cannot be cut to fit.",
             Figure(found.effect.shortfall, Unit.MONEY),
             is_breach=True,
         ),

@@ -30,7 +30,7 @@ class Allocation(NamedTuple):
 
 def over_ask_rule(typed: Any, asked: Any) -> Rule:
     is_over = otherwise(typed, 0.0) > asked * (1 + _THREE_FIGURES) + WHOLE_UNIT
-    return Rule(is_over, "Its typed approval is more than it asks for.")
+    return Rule(is_over, "Its typed approval is more than it asks for: raise the ask too.")
 
 
 def within_ask(typed: Any, asked: Any) -> Any:

@@ -109,7 +109,7 @@ def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
         stray = to_cents(ledger.to_date("Spent, in all", *ledger.entered.values()) - in_all(so_far.spent))
         named = {
             line: ledger.to_date("Entered under one line", ledger.entered[line]) - in_all(entered[line])
-            for line in (IDLE, DIFFERENCE, *NOT_HOURS)
+            for line in (IDLE, DIFFERENCE, *NOT_HOURS, "other_cost")
         }
         loose = step("That which may be idle hours or price differences", stray - sum(named.values()), Unit.MONEY)
         idle = ledger.to_date("Idle capacity with no entry", ledger.accrued[IDLE])

@@ -29,6 +29,8 @@ from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 _problem = partial(alert, is_breach=True)
+# Bills that are typed in whole units or thousands differ from their budgets by up to this share.
+_ROUNDED_BILLS = 1e-4
 # The terms between which each line has a budget. None is the request's start.
 _SPANS = {
     BUILDING: (None, "run_end"),
@@ -76,7 +78,7 @@ def _price_differences(inferred: Any, ledger: Ledger, notes: Any) -> list[Alert]
         Unit.FLAG,
     )
     is_moved, doubts = (
-        abs(inferred) > WHOLE_UNIT,
+        abs(inferred) > WHOLE_UNIT + ledger.to_date("Approved", ledger.approved["cost"]) * _ROUNDED_BILLS,
         step("Closed months like that", in_all(is_open, ledger.counts), Unit.COUNT),
     )
     said, amount = (

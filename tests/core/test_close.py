@@ -72,7 +72,8 @@ def test_the_history_says_what_changed_since_the_last_close(closes):
     assert [row["total_cost"] for row in history] == [made.results["total_cost"] for made in closes[:9]]
     assert (history[0]["as_of_date"], history[-1]["as_of_date"]) == ("2027-02-01", "2027-09-30")
     assert closes[8].news == (
-        "Since the close of Aug 2027, the forecast is $150K lower. The largest cause is spend to date, at $150K less."
+        "Since the close of Aug 2027, the lifetime forecast is $150K lower."
+        " The largest cause is spend to date, at $150K less."
     )
     assert closes[9].news == "Since the close of Sep 2027, the forecast has not changed."
     assert closes[0].news == ""

@@ -385,3 +385,8 @@ def test_a_scenario_cannot_launch_in_a_closed_month():
     made = plan(**inputs, scenarios={"At once": {"launch_days": 0}}, approve=True, actuals=rows)
     (sooner,) = made.scenarios
     assert (sooner["launch_date"], sooner["revenue"]) == ("2027-07-01", near(7.3e6))
+
+
+def test_after_approving_again_the_change_is_from_the_earlier_approval():
+    again = reforecast(plan(**RUN, approve=True), RUN, price=3.3).approved()
+    assert again.news.startswith("Since the earlier approval, the lifetime forecast is $720K higher.")

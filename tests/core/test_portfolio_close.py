@@ -259,11 +259,11 @@ def test_a_dearer_api_is_accrued_at_its_approved_bill():
 
 def test_the_history_has_a_row_for_each_approval_and_close():
     march = two_runs([*AT_CHARGE, ("Staff", "Fixed costs", 2e4)])
-    assert march.news == "Since the approval, the forecast is $20.0K higher."
+    assert march.news == "Since the approval, the lifetime forecast is $20.0K higher."
     corrected = two_runs([("Staff", "Fixed costs", 1e4)], records=march.records)
     entries = [(name, line, amount / 31 * 30, "2027-04") for name, line, amount in AT_CHARGE]
     april = two_runs([*entries, ("Staff", "Fixed costs", -5e3, "2027-04")], records=corrected.records)
-    assert april.news == "Since the close of Mar 2027, the forecast is $5.00K lower."
+    assert april.news == "Since the close of Mar 2027, the lifetime forecast is $5.00K lower."
     assert april.as_dict()["since_last"] == {
         "as_of_date": "2027-03-31",
         "budget_cash": close(-5e3),
@@ -399,3 +399,14 @@ def test_approving_again_does_not_turn_an_overspend_into_progress():
     for approve in (False, True):
         made = two_runs(a={"gpus": 1200}, records=first.records, approve=approve)
         assert made.projects[0]["forecast"] == close(CHARGE + 5e4 + 600 * 720 * 2)
+
+
+def test_other_costs_of_no_request_add_to_the_forecast_while_idle_hours_are_accrued():
+    found, planned = closed(*AS_PLANNED[:2], ("", "other_cost", 25_000)), closed(*AS_PLANNED[:2])
+    assert found["no_request"]["accrued"] == close(MARCH_IDLE)
+    assert found["forecast"] == close(planned["forecast"] + 25_000)
+
+
+def test_the_largest_overspend_is_named_first():
+    found = closed(("A", "train_cost", MARCH_RUN + 2_000), ("staff", "fixed_cost", 40e4), AS_PLANNED[2])
+    assert "Staff: Its forecast is $90.0K over its approval. Likewise, by less: A." in found["problems"]

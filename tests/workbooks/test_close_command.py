@@ -81,7 +81,7 @@ def test_one_close_after_another(command, figures):
     # The workbook remembers the map. April's budget is 30 days of 1,576 GPUs, which is 3,347,424.
     Path("april.csv").write_text("Date,Amount,Project\n2027-04-30,4737424,atlas\n2027-04-30,50000,website\n")
     status, out, _ = command("plan", "a.xlsx", "--actuals", "april.csv", "-o", "b.xlsx")
-    assert status == 0 and "Since the close of Mar 2027, the forecast is $1.39M higher." in out
+    assert status == 0 and "Since the close of Mar 2027, the lifetime forecast is $1.39M higher." in out
 
     status, out, said = command("plan", "b.xlsx")
     assert "$1.39M higher" in out and "No headline figure has moved" not in said
@@ -101,7 +101,7 @@ def test_a_month_that_was_typed_in_excel_gets_its_row(command, figures, tmp_path
     cells = {f"Actuals!A{row}": "2027-02-01", f"Actuals!B{row}": "Final run", f"Actuals!C{row}": 3_124_262.40 + 1.39e6}
     recalculate([(tmp_path / "a.xlsx", cells)], tmp_path)
     _, out, said = command("plan", tmp_path / "recalculated/stripped0.xlsx")
-    assert "Since the approval, the forecast is $1.39M higher." in out and "No headline" not in said
+    assert "Since the approval, the lifetime forecast is $1.39M higher." in out and "No headline" not in said
     history = figures("plan", edited("a.xlsx", cells, "b.xlsx"))["history"]
     assert [(row["event"], row["total_cost"]) for row in history] == [
         ("Approval", pytest.approx(20e6)),

@@ -155,7 +155,7 @@ def test_a_controller_approves_closes_and_approves_again_by_pasting(tmp_path):
     for values in (closed, again):
         assert [values[name] for name in HEADLINES] == cents([made.results[name] for name in HEADLINES])
         assert values.errors() == {} and values["master_check"] == PASSED
-    assert made.news.startswith("Since the close of Mar 2027, the forecast is $4.70M higher")
+    assert made.news.startswith("Since the close of Mar 2027, the lifetime forecast is $4.70M higher")
     assert made.news in closed.text("Summary")
     assert [closed.row("Variance", cause)[1] for cause in CAUSES] == cents(
         list(made.forecast["since_last"]["bridge"].values())

@@ -272,7 +272,7 @@ def test_one_paste_approves_and_the_journal_can_be_typed(command, tmp_path):
     assert not book.errors() and book.row("Spend", "B?")[1] == 5e5
     made = portfolio(asks, budget=6e6, price=2, **START, approve=True, actuals=actuals)
     assert_shows(book, made)
-    assert made.news.startswith("Since the approval, the forecast is") and made.news in book.text("Summary")
+    assert made.news.startswith("Since the approval, the lifetime forecast is") and made.news in book.text("Summary")
     status, printed, said = command("portfolio", path, "--json")
     assert (status, [row["event"] for row in json.loads(printed)["history"]]) == (0, ["Approval", "Close"]), said
     assert json.loads(printed)["forecast"] == close(book["forecast_cost"])

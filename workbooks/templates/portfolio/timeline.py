@@ -21,7 +21,7 @@ from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.portfolio.page import Page
 
-_PURPOSE = "Every request together, with the contracts that they share."
+_PURPOSE = "Every request together, with the contracts that they share. It is the plan, without the journal."
 _GPUS = "Each is the month's average, and all chips count alike. A contract covers only its own chip."
 _SPARE_PERIODS = 1
 # So that the quarters fit one page, and the months another.
