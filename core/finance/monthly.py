@@ -108,7 +108,7 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         served = step("Share of demand that we serve", served, Unit.FINE_SHARE)
 
     with section("GPU-hours"):
-        building = detail("Days of building", overlap(opens, calendar.end, d.begins, d.training_end), Unit.DAYS)
+        building = detail("Days of building", plus(days.experiments, days.run, days.post_training), Unit.DAYS)
         needed = largest(served * d.serve_hours, days.in_service * (d.least_fleet * HOURS_A_DAY))
         serve_hours = step("Serving hours", needed, Unit.HOURS)
         cluster_hours: Any = d.gpus * HOURS_A_DAY

@@ -95,7 +95,7 @@ def test_the_workbook_says_what_python_says(closes):
         assert values["problem_count"] == len(made.problems) and all(each in values["alerts"] for each in made.alerts)
         for sheet in ("Actuals", "Summary"):
             assert made.position in values.text(sheet) and made.news in values.text(sheet)
-    assert closes[-1]["master_check"].startswith("2 problems")
+    assert closes[-1]["master_check"].startswith("3 problems") and "is over budget by" in closes[-1]["alerts"]
 
 
 def test_the_status_line_names_what_is_wrong(approved):
@@ -154,7 +154,10 @@ def test_a_controller_approves_closes_and_approves_again_by_pasting(tmp_path):
     made = reforecast(reforecast(plan(**PLAN, approve=True), PLAN, journal(2)), PLAN, journal(3), price=3.4)
     for values in (closed, again):
         assert [values[name] for name in HEADLINES] == cents([made.results[name] for name in HEADLINES])
-        assert values.errors() == {} and values["master_check"] == PASSED
+        assert values.errors() == {}
+    over = made.results["budget_cash"] - stored["budget_cash"] / 0.9
+    assert closed["master_check"].startswith(f"The plan is over budget by ${over / 1000:.1f}K")
+    assert again["master_check"] == PASSED
     assert made.news.startswith("Since the close of Mar 2027, the lifetime forecast is $4.70M higher")
     assert made.news in closed.text("Summary")
     assert [closed.row("Variance", cause)[1] for cause in CAUSES] == cents(
