@@ -1,4 +1,4 @@
-"""Time each feature through each interface beside its baseline, and print the tables of docs/speed.md.
+"""Time each feature through each interface beside its baseline, for the figures in docs/speed.md.
 
     python benchmarks/run.py [python] [fit] [udf] [com] [commands] [recalculation] [growth] [coverage]
 
