@@ -37,9 +37,9 @@ def write(page: Page, close: Review) -> tuple[Formula, list[Balance]]:
     teams = [table.column("Approved", found.each.approved), *map(table.column, POSITION_LABELS, outlook.each)]
     sheet.warn(table.cells, "AND(ISNUMBER({0}),{0}<-1)")
     sheet.hide_dust(f"B{top}:H{sheet.row - 1}")
-    table.column("Its approved hours", close.forecast.hours, Unit.HOURS)
-    table.column("Its share of idle hours", close.forecast.idle_hours, Unit.HOURS)
-    table.column("Its share of their cost", close.forecast.idle_cost)
+    table.column("Approved hours", close.forecast.hours, Unit.HOURS)
+    table.column("Share of idle hours", close.forecast.idle_hours, Unit.HOURS)
+    table.column("Their cost", close.forecast.idle_cost)
 
     def row(at: int, label: str, *figures: Any, role: str = "value") -> list[Formula]:
         sheet.put(at, 1, label, "total label" if role == "total" else "label")

@@ -77,7 +77,7 @@ def _company(page: Page, close: Review) -> Any:
 def _tiles(page: Page, sheet: Sheet, shown: Shown, requests: Any, close: Review) -> None:
     found, sign, cap = page.split, page.book.sign, page.common["budget"]
     (asked, approved, _), cash = found.totals, page.workings.line("Cash", to_cents(close.figures["budget_cash"]))
-    held = fill("{} of it is not split, as contingency.", money(cap - found.available, sign))
+    held = fill("{} of it is contingency.", money(cap - found.available, sign))
     left = fill("{} is not allocated.", money(shown.unallocated, sign))
     against_cap = fill("In cash: {} {} the cap.", money(abs(cap - cash), sign), where(cash > cap, "over", "under"))
     tiles(

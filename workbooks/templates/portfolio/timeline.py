@@ -73,7 +73,7 @@ def _cost(page: Page, sheet: Sheet) -> list[Balance]:
 
 def _quarters(page: Page, sheet: Sheet) -> tuple[Any, Balance]:
     found, quarters = page.split, page.split.times.quarters
-    sheet.heading("Cash by fiscal quarter")
+    sheet.heading("From cash to the approvals, and then each fiscal quarter")
     rest = sheet.reserve(7)
     table = sheet.table(QUARTERS, quarters.is_live)
     labels = table.column("Quarter", quarters.label, Unit.TEXT)
