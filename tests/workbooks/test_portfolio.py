@@ -131,7 +131,7 @@ def test_a_file_with_every_kind_of_row(command):
     evals, ops, chat, big = found["projects"]
     assert (status, found["currency"], evals["params"], ops["approved"]) == (0, "EUR", None, 2e5)
     assert (chat["train_cost"], chat["cut"]) == (0, 0) and chat["asked"] == close(chat["serve_cost"])
-    assert "no longer fits" in big["buys"] and Values("book.xlsx")["master_check"].startswith("Big: Its fixed design")
+    assert "no longer fits" in big["buys"] and Values("book.xlsx")["master_check"].startswith("Big: It needs €8.87M")
     assert command("portfolio", "book.xlsx", "--json", "-o", "again.xlsx")[:2] == (0, printed)
     assert "Owner: Ana" in Values("again.xlsx").text("Projects")
 
