@@ -24,6 +24,7 @@ from chinchilla_xl.core.tracing.formula import (
     terms_of,
     where,
 )
+from chinchilla_xl.core.tracing.later import later
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import if_error, index, least, match, most, so_far, span, total
@@ -62,11 +63,16 @@ def _reads(cells: Any, wanted: str) -> Any:
     return np.array([bool(text) if wanted == ANY_TEXT else text == wanted.lower() for text in texts], bool)
 
 
-def _limit(term: Term) -> Array:
+def _limit(value: Any) -> Array:
     """One number, or one for each period."""
-    is_row = isinstance(term.value, np.ndarray)
-    numbers = _numbers(tuple(term.value.tolist()) if is_row else (term.value,))
+    is_row = isinstance(value, np.ndarray)
+    numbers = _numbers(tuple(value.tolist()) if is_row else (value,))
     return numbers if is_row else numbers[0]
+
+
+def _weighed(keys: tuple[Any, ...], low: Any, high: Any, weights: Array) -> Any:
+    value = _between(_numbers(keys), _limit(low), _limit(high)) @ weights
+    return value if value.ndim else float(value)
 
 
 def _added_between(
@@ -74,17 +80,16 @@ def _added_between(
 ) -> Any:
     """`text` is the formula, with {} for its criteria, and `weigh` gives what each amount adds."""
     is_traced = isinstance(keys, Formula)
-    weights = weigh(_numbers(amounts.value) if is_traced else amounts)
+    weights = later(weigh, later(_numbers, amounts.value) if is_traced else amounts)
     for cells, wanted in tests:
-        weights = weights * _reads(cells.value if is_traced else cells, wanted)
+        weights = later(np.multiply, weights, later(_reads, cells.value if is_traced else cells, wanted))
     if not is_traced:
         return _between(keys, low, high) @ weights
     more = "".join(f",{cells.text},{literal(wanted).text}" for cells, wanted in tests)
     terms = []
     for first, last in cases(low, high):
         criteria = f'{keys.text},">="&{bracketed(first, SUM)},{keys.text},"<"&{bracketed(last, SUM)}{more}'
-        value = _between(_numbers(keys.value), _limit(first), _limit(last)) @ weights
-        terms.append(Term(text.format(criteria), value if value.ndim else float(value)))
+        terms.append(Term(text.format(criteria), later(_weighed, keys.value, first.value, last.value, weights)))
     return Formula(terms)
 
 
@@ -112,12 +117,17 @@ def last_unlike(columns: Sequence[tuple[Any, Value]], margin: float) -> Any:
 
     A row counts only if its first column has a number.
     """
-    is_traced = isinstance(columns[0][0], Formula)
-    held = [(_numbers(cells.value), _limit(terms_of(now)[0])) for cells, now in columns] if is_traced else columns
-    differs = np.any([~(np.abs(cells - now) <= margin) for cells, now in held], axis=0) & np.isfinite(held[0][0])
-    place = float(np.flatnonzero(differs).max(initial=-1) + 1)
-    if not is_traced:
-        return place
+
+    def last_place(*held: tuple[Array, Any]) -> float:
+        differs = np.any([~(np.abs(cells - now) <= margin) for cells, now in held], axis=0) & np.isfinite(held[0][0])
+        return float(np.flatnonzero(differs).max(initial=-1) + 1)
+
+    def as_numbers(cells: tuple[Any, ...], now: Any) -> tuple[Array, Array]:
+        return _numbers(cells), _limit(now)
+
+    if not isinstance(columns[0][0], Formula):
+        return last_place(*columns)
+    place = later(last_place, *(later(as_numbers, cells.value, terms_of(now)[0].value) for cells, now in columns))
     first, tests = columns[0][0].text, []
     for cells, now in columns:
         figure = bracketed(terms_of(now)[0], SUM)

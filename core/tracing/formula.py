@@ -3,6 +3,7 @@
 A Formula holds one Term for each case, such as each request of a portfolio, and broadcasts as a
 one-dimensional array does. NaN stands for an Excel error and None for an empty cell.
 A Term over periods is traced once for a whole row: its value is an array, and its text has COLUMN for the column.
+A value may be `Later`, so only `value_of` and `later` may look into one.
 """
 
 from __future__ import annotations
@@ -16,6 +17,8 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from chinchilla_xl.core.tracing.later import Later, branch
 
 # How tightly a piece of text binds, loosest first. A minus sign is always bracketed inside
 # another operation, because Excel reads -x^2 as (-x)^2.
@@ -168,12 +171,15 @@ def cases(*operands: Any) -> Iterator[tuple[Term, ...]]:
 # For a function of single values, the NumPy function that does the same to rows of numbers.
 _AT_ONCE: dict[Callable[..., Any], Callable[..., Any]] = {}
 _SPOILT_BY_TEXT: set[Callable[..., Any]] = set()
+_NOT_SINGLE = frozenset((np.ndarray, Later))
 
 
 def value_of(compute: Callable[..., Any], *values: Any) -> Any:
     """For single values, or along rows of them."""
     has_row, is_numeric = False, True
     for value in values:
+        if type(value) is Later:
+            return Later((value_of, compute, *values))
         if type(value) is np.ndarray:
             has_row, is_numeric = True, is_numeric and value.dtype != object
         elif value is None or type(value) is str:
@@ -225,8 +231,8 @@ def _joined(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left:
         first = f"({first})"
     if b_binds <= binding:
         second = f"({second})"
-    is_row = type(a) is np.ndarray or type(b) is np.ndarray
-    return quick_term((first + symbol + second, value_of(compute, a, b) if is_row else compute(a, b), binding))
+    is_single = type(a) not in _NOT_SINGLE and type(b) not in _NOT_SINGLE
+    return quick_term((first + symbol + second, compute(a, b) if is_single else value_of(compute, a, b), binding))
 
 
 def infix(symbol: str, binding: int, compute: Callable[[Any, Any], Any], left: Any, right: Any) -> Formula:
@@ -264,6 +270,7 @@ def _choose(condition: Any, yes: Any, no: Any) -> Any:
 
 
 _AT_ONCE[_choose] = np.where
+_chosen = partial(value_of, _choose)
 
 
 def _if(condition: Any, yes: Any, no: Any) -> Any:
@@ -272,7 +279,7 @@ def _if(condition: Any, yes: Any, no: Any) -> Any:
         return 0.0
     return Formula(
         [
-            quick_term((f"IF({a[0]},{b[0]},{c[0]})", value_of(_choose, a[1], b[1], c[1]), ATOM))
+            quick_term((f"IF({a[0]},{b[0]},{c[0]})", branch(_chosen, a[1], b[1], c[1]), ATOM))
             for a, b, c in cases(condition, yes, no)
         ]
     )

@@ -16,6 +16,7 @@ import numpy as np
 
 from chinchilla_xl.core.tracing.dates import month_start, months_between
 from chinchilla_xl.core.tracing.formula import COLUMN, Formula, Term, Value, always, arithmetic, call, is_number, where
+from chinchilla_xl.core.tracing.later import later
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import index, most, total
@@ -96,16 +97,19 @@ def is_row(figure: Formula) -> bool:
     return bool(_ROW.fullmatch(figure.terms[0].text))
 
 
-def each_period(figure: Formula) -> list[Any]:
-    """The values of a traced row."""
-    value = figure.value
-    return value.tolist() if isinstance(value, np.ndarray) else [value] * PERIODS
+def _first_values(value: Any, count: int) -> tuple[Any, ...]:
+    return tuple(value[:count].tolist()) if isinstance(value, np.ndarray) else (value,) * count
+
+
+def each_period(figure: Formula, count: int = PERIODS) -> Any:
+    """The values of a traced row, for its first `count` periods."""
+    return later(_first_values, figure.value, count)
 
 
 def whole_row(row: Formula, last: str = LAST_WHOLE_COLUMN) -> Formula:
     """A row's cells as one range."""
     count = {LAST_MONTH_COLUMN: MONTHS, LAST_WHOLE_COLUMN: PERIODS - 1, PART_COLUMN: PERIODS}[last]
-    return Formula.of(_CELL.sub(rf"${FIRST_COLUMN}$\1:${last}$\1", row.text), tuple(each_period(row)[:count]))
+    return Formula.of(_CELL.sub(rf"${FIRST_COLUMN}$\1:${last}$\1", row.text), each_period(row, count))
 
 
 def _as_cells(figure: Formula, label: str, unit: Unit) -> Formula:
@@ -149,7 +153,7 @@ def running_total(row: Any) -> Any:
     if not isinstance(row, Formula):
         # Down a table's periods, cumsum is many times as slow.
         return np.cumsum(row, axis=0) if np.size(row) == len(row) else np.array([*accumulate(row)])
-    so_far = np.cumsum([value if is_number(value) else 0.0 for value in each_period(row)])
+    so_far = later(lambda cells: np.cumsum([cell if is_number(cell) else 0.0 for cell in cells]), each_period(row))
     from_first = _CELL.sub(rf"${FIRST_COLUMN}$\1:\g<0>", row.text)
     return Formula([Term(f"SUM({from_first})", so_far)])
 
@@ -166,15 +170,19 @@ def in_period(row: Any, number: Any) -> Any:
     return np.take_along_axis(row, np.broadcast_to(places, (1, row.shape[1])), 0)[0]
 
 
+def _numbers_side_by_side(*rows: tuple[Any, ...]) -> list[tuple[float, ...]]:
+    return [cells for cells in zip(*rows, strict=True) if all(map(is_number, cells))]
+
+
 def added_between(row: Formula, keys: Formula, low: Formula, high: Formula) -> Formula:
     """SUMIFS: the whole periods whose key is at least `low` and at most `high`, for each case of those."""
     amounts, days = whole_row(row), whole_row(keys)
-    pairs = [pair for pair in zip(days.value, amounts.value, strict=True) if all(map(is_number, pair))]
-    add = arithmetic(lambda first, last: math.fsum(amount for day, amount in pairs if first <= day <= last))
+    pairs = later(_numbers_side_by_side, days.value, amounts.value)
+    add = arithmetic(lambda held, first, last: math.fsum(amount for day, amount in held if first <= day <= last))
     return Formula(
         Term(
             f'SUMIFS({amounts.text},{days.text},">="&{first.text},{days.text},"<="&{last.text})',
-            add(first.value, last.value),
+            later(add, pairs, first.value, last.value),
         )
         for first, last in zip(low.terms, high.terms, strict=True)
     )

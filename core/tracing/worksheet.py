@@ -10,6 +10,7 @@ import re
 import statistics
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from operator import getitem
 from typing import Any
 
 from chinchilla_xl.core.tracing.formula import (
@@ -22,6 +23,7 @@ from chinchilla_xl.core.tracing.formula import (
     literal,
     quick_term,
 )
+from chinchilla_xl.core.tracing.later import later
 
 _REFERENCE = re.compile(r"\w+!\$?[A-Z]+\$?\d+|[a-z]\w*")
 _ADDRESS = re.compile(r"(.*!)\$?([A-Z]+)\$?(\d+)")
@@ -48,10 +50,19 @@ def anchored(cells: Formula) -> Formula:
     return Formula([quick_term((_anchored(term), term.value, ATOM)) for term in cells.terms])
 
 
+def _together(*values: Any) -> tuple[Any, ...]:
+    return values
+
+
+def values_in(cells: Formula) -> Any:
+    """As a range holds them."""
+    return later(_together, *[term.value for term in cells.terms])
+
+
 def span(cells: Formula) -> Formula:
     """Adjoining cells as one range."""
     _, column, row = _parts(cells.terms[-1])
-    return Formula.of(f"{_anchored(cells.terms[0])}:${column}${row}", tuple(term.value for term in cells.terms))
+    return Formula.of(f"{_anchored(cells.terms[0])}:${column}${row}", values_in(cells))
 
 
 def local_range(cells: Formula) -> str:
@@ -61,9 +72,10 @@ def local_range(cells: Formula) -> str:
 
 def so_far(cells: Formula) -> Formula:
     """For each cell, the range from the first to it."""
-    first, values = _anchored(cells.terms[0]), tuple(term.value for term in cells.terms)
+    first, values = _anchored(cells.terms[0]), values_in(cells)
     return Formula(
-        Term(f"{first}:{''.join(_parts(term)[1:])}", values[:count]) for count, term in enumerate(cells.terms, 1)
+        Term(f"{first}:{''.join(_parts(term)[1:])}", later(getitem, values, slice(count)))
+        for count, term in enumerate(cells.terms, 1)
     )
 
 
@@ -155,7 +167,7 @@ def block(rows: Sequence[Formula]) -> Formula:
     corners = Formula([rows[0].terms[0], rows[-1].terms[-1]])
     first, last = (int(_parts(term)[2]) for term in corners.terms)
     assert last - first + 1 == len(rows), "the rows do not adjoin"
-    return Formula.of(span(corners).text, tuple(tuple(term.value for term in row.terms) for row in rows))
+    return Formula.of(span(corners).text, later(_together, *map(values_in, rows)))
 
 
 def text_function(name: str, compute: Callable[..., Any]) -> Callable[..., Formula]:

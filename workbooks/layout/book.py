@@ -49,7 +49,7 @@ class Book(Document):
             page.sheet_view.tabSelected = place == 0
 
     def package(self, streams: dict[str, Iterable[bytes]] | None = None) -> Package:
-        """openpyxl writes all but the cells, for which it is slow and stores no formula's value. Call it once.
+        """openpyxl writes all but the cells, for which it is slow and stores no formula's value.
 
         A sheet may be too large to hold. With `streams`, each goes there, and the package has what its record needs.
         """

@@ -25,8 +25,9 @@ from openpyxl.drawing.text import (
 
 from chinchilla_xl.core.model.scaling import FLOPS_DECADES
 from chinchilla_xl.core.tracing.formula import Formula, is_number
+from chinchilla_xl.core.tracing.later import when_known
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import anchored, span
+from chinchilla_xl.core.tracing.worksheet import anchored, span, values_in
 from chinchilla_xl.workbooks.layout.styles import MUTED, NAVY, RULE, SERIES_COLOURS
 
 MONEY = Unit.SHORT_MONEY.number_format
@@ -64,23 +65,39 @@ def _plain_text() -> RichText:
 
 def _title(text: str | Formula, style: CharacterProperties) -> Title:
     if isinstance(text, Formula):
-        cell = StrRef(anchored(text).text, StrData(1, [StrVal(0, text.value)]))
         look = RichText(RichTextProperties(), p=[Paragraph(ParagraphProperties(defRPr=style), endParaRPr=style)])
-        return Title(Text(strRef=cell), overlay=False, txPr=look)
+        return Title(Text(strRef=_texts(Formula.of(anchored(text).text, values_in(text)))), overlay=False, txPr=look)
     paragraph = Paragraph(ParagraphProperties(defRPr=style), r=[RegularTextRun(style, text)])
     return Title(Text(rich=RichText(p=[paragraph])), overlay=False)
 
 
 def _numbers(cells: Formula) -> NumRef:
-    points = [NumVal(place, v=term.value) for place, term in enumerate(cells.terms) if is_number(term.value)]
-    return NumRef(span(cells).text, NumData("General", len(cells.terms), points))
+    def cache(values: Sequence[Any]) -> None:
+        points = [NumVal(place, v=value) for place, value in enumerate(values) if is_number(value)]
+        reference.numCache = NumData("General", len(values), points)
+
+    reference = NumRef(cells.text)
+    when_known(cache, cells.value)
+    return reference
+
+
+def _texts(cells: Formula) -> StrRef:
+    def cache(values: Sequence[Any]) -> None:
+        reference.strCache = StrData(len(values), [StrVal(place, value or "") for place, value in enumerate(values)])
+
+    reference = StrRef(cells.text)
+    when_known(cache, cells.value)
+    return reference
 
 
 def _categories(cells: Formula) -> AxDataSource:
-    if is_number(cells.terms[0].value):
-        return AxDataSource(numRef=_numbers(cells))
-    points = [StrVal(place, term.value or "") for place, term in enumerate(cells.terms)]
-    return AxDataSource(strRef=StrRef(span(cells).text, StrData(len(points), points)))
+    def choose(values: Sequence[Any]) -> None:
+        known = Formula.of(cells.text, values)
+        source.numRef, source.strRef = (_numbers(known), None) if is_number(values[0]) else (None, _texts(known))
+
+    source = AxDataSource(strRef=StrRef(cells.text))
+    when_known(choose, cells.value)
+    return source
 
 
 def _stroke(colour: str, width: int = 9525) -> GraphicalProperties:
@@ -111,8 +128,8 @@ def _finish(chart: Any, title: str | Formula, across: Axis, up: Axis) -> Any:
 
 def _add_series(chart: Any, categories: Formula, series: Mapping[str, Formula]) -> None:
     for place, (name, cells) in enumerate(series.items()):
-        values = NumDataSource(_numbers(cells))
-        chart.series.append(Series(place, place, SeriesLabel(v=name), cat=_categories(categories), val=values))
+        values = NumDataSource(_numbers(span(cells)))
+        chart.series.append(Series(place, place, SeriesLabel(v=name), cat=_categories(span(categories)), val=values))
 
 
 def bars(
@@ -173,7 +190,7 @@ def scatter(
 ) -> Any:
     chart: Any = ScatterChart(scatterStyle="lineMarker")
     for place, ((name, points), colour) in enumerate(zip(series.items(), colours, strict=False)):
-        x, y = AxDataSource(numRef=_numbers(points.x)), NumDataSource(_numbers(points.y))
+        x, y = AxDataSource(numRef=_numbers(span(points.x))), NumDataSource(_numbers(span(points.y)))
         chart.series.append(XYSeries(place, place, SeriesLabel(v=name), xVal=x, yVal=y))
         _draw(chart.series[-1], colour, points.joined, 8 if len(points.x.terms) < 20 else 4)
     return _finish(chart, title, across, up)

@@ -12,6 +12,7 @@ from openpyxl.workbook.defined_name import DefinedName
 from chinchilla_xl.core.costs.hardware import CATALOGUE_CURRENCY
 from chinchilla_xl.core.tracing.display import Text, currency_sign, fill
 from chinchilla_xl.core.tracing.formula import Formula
+from chinchilla_xl.core.tracing.later import Calculation
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import anchored, span
 from chinchilla_xl.workbooks.layout.saved_xml import storable
@@ -32,7 +33,8 @@ class Document:
         self.workbook = Workbook()
         self._scratch = self.workbook.worksheets[0]
         self.workbook.remove(self._scratch)
-        self.workbook.properties.title, self.workbook.properties.creator = storable(title), "chinchilla-xl"
+        self.workbook.properties.creator = "chinchilla-xl"
+        self.set_title(title)
         self.workbook.calculation.fullCalcOnLoad = True
         # Shown as the unit of money.
         self.currency: Text = CATALOGUE_CURRENCY
@@ -42,9 +44,14 @@ class Document:
         self.is_recorded = False
         # The cells to type in, by a key that holds from one format to the next.
         self.entries: dict[str, Entry] = {}
+        # What waits for the entries that may be typed again. Most workbooks have none.
+        self.calculation = Calculation({})
         self._unit_names: dict[tuple[Unit, int], Text] = {}
         self._roles: dict[str, Any] = {}
         self._styles: dict[tuple[str, Unit], int] = {}
+
+    def set_title(self, title: str) -> None:
+        self.workbook.properties.title = storable(title)
 
     def define(self, name: str, cells: Formula) -> Formula:
         """Name a cell, or adjoining cells, and return the name for formulas to use."""

@@ -9,6 +9,7 @@ import base64
 import lzma
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
@@ -24,6 +25,7 @@ _PROPERTIES = (
 )
 _PROPERTIES_TYPE = "application/vnd.openxmlformats-officedocument.customXmlProperties+xml"
 _STORED_VALUE = re.compile(rb"</f><v>[^<]*</v>")
+_HEIGHT = re.compile(rb'(<row r="\d++") ht="[\d.]++" customHeight="1"')
 # The cells after the first of a formula that is copied across. The first says how far it goes.
 _COPIES = re.compile(rb'</c>(?:<c [^>]*+><f t="shared" si="\d++"/><v>[^<]*+</v></c>)++')
 
@@ -55,7 +57,7 @@ def record_of(
     sheets, charts = {}, {}
     for name, part in package.sheets().items():
         xml = _STORED_VALUE.sub(b"</f>", _COPIES.sub(b"</c>", package[part]))
-        sheets[name] = typed.sub(rb"\1/>", xml).decode()
+        sheets[name] = typed.sub(rb"\1/>", _HEIGHT.sub(rb"\1", xml)).decode()
         drawn = (chart for drawing in package.related(part, "drawing") for chart in package.related(drawing, "chart"))
         charts[name] = [plotted(package, chart) for chart in drawn]
     names = package.names()
@@ -63,8 +65,12 @@ def record_of(
     return Record(sheets, charts, names, sorted(header_styles), sorted(input_styles), used)
 
 
+# The plans of a batch have only a few records between them.
+_compressed = lru_cache(maxsize=4)(lzma.compress)
+
+
 def packed(record: Record, effort: int = 0) -> bytes:
-    return lzma.compress(orjson.dumps(record._asdict()), preset=effort)
+    return _compressed(orjson.dumps(record._asdict()), preset=effort)
 
 
 def unpacked(data: bytes) -> Record:

@@ -25,6 +25,7 @@ from openpyxl.worksheet.pagebreak import Break
 from openpyxl.worksheet.properties import Outline, PageSetupProperties
 
 from chinchilla_xl.core.tracing.formula import ATOM, COLUMN, Formula, Term, quick_term, where
+from chinchilla_xl.core.tracing.later import branch, when_known
 from chinchilla_xl.core.tracing.periods import FIRST_COLUMN, each_period, is_over_periods
 from chinchilla_xl.core.tracing.steps import Place, recording
 from chinchilla_xl.core.tracing.units import Unit
@@ -47,6 +48,10 @@ def _entries(content: Any) -> Sequence[Any]:
     return content if isinstance(content, list | np.ndarray) else [content]  # type: ignore[return-value]
 
 
+def _either(holds: Any, yes: Any, no: Any) -> Any:
+    return yes if holds else no
+
+
 class Sheet:
     def __init__(
         self, book: Document, name: str, title: Any, purpose: Any, widths: Sequence[float], landscape: bool
@@ -58,7 +63,7 @@ class Sheet:
         self.gate: Formula | None = None
         self._steps: dict[tuple[str, ...], Formula] = {}
         self.frozen = f"A{STATUS_ROW + 1}"
-        self.one_page = False
+        self.one_page, self.shows_units, self._is_finished = False, True, False
         # A rough sheet saves cells: its units name no currency, and an empty one is left out.
         self.is_rough = False
         # Looks that this sheet uses in place of the usual ones.
@@ -89,12 +94,9 @@ class Sheet:
         if type(entry) is Formula:
             (entry,) = entry.terms
         if type(entry) is Term:
-            value = 0.0 if entry[1] is None else entry[1]
-            self.grid.formula(row, column, style, entry[0].replace(self._prefix, ""), value)
+            value = when_known(self.grid.formula, row, column, style, entry[0].replace(self._prefix, ""), entry[1])
         else:
-            is_blank = entry is None or entry == "" or entry != entry
-            value = None if is_blank else storable(entry) if isinstance(entry, str) else float(entry)
-            self.grid.constant(row, column, style, value)
+            value = when_known(self._constant, row, column, style, entry)
         if self.in_millions is not None and unit is Unit.MONEY and role in ("value", "total"):
             self._amounts.append(place)
         if width > 1:
@@ -102,6 +104,12 @@ class Sheet:
             for offset in range(1, width):
                 self.grid.constant(row, column + offset, style, None)
         return quick_term((self._prefix + place, value, ATOM))
+
+    def _constant(self, row: int, column: int, style: int, entry: Any) -> Any:
+        is_blank = entry is None or entry == "" or entry != entry
+        value = None if is_blank else storable(entry) if isinstance(entry, str) else float(entry)
+        self.grid.constant(row, column, style, value)
+        return value
 
     def array(self, row: int, column: int, formula: Formula, role: str, units: Sequence[Unit]) -> None:
         """One formula that spills its results, the values of its cases, along a row."""
@@ -119,8 +127,12 @@ class Sheet:
         shown = text.value if isinstance(text, Formula | Term) else text
         size = ROLES[role]["font"].sz
         room = sum(self.widths[first_column - 1 : first_column - 1 + columns]) * 11.5 / size - 2
-        height = max(lines, math.ceil(len(str(shown)) / room)) * _LINE_HEIGHT * size / 10 + 2
-        self.grid.heights[row] = max(self.grid.heights.get(row, 15), height)
+
+        def fit(words: Any) -> None:
+            height = max(lines, math.ceil(len(str(words)) / room)) * _LINE_HEIGHT * size / 10 + 2
+            self.grid.needs[row][first_column, lines] = height
+
+        when_known(fit, shown)
 
     def paragraph(self, text: Any, role: str = "prose", lines: int = 1, name: str = "") -> Formula:
         """Text across the page. Live text may grow, so give it its most `lines`."""
@@ -181,18 +193,18 @@ class Sheet:
         """A line with one formula, copied across the periods."""
         self._labelled(label, unit, role)
         # Only the references to periods move as it is copied.
-        text, values = _LOOSE_CELL.sub(r"!$\1$\2", formula.text), each_period(formula)
+        text, value = _LOOSE_CELL.sub(r"!$\1$\2", formula.text), formula.value
         if self.gate is not None:
-            text, values = f'IF({self.gate.text},{text},"")', values if self.gate.value else [""] * len(values)
+            text, value = f'IF({self.gate.text},{text},"")', branch(_either, self.gate.value, value, "")
         text = text.replace(self._prefix, "").replace(COLUMN, FIRST_COLUMN)
-        self.grid.copied_across(
-            self.row, FIRST_PERIOD_COLUMN, self.book.style(self.roles.get(role, role), unit), text, values
-        )
+        cells = Formula.of(f"{self._prefix}{COLUMN}${self.row}", value)
+        style = self.book.style(self.roles.get(role, role), unit)
+        when_known(self.grid.copied_across, self.row, FIRST_PERIOD_COLUMN, style, text, each_period(cells))
         self.row += 1
-        is_empty = self.gate is not None and not self.gate.value
-        return Formula.of(f"{self._prefix}{COLUMN}${self.row - 1}", "" if is_empty else formula.value)
+        return cells
 
     def _labelled(self, label: Any, unit: Unit, role: str, shown: Any = True) -> Term:
+        unit = unit if self.shows_units else Unit.NONE
         unit_name = unit.label.format("money") if self.is_rough else self.book.unit_name(unit)
         if shown is not True:
             label, unit_name = (if_error(where(shown, text, ""), "") for text in (label, unit_name))
@@ -203,7 +215,7 @@ class Sheet:
 
     def entry(self, key: str, row: int, column: int, value: Any, unit: Unit, role: str = "input") -> Term:
         """A cell to type in."""
-        cell = self.put(row, column, value, role, unit)
+        cell = self.put(row, column, self.book.calculation.cells.get(key, value), role, unit)
         self.book.entries[key] = Entry(self.name, row, column, self.book.style(role, unit), cell.value)
         return cell
 
@@ -329,6 +341,9 @@ class Sheet:
         self.warn(Formula([cell]), f"NOT({passed.text})")
 
     def finish(self) -> None:
+        if self._is_finished:
+            return
+        self._is_finished = True
         if self.in_millions is not None and self._amounts:
             self.restyle(" ".join(self._amounts), self.in_millions.text, IN_MILLIONS)
         page = self.worksheet

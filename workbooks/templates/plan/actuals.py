@@ -18,7 +18,7 @@ from chinchilla_xl.core.close.records import CLOSE_INPUTS, MONTH, Records
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.tracing.formula import Formula, Term
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.core.tracing.worksheet import filled, local_range
+from chinchilla_xl.core.tracing.worksheet import filled, local_range, values_in
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.grid import LETTERS
 from chinchilla_xl.workbooks.layout.sheet import STATUS_ROW, Sheet
@@ -75,7 +75,7 @@ def _journal(sheet: Sheet, entries: Sequence[Entry], reference: Reference) -> Jo
         ]
         if name in Journal._fields:
             whole = sheet.book.define(f"journal_{name}", Formula([header, _cell(sheet, bottom, column)]))
-            columns[name] = Formula.of(whole.text, tuple(cell.value for cell in (header, *cells)))
+            columns[name] = Formula.of(whole.text, values_in(Formula([header, *cells])))
     sheet.book.define("journal", Formula([_cell(sheet, top, 1), _cell(sheet, bottom, len(JOURNAL_COLUMNS))]))
     validate(sheet, f"A{top + 1}:A{bottom}", MONTH, reference)
     lines = DataValidation("list", f'"{",".join(JOURNAL_LINES.values())}"', allow_blank=True, showErrorMessage=True)

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
+from operator import getitem
 from typing import Any
 
 from chinchilla_xl.core.close.approval import (
@@ -27,6 +28,7 @@ from chinchilla_xl.core.close.history import HISTORY_COLUMNS
 from chinchilla_xl.core.close.records import Records
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.tracing.formula import COLUMN, Formula, Term, where
+from chinchilla_xl.core.tracing.later import later
 from chinchilla_xl.core.tracing.periods import PERIODS, each_period
 from chinchilla_xl.core.tracing.steps import Place, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -131,8 +133,11 @@ def answers_table(sheet: Sheet, answers: Mapping[str, str]) -> None:
 
 def _down(row: Formula) -> list[Term]:
     """The cells of a row of periods, one by one."""
-    values = enumerate(each_period(row)[:_WHOLE_PERIODS], FIRST_PERIOD_COLUMN)
-    return [Term(row.text.replace(COLUMN, LETTERS[column]), value) for column, value in values]
+    values = each_period(row)
+    return [
+        Term(row.text.replace(COLUMN, LETTERS[FIRST_PERIOD_COLUMN + place]), later(getitem, values, place))
+        for place in range(_WHOLE_PERIODS)
+    ]
 
 
 def write(model: Model) -> Findings:

@@ -129,7 +129,7 @@ def _headlines(model: Model, sheet: Sheet) -> None:
 def _by_month(model: Model, sheet: Sheet) -> list[str]:
     """Returns the ranges of its amounts."""
     months, first, amounts = model.close.standing.months, sheet.row + 2, []
-    is_closed, actual = months.is_closed == 1, months.closed.figures
+    is_closed, actual, sheet.shows_units = months.is_closed == 1, months.closed.figures, False
 
     def block(title: str, rows: Mapping[str, Any], new_page: bool = False) -> None:
         sheet.heading(title, new_page=new_page)
@@ -142,7 +142,6 @@ def _by_month(model: Model, sheet: Sheet) -> list[str]:
         for label, row in (costs | {_TOTAL: sum(costs.values())} | others).items():
             role = "total" if label == _TOTAL else "value"
             cells = sheet.over_periods(label, where(is_closed, to_cents(row), ""), Unit.THOUSANDS, role)
-            sheet.put(sheet.row - 1, 2, "", role)
             sheet.put(sheet.row - 1, FIRST_VALUE_COLUMN, sheet.gated(total(whole_row(cells))), role, Unit.THOUSANDS)
         amounts.append(f"C{top}:{LAST_WHOLE_COLUMN}{sheet.row - 1}")
 
