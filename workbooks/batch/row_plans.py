@@ -10,16 +10,15 @@ import sys
 import unicodedata
 from collections.abc import Collection, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.inputs.assumptions import Assumptions
 from chinchilla_xl.core.model.scaling import Design
-from chinchilla_xl.core.plans.brief import Brief
-from chinchilla_xl.core.plans.one import plan_for
 from chinchilla_xl.core.plans.row_rules import covering_budget
 from chinchilla_xl.core.tracing.cases import case
 from chinchilla_xl.core.tracing.formula import otherwise
@@ -28,6 +27,9 @@ from chinchilla_xl.workbooks.package import as_workbook, open_package, package_o
 from chinchilla_xl.workbooks.saved.cells import read_cells, shared_strings
 from chinchilla_xl.workbooks.saved.formulas import Area, references_in
 from chinchilla_xl.workbooks.saved.mark import kind_of
+
+if TYPE_CHECKING:
+    from chinchilla_xl.workbooks.templates.plan.retyped import RowWorkbooks
 
 MOST_WORKBOOKS = 1000
 # Each takes about 150 MB.
@@ -97,14 +99,19 @@ def outdated_workbooks(folder: Path, paths: Collection[Path]) -> list[Path]:
     return sorted(path for path in named_like_ours if kind_of(path) == "plan")
 
 
+@cache
+def _workbooks() -> RowWorkbooks:
+    """One for each process. A report with no workbooks is spared this import."""
+    from chinchilla_xl.workbooks.templates.plan.retyped import RowWorkbooks
+
+    return RowWorkbooks()
+
+
 def _write(row: _Row) -> str:
     """Returns why it could not be written, if so.
 
     A row that was not optimised in money becomes the proposal. Without a budget, it gets one that just covers it.
     """
-    # A report with no workbooks is spared this import.
-    from chinchilla_xl.workbooks.templates.plan import plan_workbook
-
     a = row.a
     if row.basis in ("flops", "design"):
         if not row.design.tokens:
@@ -112,11 +119,11 @@ def _write(row: _Row) -> str:
         a = a.replace(budget=otherwise(a.budget, covering_budget(a, row.design)))
         a = a.replace(proposed_params=row.design.params, proposed_tokens=row.design.tokens)
     try:
-        plan_workbook(plan_for(Brief(a, {"title": row.name}))).save(row.path)
+        _workbooks().of(a, row.name).save(row.path)
     except InputError as error:
         return str(error)
-    # Each workbook is one large cycle.
-    gc.collect()
+    # Only what is new: the workbooks that are kept would take long to look through.
+    gc.collect(0)
     return ""
 
 

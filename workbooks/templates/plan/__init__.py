@@ -13,10 +13,11 @@ from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.finance.rules import budget_rule, input_rules
 from chinchilla_xl.core.inputs.assumptions import ESSENTIALS, GROUPS, Assumptions, grouped
 from chinchilla_xl.core.inputs.tables import BY_MONTH
-from chinchilla_xl.core.plans.brief import COVER
+from chinchilla_xl.core.plans.brief import COVER, Brief
 from chinchilla_xl.core.plans.one import Plan
 from chinchilla_xl.core.plans.solve import solve
 from chinchilla_xl.core.tracing.dates import serial
+from chinchilla_xl.core.tracing.later import Calculation
 from chinchilla_xl.core.tracing.steps import Place
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.layout.places import Places
@@ -45,6 +46,7 @@ from chinchilla_xl.workbooks.templates.plan.contracts import contract_table
 from chinchilla_xl.workbooks.templates.plan.model import Model
 from chinchilla_xl.workbooks.templates.plan.published import add_api_prices, add_back_tests
 from chinchilla_xl.workbooks.templates.plan.results import result_name
+from chinchilla_xl.workbooks.templates.plan.shape import Shape, shape_of
 
 __all__ = ["SHEET_NAMES", "plan_workbook", "result_name"]
 
@@ -65,7 +67,8 @@ _ESSENTIALS_NOTE = (
 
 
 @np.errstate(all="ignore")
-def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue()) -> Book:  # noqa: B008
+def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue(), retyped: Mapping[str, Any] = {}) -> Book:  # noqa: B008
+    """`retyped` has the entries that the book's calculation may be run on again, as this plan has them."""
     cover: dict[str, Any] = {name: spec.blank for name, spec in COVER.items()} | {
         "plan_date": serial(date.today()),
         **plan.brief.cover,
@@ -74,15 +77,10 @@ def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue()) -> Book:  # no
     mark(book, "plan")
     reference, workings = Reference(book), _workings(book)
     reference.add_catalogue(catalogue.holding(plan.assumptions.law))
-    checks = CheckSheet(book, workings)
-    model = _solved(plan, cover, reference, workings, checks)
-
-    statements = financials.write(model)
-    findings = [sheet.write(model) for sheet in _SHEETS]
-    checks.check_balances([*statements.balances, *(balance for found in findings for balance in found.balances)])
-    alerts = checks.list_alerts([alert for found in findings for alert in found.alerts], design.DETAILS)
-    summary.write(model, statements, [note for found in findings for note in found.notes], alerts)
-    checks.show_on_every_sheet()
+    book.calculation = Calculation(retyped)
+    with book.calculation.gathering():
+        checks = CheckSheet(book, workings)
+        _write_pages(_solved(plan.brief, shape_of(plan), cover, reference, workings, checks), checks)
     months.fold_sections(workings)
     reference.add_constants()
     add_api_prices(reference.sheet)
@@ -94,6 +92,15 @@ def plan_workbook(plan: Plan, catalogue: Catalogue = Catalogue()) -> Book:  # no
     return book
 
 
+def _write_pages(model: Model, checks: CheckSheet) -> None:
+    statements = financials.write(model)
+    findings = [sheet.write(model) for sheet in _SHEETS]
+    checks.check_balances([*statements.balances, *(balance for found in findings for balance in found.balances)])
+    alerts = checks.list_alerts([alert for found in findings for alert in found.alerts], design.DETAILS)
+    summary.write(model, statements, [note for found in findings for note in found.notes], alerts)
+    checks.show_on_every_sheet()
+
+
 def _workings(book: Book) -> Places:
     model, cases, solver = (months.sheet_of_months(book, name) for name in ("Model", "Cases", "Solver"))
     sheets = {Place.MODEL: model, Place.CLOSE: model, Place.CASES: cases, Place.SOLVER: solver}
@@ -102,31 +109,27 @@ def _workings(book: Book) -> Places:
     )
 
 
-def _is_changed(given: Assumptions, names: Mapping[str, Any]) -> bool:
-    """Whether any of these inputs is other than its default."""
-    return any(
-        given.is_typed(name) if spec.follows else spec.plain(getattr(given, name)) != spec.plain(spec.blank)
-        for name, spec in names.items()
-    )
-
-
 def _inputs(
-    plan: Plan, cover: Mapping[str, Any], reference: Reference, workings: Places, frozen: Mapping[str, Any]
+    brief: Brief,
+    shape: Shape,
+    cover: Mapping[str, Any],
+    reference: Reference,
+    workings: Places,
+    frozen: Mapping[str, Any],
 ) -> tuple[Assumptions, dict[str, Any], list[Rule]]:
     """The inputs as cells, wherever they are typed; the cover's cells; and what makes any of them unusable."""
-    book, given, rules = workings.book, plan.assumptions, list[Rule]()
+    book, given, rules = workings.book, brief.a, list[Rule]()
     inputs, apart = InputSheet(book, reference, workings), {*risk.FACTORS, *sourcing.CONTRACT_INPUTS}
     inputs.block(ESSENTIALS, grouped(ESSENTIALS), _ESSENTIALS_NOTE)
     for group in GROUPS[1:]:
         if specs := {name: spec for name, spec in grouped(group).items() if name not in apart}:
-            # A closed group never hides a figure that the plan was given.
-            inputs.block(group, specs, is_open=_is_changed(given, specs))
+            inputs.block(group, specs, is_open=not shape.changed.isdisjoint(specs))
     inputs.block("The board pack's cover", COVER, is_open=False)
     labels = {name: inputs.add_label(spec, cover[name]) for name, spec in COVER.items()}
 
     def elsewhere() -> dict[str, Any]:
         contracts, unusable = contract_table(
-            sourcing.new_sheet(book), workings, reference, given, plan.brief.contract_names, sourcing.KEY_COLUMN
+            sourcing.new_sheet(book), workings, reference, given, brief.contract_names, sourcing.KEY_COLUMN
         )
         factors, out_of_range = risk.factor_table(book, labels, reference, given)
         rules.extend((*unusable, *out_of_range))
@@ -141,10 +144,12 @@ def _inputs(
     return a, labels, [*usable, *rules, *misread]
 
 
-def _solved(plan: Plan, cover: dict[str, Any], reference: Reference, workings: Places, checks: CheckSheet) -> Model:
-    approved, history, misplaced = approval.new_sheet(workings.book, plan.brief.records)
-    a, labels, rules = _inputs(plan, cover, reference, workings, approved.frozen)
-    journal, dates, unread = actuals.new_sheet(workings.book, plan.brief.records, reference)
+def _solved(
+    brief: Brief, shape: Shape, cover: dict[str, Any], reference: Reference, workings: Places, checks: CheckSheet
+) -> Model:
+    approved, history, misplaced = approval.new_sheet(workings.book, brief.records)
+    a, labels, rules = _inputs(brief, shape, cover, reference, workings, approved.frozen)
+    journal, dates, unread = actuals.new_sheet(workings.book, brief.records, reference)
     standing = Standing(approved, journal, **dates)
     checks.require([*misplaced, *rules, *unread])
     with workings.section("What the inputs must have in common"):
@@ -156,7 +161,7 @@ def _solved(plan: Plan, cover: dict[str, Any], reference: Reference, workings: P
     workings.place = Place.PAGES
     workings.heading("Figures for the pages' sentences and charts")
     found = results.write(workings, solution)
-    model = Model(workings.book, workings, reference, inputs_ok, plan, labels, solution, found)
+    model = Model(workings.book, workings, reference, inputs_ok, brief, shape, labels, solution, found)
     model.is_approved = model.flag("is_approved", "The plan is approved", approved.exists)
     model.close = Close(model, standing, history)
     return model

@@ -24,6 +24,20 @@ from chinchilla_xl.workbooks.templates.common.reference import Reference
 from chinchilla_xl.workbooks.templates.common.typed import as_typed, validate
 
 NAME = "name"
+_NAME_SPEC = named(name=Input("Name", Unit.TEXT, ""))
+
+
+def case_entries(key: str, specs: Mapping[str, Input], cases: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """What the cases' cells hold, by the key of each."""
+    return {
+        _entry_key(key, name, place): as_typed(case.get(name), spec)
+        for name, spec in (_NAME_SPEC | dict(specs)).items()
+        for place, case in enumerate(cases, 1)
+    }
+
+
+def _entry_key(key: str, name: str, place: int) -> str:
+    return f"{key} {name} {place}"
 
 
 def case_table(
@@ -42,23 +56,18 @@ def case_table(
     """
     title, beside = first
     gate, sheet.gate = sheet.gate, None
-    cases = [*cases, *[{}] * (count - len(cases))]
+    typed = case_entries(key, specs, cases)
     keys_at = keys_at or FIRST_VALUE_COLUMN + count + 1
     keys = [sheet.put(sheet.row, keys_at, "Input", "header")]
     rows = [sheet.header(title, *(f"{number}" for number in range(1, count + 1)))[1:]]
-    for name, spec in (named(name=Input("Name", Unit.TEXT, "")) | dict(specs)).items():
+    for name, spec in (_NAME_SPEC | dict(specs)).items():
         row = sheet.row
         sheet.put(row, 1, spec.label, "label")
         # A case with a currency of its own has its amounts in that.
         sheet.put(row, 2, None if "currency" in specs else sheet.book.unit_name(spec.unit), "unit")
         sheet.put(row, FIRST_VALUE_COLUMN, beside(name) if name != NAME else None, "quiet", spec.unit)
-        values = (as_typed(case.get(name), spec) for case in cases)
-        rows.append(
-            Formula(
-                sheet.entry(f"{key} {name} {place}", row, FIRST_VALUE_COLUMN + place, value, spec.unit)
-                for place, value in enumerate(values, 1)
-            )
-        )
+        entries = {FIRST_VALUE_COLUMN + place: _entry_key(key, name, place) for place in range(1, count + 1)}
+        rows.append(Formula(sheet.entry(each, row, at, typed.get(each), spec.unit) for at, each in entries.items()))
         keys.append(sheet.put(row, keys_at, name, "note"))
         if name != NAME:
             validate(sheet, local_range(rows[-1]), spec, reference)

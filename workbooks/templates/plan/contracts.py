@@ -23,7 +23,7 @@ from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
 from chinchilla_xl.workbooks.templates.common.reference import Reference
 from chinchilla_xl.workbooks.templates.common.typed import Entries
-from chinchilla_xl.workbooks.templates.plan.cases import NAME, case_table
+from chinchilla_xl.workbooks.templates.plan.cases import NAME, case_entries, case_table
 
 TABLE = "contract_table"
 _IF_EMPTY = {"gpus": "no contract", "price": "needed", "end": "needed", "upfront": "none"}
@@ -37,6 +37,10 @@ def _as_typed(a: Assumptions, names: Sequence[str]) -> list[dict[str, Any]]:
     first = Contract(*(getattr(a, f"contract_{field}") for field in Contract._fields))
     pairs = zip(names, (first, *a.typed.get(MORE_CONTRACTS, ())), strict=False)
     return [{NAME: name, **terms._asdict()} for name, terms in pairs]
+
+
+def contract_entries(given: Assumptions, names: Sequence[str]) -> dict[str, Any]:
+    return case_entries(TABLE, CONTRACT_FIELDS, _as_typed(given, names))
 
 
 def contract_table(

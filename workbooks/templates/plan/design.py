@@ -75,7 +75,7 @@ def write(model: Model) -> Findings:
         _by_the_law(model, sheet, low, high)
         demands = options.write(model, sheet, others)
         sheet.fade_unless(first, is_trained)
-        sheet.printed_rows = (sheet.row if model.plan.solution.is_trained else first) - 1
+        sheet.printed_rows = (sheet.row if model.shape.is_trained else first) - 1
 
     throughput = solution.result.gpu_hours * hourly_flops(a.gpu, solution.project.basis.a.mfu)
     is_short = a.context_length <= SHORT_CONTEXT

@@ -17,7 +17,7 @@ from chinchilla_xl.core.finance.monthly import Months
 from chinchilla_xl.core.finance.statements import flows
 from chinchilla_xl.core.finance.totals import TOTALS, months_of
 from chinchilla_xl.core.inputs.assumptions import Assumptions
-from chinchilla_xl.core.plans.one import Plan
+from chinchilla_xl.core.plans.brief import Brief
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import to_cents
 from chinchilla_xl.core.tracing.display import Text, join, money, signed_money
@@ -34,6 +34,7 @@ from chinchilla_xl.workbooks.layout.sheet import Sheet
 from chinchilla_xl.workbooks.templates.common.checks import Balance
 from chinchilla_xl.workbooks.templates.common.reference import Reference
 from chinchilla_xl.workbooks.templates.common.summary import byline
+from chinchilla_xl.workbooks.templates.plan.shape import Shape
 
 _LARGE_PLAN = 1e8
 NOT_APPLICABLE = "n/a"
@@ -69,8 +70,8 @@ class Model:
     workings: Places
     reference: Reference
     inputs_ok: Formula
-    # The plan in Python, for what its user gave and for how many periods to chart.
-    plan: Plan
+    brief: Brief
+    shape: Shape
     cover: Mapping[str, Any]
     solution: Solution
     # Each of RESULTS, as its defined name.

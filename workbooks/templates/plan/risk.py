@@ -118,7 +118,7 @@ def write(model: Model) -> Findings:
         sheet.make_room(table.header_row, "", 1, 1, "header", lines=3)
         sheet.fade(Formula([names.terms[0], last.terms[-1]]), f'$A{table.first_row}=""')
         axis = model.cost_axis._replace(
-            number_format=SIGNED_MILLIONS if model.plan.result.total_cost > 5e6 else SIGNED_MONEY
+            number_format=SIGNED_MILLIONS if model.shape.is_charted_in_millions else SIGNED_MONEY
         )
         sheet.chart(
             bars("Change in the plan's value", names[:_CHARTED], series, axis, sideways=True, colours=(NAVY, SKY)), 16

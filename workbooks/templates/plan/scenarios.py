@@ -37,7 +37,7 @@ def write(model: Model) -> Findings:
     page = sheet.reserve(_RESULT_ROWS)
     sheet.printed_rows = sheet.row - 1
     sheet.heading("Fill in what changes", "An empty cell keeps the base. This table is not printed.")
-    given = [{NAME: name, **changes} for name, changes in model.plan.brief.scenarios.items()]
+    given = [{NAME: name, **changes} for name, changes in model.brief.scenarios.items()]
     base = ("Base", lambda name: SCENARIO_INPUTS[name].by_name(getattr(solution.inputs, name)))
     cells = case_table(sheet, "scenario_table", SCENARIO_INPUTS, given, MOST_SCENARIOS, base, model.reference)
 

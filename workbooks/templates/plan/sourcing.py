@@ -50,7 +50,7 @@ def write(model: Model) -> Findings:
     workings, sheet = model.workings, model.page(model.book["Sourcing"])
     sheet.one_page, gate, sheet.gate = False, sheet.gate, None
     sheet.heading("Quotes", _HOW)
-    given = [{NAME: name, **fields} for name, fields in model.plan.brief.quotes.items()]
+    given = [{NAME: name, **fields} for name, fields in model.brief.quotes.items()]
     beside = ("If empty", lambda name: _IF_EMPTY.get(name, Quote.definitions[name].default_text))
     cells = case_table(sheet, "quote_table", Quote.definitions, given, MOST_QUOTES, beside, model.reference)
     sheet.gate = gate

@@ -122,9 +122,7 @@ def _by_year(model: Model, sheet: Sheet, statements: Statements) -> None:
 
 def _cash_chart(model: Model, sheet: Sheet, statements: Statements) -> None:
     """A chart's range is fixed, so it has the plan's quarters as written. Its last bar takes any more."""
-    # A plan with no demand is likely to be given some.
-    later = 0 if model.plan.assumptions.served_tokens else int(model.plan.inputs["service_months"]) // 3
-    count, first = min(max(len(model.plan.quarters) + later, _FEWEST_BARS), QUARTERS), WHOLE_LIFE + 1
+    count, first = min(max(model.shape.quarters, _FEWEST_BARS), QUARTERS), WHOLE_LIFE + 1
     cash, covered = statements.rows["cash"], statements.rows["budget_cash"]
     model.workings.heading("The Summary's chart")
     series = {}
