@@ -81,6 +81,7 @@ CARRIED = {
     **{f"{name}_before": Heading(f"{TERMS[name].label}, until then", Unit.SHARE) for name in ("premium", "discount")},
     "catch_up": Heading("Building that was due, over its budget", Unit.MONEY),
     "repriced": Heading("Work done, over its cost at these prices", Unit.MONEY),
+    "monthly_amount": Heading("A plain amount, for each open month", Unit.MONEY),
 }
 APPROVAL_COLUMNS = {"name": Heading("Project", Unit.TEXT)} | HELD | TERMS | CARRIED
 

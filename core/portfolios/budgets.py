@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.close.progress import NEARLY_ALL
+from chinchilla_xl.core.portfolios.amounts import reached
 from chinchilla_xl.core.portfolios.approval import BUILDING, CARRIED, MARKS, PARTS, TERMS, Frozen
 from chinchilla_xl.core.portfolios.costing import added_up_to, timeline_from
 from chinchilla_xl.core.portfolios.journal import COST_LINES, Books, entered
@@ -49,7 +50,7 @@ class ToDate(NamedTuple):
 class Budgets(NamedTuple):
     """Each figure has a value for each request."""
 
-    # Each of TERMS and CARRIED. A request that is not approved has its live ones.
+    # Each of TERMS and CARRIED. A request that is not approved has its live terms, and nothing carried.
     held: Mapping[str, Any]
     # It has only a plain amount.
     is_plain: Any
@@ -72,6 +73,9 @@ def _parts_until(day: Value, terms: Mapping[str, Any], found: Split) -> dict[str
     project = project._replace(drivers=drivers_of(terms), basis=project.basis._replace(timeline=timeline))
     days = step("Days from its start", largest(day - start, 0), Unit.COUNT)
     lines = added_up_to(project, tuple(line for lines in LINES_OF.values() for line in lines), days)
+    if "monthly_amount" in terms:
+        plain = terms["monthly_amount"] * (reached(day, terms) - reached(0, terms))
+        lines["fixed_cost"] = step("Fixed costs, or a plain amount", lines["fixed_cost"] + plain, Unit.MONEY)
     return {part: sum(lines[line] for line in LINES_OF[part]) for part in PARTS}
 
 

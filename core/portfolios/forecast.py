@@ -10,6 +10,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.portfolios.across import for_each, in_all
+from chinchilla_xl.core.portfolios.amounts import still_open
 from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
 from chinchilla_xl.core.portfolios.budgets import NOT_HOURS, Budgets, ToDate, is_done
 from chinchilla_xl.core.portfolios.journal import DIFFERENCE, IDLE
@@ -69,6 +70,8 @@ class Forecast(NamedTuple):
     # The building that each request has done: what it has cost, and the work at today's prices.
     paid: Any
     done_today: Any
+    # What a plain amount has for each open month.
+    monthly_amount: Any
     # Each request's approved hours, and its share by those of the company's idle hours and of their cost.
     hours: Any
     idle_hours: Any
@@ -177,7 +180,10 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
     within, so_far = _closed(found, budgets.period, period, _PERIOD), _closed(found, budgets.life, life, _LIFE)
     with section("What each request has still to do", in_use):
         paid, done_today = _building_done(found, budgets, so_far.shortfall)
-        to_come, ever = _to_come(found, budgets, done_today, life.until)
+        has_model = found.bought.has_model
+        monthly, plain = still_open(found.each.approved, sum(so_far.each), life.until, found.funded.terms, frozen)
+        monthly = where(has_model, 0.0, monthly)
+        to_come, ever = (where(has_model, each, plain) for each in _to_come(found, budgets, done_today, life.until))
         hours = for_each("Approved hours", otherwise(frozen["hours"], found.funded.budget_hours), Unit.HOURS, in_use)
     in_period = _outlook(found, within, to_come, period, plan, _PERIOD)
     in_life = _outlook(found, so_far, ever, life, found.times.life, _LIFE)
@@ -192,6 +198,5 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
         share = step("Share of approved hours", where(all_hours > 0, hours / all_hours, 0.0), Unit.SHARE)
         idle_hours = step("Its idle hours", share * plan.idle_hours, Unit.HOURS)
         idle_cost = step("Their cost", share * plan.idle_cost, Unit.MONEY)
-    return Forecast(
-        in_period, in_life, later, company_later, so_far.inferred, paid, done_today, hours, idle_hours, idle_cost
-    )
+    done = paid, done_today, monthly
+    return Forecast(in_period, in_life, later, company_later, so_far.inferred, *done, hours, idle_hours, idle_cost)

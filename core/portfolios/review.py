@@ -77,6 +77,7 @@ def _carried(close: Review) -> dict[str, Any]:
         "discount_before": life.discount,
         "catch_up": outlook.paid + behind - life.budget[BUILDING],
         "repriced": outlook.paid - outlook.done_today,
+        "monthly_amount": outlook.monthly_amount,
     }
 
 

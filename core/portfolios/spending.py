@@ -12,6 +12,7 @@ from chinchilla_xl.core.finance.calendar import Calendar
 from chinchilla_xl.core.finance.drivers import Demand, Drivers
 from chinchilla_xl.core.finance.monthly import monthly
 from chinchilla_xl.core.portfolios.across import for_each
+from chinchilla_xl.core.portfolios.amounts import in_months, planned_between, stretches
 from chinchilla_xl.core.portfolios.approval import AMOUNTS, DRIVERS, TERMS, Frozen
 from chinchilla_xl.core.portfolios.company import Company
 from chinchilla_xl.core.portfolios.costing import added_up_to
@@ -19,7 +20,7 @@ from chinchilla_xl.core.portfolios.designs import Bought
 from chinchilla_xl.core.portfolios.prices import Source
 from chinchilla_xl.core.portfolios.requests import Requests
 from chinchilla_xl.core.tracing.cases import HALF_CENT, case, largest, to_cents
-from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, days_in
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, months_later
 from chinchilla_xl.core.tracing.formula import Constant, otherwise, where
 from chinchilla_xl.core.tracing.periods import PERIODS
 from chinchilla_xl.core.tracing.steps import section, step
@@ -33,6 +34,8 @@ class Funded(NamedTuple):
 
     # Each of TERMS.
     terms: dict[str, Any]
+    # The `stretches` of a plain amount, which its terms leave out.
+    plain: list[tuple[Any, Any, Any]]
     # Of its design's cost and hours. It is under 1 only if a fixed design does not fit.
     share: Any
     # What it is charged: over its whole life, in the budget period, and after that.
@@ -58,13 +61,10 @@ def drivers_of(terms: Mapping[str, Any]) -> Drivers:
     return Drivers(begins=0.0, launch=0.0, idle_reused=0.0, demand=demand, **{name: terms[name] for name in DRIVERS})
 
 
-def _terms(
-    requests: Requests, found: Bought, share: Any, approved: Any, sources: tuple[Source, Source]
-) -> dict[str, Any]:
+def _terms(requests: Requests, found: Bought, share: Any, sources: tuple[Source, Source]) -> dict[str, Any]:
     a, d = requests.a, found.solution.project.drivers
-    days = otherwise(a.budget_end - a.start_date + 1, days_in(AMOUNT_MONTHS))
-    days = step("Days that a plain amount lasts", days, Unit.DAYS)
-    plain = {"start_date": a.start_date, "fixed_end": days, "fixed_pace": approved / days, "paced_days": 1.0}
+    days = otherwise(a.budget_end + 1, months_later(a.start_date, AMOUNT_MONTHS)) - a.start_date
+    plain = {"start_date": a.start_date, "fixed_end": days, "paced_days": 1.0}
     prices = list(zip(sources, (d.price, d.serve_price), strict=True))
     figures = {
         "start_date": a.start_date,
@@ -100,8 +100,10 @@ def funded(requests: Requests, approved: Any, found: Bought, frozen: Frozen, sou
 
         charge = its("Its charges", result.total_cost, approved, Unit.MONEY)
         budget_charge = its("Its charges in the budget period", result.budget_cash, approved, Unit.MONEY)
+        terms = _terms(requests, found, share, sources)
         return Funded(
-            _terms(requests, found, share, approved, sources),
+            terms,
+            stretches(step("Its plain amount", where(has_model, 0.0, approved), Unit.MONEY), terms, frozen),
             share,
             charge,
             budget_charge,
@@ -111,8 +113,10 @@ def funded(requests: Requests, approved: Any, found: Bought, frozen: Frozen, sou
         )
 
 
-def uses(requests: Requests, drivers: Drivers, company: Company) -> list[Use]:
-    calendar, found = company.calendar, []
+def uses(requests: Requests, paid_for: Funded, company: Company) -> list[Use]:
+    calendar, drivers, found = company.calendar, drivers_of(paid_for.terms), []
+    with section("The periods, in months"):
+        opens, closes = (in_months(company.a.start_date + day) for day in (calendar.start, calendar.end))
     with section("Each request in time", requests.in_use):
         delay = for_each(
             "Days until it starts", requests.a.start_date - company.a.start_date, Unit.COUNT, requests.in_use
@@ -125,5 +129,7 @@ def uses(requests: Requests, drivers: Drivers, company: Company) -> list[Use]:
             days = months.days
             building = step("Days of building", days.experiments + days.run + days.post_training, Unit.DAYS)
             hours = step("Building hours", building * drivers.gpus * HOURS_A_DAY, Unit.HOURS)
-            found.append(Use(months.figures["cash"], ((building, hours), (days.in_service, months.serve_hours))))
+            plain = planned_between(paid_for.plain, case(opens, place), case(closes, place))
+            charge = step("Its charge", months.figures["cash"] + plain, Unit.MONEY)
+            found.append(Use(charge, ((building, hours), (days.in_service, months.serve_hours))))
     return found

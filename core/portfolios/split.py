@@ -105,9 +105,8 @@ def split(
     with section("What the cuts do", in_use):
         effect = _effect(requests, wants, each, found)
     paid_for = funded(requests, each.approved, found, frozen, sources)
-    drivers = drivers_of(paid_for.terms)
-    used = uses(requests, drivers, company)
-    spend = pooled(used, drivers, sources, company, requests)
+    used = uses(requests, paid_for, company)
+    spend = pooled(used, drivers_of(paid_for.terms), sources, company, requests)
     return Split(
         requests,
         company,

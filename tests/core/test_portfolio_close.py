@@ -17,6 +17,7 @@ from support.portfolios import (
     run,
     serving,
     shared_portfolio,
+    staff,
     two_runs,
 )
 
@@ -42,7 +43,7 @@ def test_an_approval_holds_the_money_and_the_design():
 
 
 def closed(*entries, **inputs):
-    """A runs 100 GPUs at 2 an hour through March and April. Staff has 10,000 a day, and 924 GPUs are idle."""
+    """A runs 100 GPUs at 2 an hour through March and April. Staff has 305,000 a month, and 924 GPUs are idle."""
     requests = [run("A", 100, 61, "2027-03-01"), {"name": "Staff", "budget": 61e4, "kind": "amount"}]
     actuals = [
         dict(zip(("request", "line", "amount", "month"), (*entry, "2027-03"), strict=False)) for entry in entries
@@ -52,12 +53,12 @@ def closed(*entries, **inputs):
 
 
 RUN, MARCH_RUN, MARCH_IDLE, APRIL_IDLE = 100 * 1464 * 2, 100 * 744 * 2, 924 * 744 * 2, 924 * 720 * 2
-AS_PLANNED = [("A", "train_cost", MARCH_RUN), ("staff", "fixed_cost", 31e4), ("", "idle_cost", MARCH_IDLE)]
+AS_PLANNED = [("A", "train_cost", MARCH_RUN), ("staff", "fixed_cost", STAFF), ("", "idle_cost", MARCH_IDLE)]
 
 
 def test_a_month_as_planned_changes_no_forecast():
     found = closed(*AS_PLANNED)
-    assert [(row["spent"], row["left"]) for row in found["projects"]] == [(MARCH_RUN, 0), (31e4, 0)]
+    assert [(row["spent"], row["left"]) for row in found["projects"]] == [(MARCH_RUN, 0), (STAFF, 0)]
     assert (found["no_request"]["spent"], found["no_request"]["to_come"]) == close((MARCH_IDLE, APRIL_IDLE))
     assert (found["forecast"], found["closed_through_date"], found["problems"]) == (
         close(1024 * 1464 * 2 + 61e4),
@@ -71,8 +72,8 @@ def test_a_month_as_planned_changes_no_forecast():
     [
         # April has no room for building that is behind, and a line with no entry is still expected.
         ([("A", "train_cost", 1e4)], [1e4 + RUN - MARCH_RUN, 61e4]),
-        ([("A", "not_split", 1e4), ("Staff", "not_split", 32e4)], [RUN, 62e4]),
-        ([("A", "train_cost", MARCH_RUN + 5e3), ("Staff", "fixed_cost", 0)], [RUN + 5e3, 30e4]),
+        ([("A", "not_split", 1e4), ("Staff", "not_split", 315e3)], [RUN, 62e4]),
+        ([("A", "train_cost", MARCH_RUN + 5e3), ("Staff", "fixed_cost", 0)], [RUN + 5e3, STAFF]),
         ([("A", "train_cost", 1e5), ("A", "tokens", 4.392e12)], [1e5, 61e4]),
     ],
 )
@@ -202,8 +203,8 @@ def test_the_months_since_a_teams_last_entry_are_accrued(line, last, days):
 def test_a_run_that_is_over_accrues_nothing_more():
     tokens = run("A", 600, 61, "2027-03-01")["tokens"]
     made = two_runs([*AT_CHARGE, ("A", "tokens", tokens)], closed_through="2027-04")
-    assert each(made, "accrued") == [0, 600 * 720 * 2, 30e4] and made.projects[0]["forecast"] == close(CHARGE)
-    assert each(two_runs(a={"tokens": 2 * tokens}, records=made.records), "accrued") == [0, 600 * 720 * 2, 30e4]
+    assert each(made, "accrued") == [0, 600 * 720 * 2, STAFF] and made.projects[0]["forecast"] == close(CHARGE)
+    assert each(two_runs(a={"tokens": 2 * tokens}, records=made.records), "accrued") == [0, 600 * 720 * 2, STAFF]
 
 
 def test_a_closed_month_that_holds_the_budgets_end_is_no_overspend():
@@ -261,8 +262,8 @@ def test_the_history_has_a_row_for_each_approval_and_close():
     march = two_runs([*AT_CHARGE, ("Staff", "Fixed costs", 2e4)])
     assert march.news == "Since the approval, the lifetime forecast is $20.0K higher."
     corrected = two_runs([("Staff", "Fixed costs", 1e4)], records=march.records)
-    entries = [(name, line, amount / 31 * 30, "2027-04") for name, line, amount in AT_CHARGE]
-    april = two_runs([*entries, ("Staff", "Fixed costs", -5e3, "2027-04")], records=corrected.records)
+    entries = [(name, "Final run", CHARGE / 31 * 30, "2027-04") for name in "AB"]
+    april = two_runs([*entries, ("Staff", "Fixed costs", STAFF - 5e3, "2027-04")], records=corrected.records)
     assert april.news == "Since the close of Mar 2027, the lifetime forecast is $5.00K lower."
     assert april.as_dict()["since_last"] == {
         "as_of_date": "2027-03-31",
@@ -341,7 +342,44 @@ def test_no_input_restates_a_closed_month_that_holds_the_budgets_end():
 @pytest.mark.parametrize("line", ["Fixed costs", "Other costs", "Serving", "API", "Final run", "Not split"])
 def test_a_plain_amount_is_spent_under_any_line(line):
     staff = two_runs([("Staff", line, 30e4)]).projects[2]
-    assert (staff["spent"], staff["accrued"], staff["forecast"]) == close((30e4, 0, 60e4))
+    assert (staff["spent"], staff["accrued"], staff["forecast"]) == close((30e4, 0, 30e4 + STAFF))
+
+
+@pytest.mark.parametrize("end", [{}, {"budget_end": "2027-12-31"}])
+@pytest.mark.parametrize("months", [1, 2, 3, 8, 12])
+def test_even_bills_for_a_plain_amount_are_on_budget(months, end):
+    made = staff(12e5, [1e5] * months, **end)
+    assert (each(made, "to_come"), each(made, "left"), made.problems) == ([(12 - months) * 1e5], [0], [])
+
+
+def test_a_part_of_a_month_has_its_share_of_a_plain_amount():
+    """Half of February, March, and a third of April: 11/6 of a month."""
+    made = staff(11e5, start_date="2027-02-15", budget_end="2027-04-10")
+    assert [row["cash"] for row in made.as_dict()["months"]] == close([3e5, 6e5, 2e5])
+
+
+@pytest.mark.parametrize(
+    ("amount", "bill", "monthly"),
+    [(18e5, 1e5, 2e5), (9e5, 1e5, 5e4), (125e4, 11e4, 1e5), (5e5, 1e5, 0)],
+    ids=["raised", "cut", "raised to cover an overspend", "cut below its cost"],
+)
+def test_a_changed_amount_falls_on_the_open_months(amount, bill, monthly):
+    """It had 100K a month. Five months are billed, June is accrued, and six are open."""
+    typed = staff(amount, records=staff(12e5, [bill] * 5, closed_through="2027-06").records)
+    for made in (typed, typed.approved(), typed.approved().approved()):
+        assert [made.projects[0][name] for name in ("spent", "accrued", "to_come")] == close(
+            [5 * bill, 1e5, 6 * monthly]
+        )
+    assert [row["cash"] for row in made.as_dict()["months"][6:]] == close([monthly] * 6 if monthly else [])
+    july = staff(amount, [None] * 5 + [1e5, monthly + 7e3], records=made.records, closed_through="2027-07")
+    assert each(july, "forecast") == [5 * bill + 1e5 + 6 * monthly + 7e3]
+
+
+def test_a_new_plain_amount_accrues_nothing_for_months_that_are_closed():
+    new = {"name": "Legal", "kind": "amount", "budget": 6e5}
+    made = staff(12e5, records=staff(12e5, [1e5] * 6).records, others=[new], approve=True)
+    assert each(made, "accrued") == [0, 0] and each(made, "to_come") == [6e5, 6e5]
+    assert list(made.projects[1]["quarters"].values()) == close([0, 0, 3e5, 3e5])
 
 
 def test_months_that_are_closed_after_the_budgets_end_are_in_the_lifetime_forecast():
@@ -409,4 +447,4 @@ def test_other_costs_of_no_request_add_to_the_forecast_while_idle_hours_are_accr
 
 def test_the_largest_overspend_is_named_first():
     found = closed(("A", "train_cost", MARCH_RUN + 2_000), ("staff", "fixed_cost", 40e4), AS_PLANNED[2])
-    assert "Staff: Its forecast is $90.0K over its approval. Likewise, by less: A." in found["problems"]
+    assert "Staff: Its forecast is $95.0K over its approval. Likewise, by less: A." in found["problems"]

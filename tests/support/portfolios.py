@@ -78,8 +78,8 @@ def on_one_chip(requests, **inputs):
 
 
 # A and B each run 600 GPUs through March and April, charged at the contract's 2 an hour. So the company buys 176 at 3.
-# 100 B200 at 4 are idle, and Staff has 10,000 a day. March has 744 hours, and the two months 1,464.
-CHARGE, DIFFERENCE, IDLE, STAFF = 600 * 744 * 2, 176 * 744 * (3 - 2), 100 * 744 * 4, 31e4
+# 100 B200 at 4 are idle, and Staff has 305,000 a month. March has 744 hours, and the two months 1,464.
+CHARGE, DIFFERENCE, IDLE, STAFF = 600 * 744 * 2, 176 * 744 * (3 - 2), 100 * 744 * 4, 305e3
 COMPANY_COST = (1024 * 2 + 176 * 3 + 100 * 4) * 1464 + 61e4
 # Each is March exactly as planned.
 _AT_CHARGE = [("A", "Final run", CHARGE), ("B", "Final run", CHARGE), ("Staff", "Fixed costs", STAFF)]
@@ -116,3 +116,15 @@ def serving(days=(), price=3, own={}, **inputs):  # noqa: B006
     ]
     year = {"budget": 1e6, "start_date": "2027-01-01", "budget_end": "2027-12-31", "approve": "records" not in inputs}
     return portfolio([thin | own], **year | {"actuals": [*actuals, *inputs.pop("more", ())]} | inputs)
+
+
+def staff(amount, bills=(), others=(), **inputs):
+    """A plain amount from January 2027. `bills` has each month's, or None."""
+    row = {"name": "Staff", "kind": "amount", "budget": amount} | ({"approved": amount} if "records" in inputs else {})
+    actuals = [
+        {"month": f"2027-{month:02}", "request": "Staff", "line": "Fixed costs", "amount": bill}
+        for month, bill in enumerate(bills, 1)
+        if bill is not None
+    ]
+    usual = {"budget": 3e6, "start_date": "2027-01-01", "approve": "records" not in inputs, "actuals": actuals}
+    return portfolio([row, *others], **usual | inputs)

@@ -26,6 +26,7 @@ from support.portfolios import (
     portfolio_of,
     serving,
     shared_portfolio,
+    staff,
     two_runs,
 )
 
@@ -302,7 +303,7 @@ def test_a_month_that_ran_to_plan_has_one_forecast_and_no_input_restates_it(tmp_
         assert [book.row("Spend", name)[6] for name in ("A", "B", "Staff")] == [0, 0, 0]
     assert dearer["accrued_to_date"] == close(CHARGE + STAFF + IDLE + DIFFERENCE - 1e5)
     march = 2 * CHARGE + STAFF + IDLE + DIFFERENCE
-    assert dearer["forecast_cost"] == close(march + (1024 * 2.4 + 176 * 5 + 100 * 4) * 720 + 30e4)
+    assert dearer["forecast_cost"] == close(march + (1024 * 2.4 + 176 * 5 + 100 * 4) * 720 + STAFF)
 
 
 def test_cells_keep_closed_months_and_follow_those_after_the_budgets_end(tmp_path):
@@ -322,6 +323,22 @@ def test_cells_keep_closed_months_and_follow_those_after_the_budgets_end(tmp_pat
     assert books[0].row("Spend", "S")[1:5] == nearly([288 * 107, 288 * 31, 0, 0])
     assert books[0]["later_cost"] == close(288 * 30 + 576 * 184)
     assert books[1].row("Spend", "Staff")[1:3] == (30e4, 0) and books[1]["later_cost"] == close(CHARGE / 2)
+
+
+def test_cells_give_a_changed_amount_to_the_open_months(tmp_path):
+    """Six months of 100K are closed, and the last has no bill. The other six share the 1.2M that is left."""
+    first = staff(12e5, [1e5] * 5, closed_through="2027-06")
+    again = staff(18e5, records=first.records, approve=True)
+    for made, name in ((first, "first.xlsx"), (again, "again.xlsx")):
+        portfolio_workbook(made).save(tmp_path / name)
+    raised = {Values(tmp_path / "first.xlsx").address("Projects", "Staff", column): 18e5 for column in "BD"}
+    typed, approved = recalculate([(tmp_path / "first.xlsx", raised), (tmp_path / "again.xlsx", {})], tmp_path)
+    for book in (typed, approved):
+        assert book.row("Spend", "Staff")[:7] == nearly([18e5, 5e5, 1e5, 0, 12e5, 18e5, 0])
+        assert (
+            book["master_check"].startswith("The journal is far from the company's plan in Jun") and not book.errors()
+        )
+    assert approved.row("Charges", "Staff")[:4] == nearly([3e5, 3e5, 6e5, 6e5])
 
 
 def test_a_bill_is_given_to_requests_by_cost_centre_and_by_tag(command):
