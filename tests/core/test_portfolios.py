@@ -47,7 +47,8 @@ def test_approvals_follow_the_rule_and_buy_what_plan_buys(seed):
     assert [row["approved"] for row in rows] == pytest.approx(expected, abs=1e-5)
     cash = sum(row["cash"] for row in found["quarters"]) + found["plan"]["cash_after_quarters"]
     assert cash == close(found["total_cost"], 1e-8)
-    assert found["total_cost"] <= found["approved"] + 1e-3
+    unfunded = sum(row["shortfall"] for row in rows if row["kind"] == "serve")
+    assert found["total_cost"] <= found["approved"] + unfunded + 1e-3
     for request, row in zip(requests, rows, strict=True):
         if not request.keys() & {"params", "kind"} and row["params"]:
             assert row["params"] == close(as_plan(request, budget=row["approved"]).result.params, 1e-7)
@@ -186,6 +187,25 @@ def test_a_fiscal_year_covers_its_own_months():
     assert (found["budget_cash"], found["later_cost"], found["problems"]) == (close(1.5e6), close(1.2e6), [])
     with pytest.raises(InputError, match="Staff: It starts after the budget ends"):
         portfolio(rows, budget=2e6, **START, budget_end="2027-10-31")
+
+
+@pytest.mark.parametrize(
+    ("row", "cost"),
+    [
+        ({"approach": "api", "api_bill": 1e5, **API}, 12 * 1e5),
+        ({"kind": "serve", "params": 2e11, "output_tokens": 1e6, "price": 3}, 4 * 8760 * 3),
+    ],
+)
+def test_a_cut_does_not_lower_a_bill_that_follows_demand(row, cost):
+    for approve in (False, True):
+        found = portfolio([row], budget=1e5, approve=approve, **YEAR).as_dict()
+        assert (found["approved"], found["budget_cash"], found["projects"][0]["left"]) == close((1e5, cost, 1e5 - cost))
+        assert found["problems"][0].endswith("over the cap.")
+
+
+def test_a_run_that_does_not_fit_stops_at_its_approval():
+    found = on_one_chip([run("Fixed", 100, 10, "2027-02-01")], budget=5e4).as_dict()
+    assert (found["budget_cash"], found["projects"][0]["shortfall"]) == close((5e4, 100 * 240 * 3 - 5e4))
 
 
 def test_a_model_is_sized_to_its_year_as_a_plan_is():

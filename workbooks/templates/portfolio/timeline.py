@@ -10,7 +10,7 @@ from chinchilla_xl.core.portfolios.across import in_all
 from chinchilla_xl.core.portfolios.alerts import is_over
 from chinchilla_xl.core.portfolios.calendar import QUARTERS
 from chinchilla_xl.core.portfolios.pooling import SPEND_LABELS
-from chinchilla_xl.core.tracing.cases import to_cents
+from chinchilla_xl.core.tracing.cases import largest, smallest, to_cents
 from chinchilla_xl.core.tracing.display import join
 from chinchilla_xl.core.tracing.formula import Formula, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS
@@ -74,7 +74,7 @@ def _cost(page: Page, sheet: Sheet) -> list[Balance]:
 def _quarters(page: Page, sheet: Sheet) -> tuple[Any, Balance]:
     found, quarters = page.split, page.split.times.quarters
     sheet.heading("From cash to the approvals, and then each fiscal quarter")
-    rest = sheet.reserve(7)
+    rest = sheet.reserve(8)
     table = sheet.table(QUARTERS, quarters.is_live)
     labels = table.column("Quarter", quarters.label, Unit.TEXT)
     cash = table.column("Cash", quarters.spend.cash, Unit.MONEY)
@@ -83,12 +83,14 @@ def _quarters(page: Page, sheet: Sheet) -> tuple[Any, Balance]:
         table.column(getattr(SPEND_LABELS, name), to_cents(getattr(quarters.spend, name)), Unit.MONEY)
     sheet.grid.heights |= dict.fromkeys(range(table.first_row, sheet.row), _LOW_ROW)
     budget, life = found.times.budget, found.times.life
+    spare = to_cents(found.totals.approved - in_all(found.funded.budget_charge))
     parts = {
         "In the quarters below": total(span(cash)),
         "Later": to_cents(found.times.beyond.cash),
         "After the budget period": to_cents(budget.cash - life.cash),
         "Not charged to the teams": to_cents(budget.charges - budget.cash),
-        "Approved, with no use planned": to_cents(found.totals.approved - in_all(found.funded.budget_charge)),
+        "Charged beyond the approvals": smallest(spare, 0),
+        "Approved, with no use planned": largest(spare, 0),
     }
     with rest:
         cells = [_line(sheet, label, amount)[0] for label, amount in parts.items()]
