@@ -7,10 +7,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.close.progress import NEARLY_ALL
+from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.amounts import reached
 from chinchilla_xl.core.portfolios.approval import BUILDING, CARRIED, MARKS, PARTS, TERMS, Frozen
 from chinchilla_xl.core.portfolios.costing import added_up_to, timeline_from
-from chinchilla_xl.core.portfolios.journal import COST_LINES, Books, entered
+from chinchilla_xl.core.portfolios.journal import COST_LINES, NOT_HOURS, Books, entered
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.spending import drivers_of
 from chinchilla_xl.core.portfolios.split import Split
@@ -23,7 +24,6 @@ from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 LINES_OF = {part: (part,) for part in PARTS} | {BUILDING: ("experiments_cost", "train_cost")}
-NOT_HOURS = ("api_cost", "fixed_cost", "service_cost")
 
 
 class ToDate(NamedTuple):
@@ -41,6 +41,9 @@ class ToDate(NamedTuple):
     discount: Any
     # The budget of the months since its last entry, and of the lines with none that Not split does not cover.
     accrued: Any
+    # The part of that which is NOT_HOURS, and the first day that any of it is for.
+    accrued_others: Any
+    accrued_from: Any
     # Its budget for building that is neither entered nor accrued.
     unspent: Any
     # Those that it has trained.
@@ -171,9 +174,12 @@ def budgets(found: Split, books: Books, names: Any, frozen: Frozen, life: Ledger
         in_all = step("No entry before that: all lines", sum(missing.values()), Unit.MONEY)
         shared = step("Of that, under Not split", smallest(largest(amounts["not_split"], 0), in_all), Unit.MONEY)
         accrued = step("Accrued", in_all - shared + sum(late.values()), Unit.MONEY)
+        others = step("Of that, not hours", smallest(sum(missing[part] + late[part] for part in NOT_HOURS), accrued))
+        since = largest(held["start_date"], where(in_all - shared > WHOLE_UNIT, 0.0, billed_until))
+        since = step("It is accrued from", where(accrued > WHOLE_UNIT, since, LAST_DATE), Unit.COUNT)
         covered = amounts[BUILDING] + missing[BUILDING] + late[BUILDING] + amounts["not_split"] - shared
         unspent = step("Building that is not spent", budget[BUILDING] - covered, Unit.MONEY)
-        return ToDate(amounts, spent, budget, missing, *_hours(held, budget), accrued, unspent, tokens)
+        return ToDate(amounts, spent, budget, missing, *_hours(held, budget), accrued, others, since, unspent, tokens)
 
     with section("Each request's entries, in every closed month", in_use):
         so_far = to_date(life.until)

@@ -9,15 +9,16 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from chinchilla_xl.core.portfolios.across import for_each, in_all
+from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
 from chinchilla_xl.core.portfolios.amounts import still_open
 from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
-from chinchilla_xl.core.portfolios.budgets import NOT_HOURS, Budgets, ToDate, is_done
-from chinchilla_xl.core.portfolios.journal import DIFFERENCE, IDLE
+from chinchilla_xl.core.portfolios.budgets import Budgets, ToDate, is_done
+from chinchilla_xl.core.portfolios.journal import DIFFERENCE, IDLE, NOT_HOURS
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.pooling import Spend
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest, to_cents
+from chinchilla_xl.core.tracing.columns import column_least
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
@@ -55,6 +56,7 @@ class _Closed(NamedTuple):
     each: tuple[Any, Any, Any]
     unassigned: tuple[Any, Any, Any]
     inferred: Any
+    unnamed: Any
     # What each request is under its budget, but for price differences.
     shortfall: Any
 
@@ -67,6 +69,8 @@ class Forecast(NamedTuple):
     company_later: Any
     # What the requests' variances hold of the approved price differences.
     inferred: Any
+    # What is entered with no request, and taken to be bills that the requests have accrued.
+    unnamed: Any
     # The building that each request has done: what it has cost, and the work at today's prices.
     paid: Any
     done_today: Any
@@ -106,19 +110,28 @@ def _price_differences(so_far: ToDate, variance: Any, room: Value) -> Any:
     return step("Its price difference", dearer * up_share - cheaper * down_share, Unit.MONEY)
 
 
+def _teams_bills(so_far: ToDate, ledger: Ledger) -> tuple[Any, Any]:
+    """Of the `unowned` spend and the `unowned_others`, what is taken to be bills that the requests have accrued."""
+    since = step("The first day that a request has accrued", column_least(whole(so_far.accrued_from)), Unit.COUNT)
+    months = step("The month counts, since then", where(ledger.next_month > since, ledger.counts, 0.0), Unit.FLAG)
+    others = _towards(
+        "Their bills for other lines", in_all(ledger.unowned_others, months), in_all(so_far.accrued_others)
+    )
+    return _towards("Their other bills", in_all(ledger.unowned, months), in_all(so_far.accrued) - others), others
+
+
 def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
+    """Spend with no request counts against the accruals that it could be: the requests', and then the company's."""
     entered = so_far.entered
     with section(f"What belongs to no request, {when}"):
         stray = to_cents(ledger.to_date("Spent, in all", *ledger.entered.values()) - in_all(so_far.spent))
-        named = {
-            line: ledger.to_date("Entered under one line", ledger.entered[line]) - in_all(entered[line])
-            for line in (IDLE, DIFFERENCE, *NOT_HOURS, "other_cost")
-        }
-        loose = step("That which may be idle hours or price differences", stray - sum(named.values()), Unit.MONEY)
-        idle = ledger.to_date("Idle capacity with no entry", ledger.accrued[IDLE])
-        as_idle = _towards("Taken as idle capacity", loose, idle)
+        hours, others = _teams_bills(so_far, ledger)
+        loose = ledger.to_date("Entered with no request", ledger.unowned) - hours
+        matched = {line: ledger.to_date("Accruals that it could be", row) for line, row in ledger.matched.items()}
+        as_idle = _towards("Taken as idle capacity", loose, matched[IDLE])
+        as_difference = _towards("Taken as price differences", loose - as_idle, matched[DIFFERENCE])
         approved = ledger.to_date("Approved price differences", ledger.approved[DIFFERENCE])
-        stated = ledger.to_date("Entered as price differences", ledger.entered[DIFFERENCE]) + loose - as_idle
+        stated = ledger.to_date("Entered as price differences", ledger.entered[DIFFERENCE]) + as_difference
         room = step("Left for the requests' entries", approved - _towards("Entered", stated, approved), Unit.MONEY)
     with section(f"Each request's variance, {when}", found.requests.in_use):
         variance = so_far.spent - entered[DIFFERENCE] + so_far.accrued - sum(so_far.budget.values())
@@ -128,9 +141,10 @@ def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
     with section(f"The company's accruals, {when}"):
         inferred = step("Price differences in the requests' entries", to_cents(in_all(difference)), Unit.MONEY)
         owed = ledger.to_date("Price differences with no entry", ledger.accrued[DIFFERENCE])
-        accrued = idle - as_idle + owed - _towards("Of those, under other lines", loose - as_idle + inferred, owed)
+        owed = owed - _towards("Of those, under other lines", as_difference + inferred, owed)
+        accrued = ledger.to_date("Idle capacity with no entry", ledger.accrued[IDLE]) - as_idle + owed - hours - others
     unassigned = stray, to_cents(accrued), to_cents(-in_all(moved))
-    return _Closed((so_far.spent, so_far.accrued, moved), unassigned, inferred, difference - variance)
+    return _Closed((so_far.spent, so_far.accrued, moved), unassigned, inferred, hours + others, difference - variance)
 
 
 def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[Any, Any]:
@@ -152,14 +166,14 @@ def _to_come(found: Split, budgets: Budgets, done_today: Any, open_from: Value) 
     live, paid_for = found.funded.terms, found.funded
     start, end = live["start_date"], otherwise(found.company.a.budget_end + 1, LAST_DATE)
     daily = step("A day of building", live["gpus"] * HOURS_A_DAY * live["price"], Unit.DAILY_MONEY)
-    whole, in_period = daily * live["run_end"], daily * clipped(end - start, 0, live["run_end"])
+    in_full, in_period = daily * live["run_end"], daily * clipped(end - start, 0, live["run_end"])
     is_over = is_done(budgets.life.tokens, live)
-    left = step("Building that is left", where(is_over, 0.0, largest(whole - done_today, 0)), Unit.MONEY)
+    left = step("Building that is left", where(is_over, 0.0, largest(in_full - done_today, 0)), Unit.MONEY)
     fits = smallest(left, daily * largest(end - largest(open_from, start), 0))
     closed = sum(budgets.planned[part] for part in PARTS if part != BUILDING)
     closed = step("Other lines, in the closed months", closed, Unit.MONEY)
     period = where(open_from < end, fits + paid_for.budget_charge - in_period - closed, -budgets.past_end)
-    return period, left + paid_for.charge - whole - closed
+    return period, left + paid_for.charge - in_full - closed
 
 
 def _outlook(found: Split, closed: _Closed, to_come: Any, ledger: Ledger, plan: Spend, when: str) -> Outlook:
@@ -198,5 +212,5 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
         share = step("Share of approved hours", where(all_hours > 0, hours / all_hours, 0.0), Unit.SHARE)
         idle_hours = step("Its idle hours", share * plan.idle_hours, Unit.HOURS)
         idle_cost = step("Their cost", share * plan.idle_cost, Unit.MONEY)
-    done = paid, done_today, monthly
-    return Forecast(in_period, in_life, later, company_later, so_far.inferred, *done, hours, idle_hours, idle_cost)
+    closed = so_far.inferred, so_far.unnamed, paid, done_today, monthly
+    return Forecast(in_period, in_life, later, company_later, *closed, hours, idle_hours, idle_cost)

@@ -21,6 +21,8 @@ REQUEST, IDLE, DIFFERENCE = "request", "idle_cost", "price_difference"
 COMPANY_LINES = {IDLE: LINE_LABELS[IDLE], DIFFERENCE: "Price differences"}
 COST_LINES = LINE_LABELS | COMPANY_LINES | {"not_split": JOURNAL_LINES["not_split"]}
 ALL_LINES = COST_LINES | JOURNAL_LINES
+# Of the lines that a request has a budget for.
+NOT_HOURS = ("api_cost", "fixed_cost", "service_cost")
 
 
 class Books(NamedTuple):

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from chinchilla_xl.core.close.approval import Approval
+from chinchilla_xl.core.close.problems import FAR_FROM_BUDGET
 from chinchilla_xl.core.portfolios.across import in_all, whole
 from chinchilla_xl.core.portfolios.approval import COMPANY_MONTHS
-from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, COST_LINES, Books
+from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, COST_LINES, NOT_HOURS, Books
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import case, smallest
-from chinchilla_xl.core.tracing.columns import column_most, count_between, total_between
+from chinchilla_xl.core.tracing.columns import ANY_TEXT, column_most, count_between, total_between
 from chinchilla_xl.core.tracing.dates import LAST_DATE, month_start
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
+
+# Those that may be for GPU-hours.
+_HOURS = [line for line in COST_LINES if line not in (*COMPANY_LINES, *NOT_HOURS, "other_cost")]
 
 
 class Ledger(NamedTuple):
@@ -36,6 +41,11 @@ class Ledger(NamedTuple):
     planned: dict[str, Any]
     approved: dict[str, Any]
     accrued: dict[str, Any]
+    # What is entered with no request: under a line that may be for GPU-hours, and under NOT_HOURS.
+    unowned: Any
+    unowned_others: Any
+    # Those of `accrued` that the month's `unowned` is large enough to be.
+    matched: dict[str, Any]
 
     def to_date(self, label: str, *rows: Any) -> Value:
         return step(label, sum(in_all(row, self.counts) for row in rows), Unit.MONEY)
@@ -63,8 +73,8 @@ def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
             labels = COST_LINES | {"cost": COMPANY_MONTHS["cost"].label}
             return {line: step(f"{title}: {labels[line]}", row, Unit.MONEY) for line, row in figures.items()}
 
-        def of_line(add: Any, line: str) -> Any:
-            return add(journal.month, month, end, journal.amount, (journal.line, COST_LINES[line]))
+        def of_line(add: Any, line: str, *tests: Any) -> Any:
+            return add(journal.month, month, end, journal.amount, (journal.line, COST_LINES[line]), *tests)
 
         entered = rows("Entered", {line: of_line(total_between, line) for line in COST_LINES})
         closes = step("That, if this one has a cost", where(sum(map(abs, entered.values())) > 0, end, 0.0), Unit.COUNT)
@@ -79,6 +89,18 @@ def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
         held = {line: total_between(approval.months["month"], month, end, approval.months[line]) for line in live}
         approved = rows("Approved", {line: where(approval.exists, held[line], planned[line]) for line in live})
         accrued = {line: where(of_line(count_between, line) > 0, 0.0, approved[line]) for line in COMPANY_LINES}
-        return Ledger(
-            start, open_from, until, month, end, counts, entered, planned, approved, rows("No entry", accrued)
-        )
+        accrued = rows("No entry", accrued)
+
+        def unowned(label: str, lines: Sequence[str]) -> Any:
+            each = (entered[line] - of_line(total_between, line, (books.request, ANY_TEXT)) for line in lines)
+            return step(f"With no request: {label}", sum(each), Unit.MONEY)
+
+        hours, others = unowned("GPU-hours, or not split", _HOURS), unowned("other lines", NOT_HOURS)
+        # The two may be billed as one, and may have opposite signs.
+        both = abs(sum(accrued.values()))
+        matched = {
+            line: where(abs(hours) * FAR_FROM_BUDGET >= smallest(abs(row), both), row, 0.0)
+            for line, row in accrued.items()
+        }
+        by_line = entered, planned, approved, accrued
+        return Ledger(start, open_from, until, month, end, counts, *by_line, hours, others, rows("Matched", matched))

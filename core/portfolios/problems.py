@@ -138,7 +138,7 @@ def close_alerts(
             _problem(
                 "Unknown request",
                 strangers > 0.5,
-                "The journal names an unknown request in {} of its entries, which count as no request's.",
+                "The journal names an unknown request in {} of its entries, which are added to the forecast.",
                 Figure(strangers, Unit.COUNT),
             ),
             _problem(
@@ -146,6 +146,13 @@ def close_alerts(
                 strays > 0,
                 "The approval names an unknown request in {} of its rows. Correct the name, or clear the row.",
                 Figure(strays, Unit.COUNT),
+            ),
+            _problem(
+                "Bill with no request",
+                outlook.unnamed > WHOLE_UNIT,
+                "{} with no request is taken to be bills that the teams have accrued. Give it its request, or else"
+                " enter it under Idle capacity or Other costs.",
+                Figure(outlook.unnamed, Unit.MONEY),
             ),
             _unusual_months(ledger, notes),
             *_price_differences(outlook.inferred, ledger, notes),

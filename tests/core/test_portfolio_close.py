@@ -134,7 +134,7 @@ def test_a_company_that_ran_to_plan_has_one_forecast_however_it_is_booked(name, 
     ],
 )
 def test_so_it_has_when_a_team_is_charged_more_than_its_hours_cost(entries):
-    made = two_runs(entries, a={"price": 2.5})
+    made = two_runs([*entries, AT_CHARGE[2]], a={"price": 2.5})
     assert (made.as_dict()["forecast"], doubts(made)) == (close(COMPANY_COST), entries[0][2] != CHARGE * 1.25)
     assert each(made, "left") == [0, 0, 0]
 
@@ -439,10 +439,32 @@ def test_approving_again_does_not_turn_an_overspend_into_progress():
         assert made.projects[0]["forecast"] == close(CHARGE + 5e4 + 600 * 720 * 2)
 
 
-def test_other_costs_of_no_request_add_to_the_forecast_while_idle_hours_are_accrued():
-    found, planned = closed(*AS_PLANNED[:2], ("", "other_cost", 25_000)), closed(*AS_PLANNED[:2])
-    assert found["no_request"]["accrued"] == close(MARCH_IDLE)
-    assert found["forecast"] == close(planned["forecast"] + 25_000)
+@pytest.mark.parametrize("line", ["Other costs", "Fixed costs", "Not split", "Final run"])
+def test_a_stray_cost_adds_to_the_forecast_while_idle_hours_are_accrued(line):
+    found = closed(*AS_PLANNED[:2], ("", line, 25_000))
+    assert (found["no_request"]["accrued"], found["forecast"]) == close((MARCH_IDLE, 1024 * 1464 * 2 + 61e4 + 25_000))
+
+
+@pytest.mark.parametrize(
+    ("entries", "taken", "extra"),
+    [
+        ([("", "Final run", MARCH_RUN), *AS_PLANNED[1:]], "$149K", 0),
+        # What is beyond A's accrual is too little to be the idle hours.
+        ([("", "Not split", MARCH_RUN + 9e3), AS_PLANNED[1]], "$149K", 9e3),
+        ([("", "Fixed costs", STAFF), AS_PLANNED[0]], "$305K", 0),
+        ([("", "Not split", MARCH_RUN + STAFF + MARCH_IDLE + 4e3)], "$454K", 4e3),
+        # Neither of these can be A's run.
+        ([("", "Fixed costs", 5e4), AS_PLANNED[1]], "", 5e4),
+        ([("", "Other costs", 5e4), AS_PLANNED[1]], "", 5e4),
+        # Nor can a cost of March be A's bill for April.
+        ([*AS_PLANNED, ("", "Not split", 5e4), ("Staff", "Fixed costs", STAFF, "2027-04")], "", 5e4),
+    ],
+)
+def test_a_teams_bill_with_no_request_is_counted_once(entries, taken, extra):
+    found = closed(*entries)
+    assert found["forecast"] == close(1024 * 1464 * 2 + 61e4 + extra)
+    assert [row["left"] for row in found["projects"]] == [0, 0]
+    assert [each.split()[0] for each in found["problems"] if "with no request" in each] == taken.split()
 
 
 def test_the_largest_overspend_is_named_first():

@@ -293,8 +293,12 @@ def test_a_month_that_ran_to_plan_has_one_forecast_and_no_input_restates_it(tmp_
 
     edit = typed([("B", "Final run", CHARGE + 1e5)]) | {"price": 5, "contract_price": 2.4}
     unbilled = typed(JOURNALS["at real cost"]) | {"closed_through": "2027-04-30"}
-    jobs = [(path, cells) for cells in (*map(typed, JOURNALS.values()), edit, unbilled)]
-    *books, dearer, april = typed_in(jobs, tmp_path)
+    unowned = typed([("A", "Final run", CHARGE), ("", "Not split", CHARGE), ("", "Fixed costs", STAFF)])
+    stray = typed([*JOURNALS["at their prices"], ("", "Not split", 25e3)])
+    jobs = [(path, cells) for cells in (*map(typed, JOURNALS.values()), edit, unbilled, unowned, stray)]
+    *books, dearer, april, unowned, stray = typed_in(jobs, tmp_path)
+    assert [unowned["forecast_cost"], stray["forecast_cost"]] == close([COMPANY_COST, COMPANY_COST + 25e3])
+    assert unowned["master_check"].startswith("$1.20M with no request is taken") and stray["checks_ok"]
     assert [april["forecast_cost"], april["spent_to_date"] + april["accrued_to_date"]] == close([COMPANY_COST] * 2)
     for name, book in zip(JOURNALS, books, strict=True):
         doubts = name.startswith("at real cost")
