@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +20,7 @@ NO_WORKBOOK = "Open a workbook first. If it is in Protected View, choose Enable 
 _XLSX = ".xlsx"
 # Excel gives such a file a sheet, which the file itself does not have.
 _TEXT_FILES = (".csv", ".tsv", ".txt")
+_PORTFOLIO_MARK = re.compile(rb'name="workbook_kind"[^>]*>[^<]*portfolio')
 
 
 class Active(NamedTuple):
@@ -70,12 +73,14 @@ def _place_for_copy(file: Path) -> Iterator[Path]:
         yield Path(folder, file.name)
 
 
-def _on_a_copy(book: Active, command: str, result: str, *options: str, suffix: str = _XLSX) -> Steps[None]:
+def _on_a_copy(
+    book: Active, command: str | Callable[[Path], str], result: str, *options: str, suffix: str = _XLSX
+) -> Steps[None]:
     """The copy has the edits that are not saved yet."""
     output = yield from _new_file(book, f"{book.file.stem} {result}", suffix)
     with _place_for_copy(book.file) as copy:
         yield COPY, str(copy)
-        yield from _write(output, [command, str(copy), *options], copy)
+        yield from _write(output, [command(copy) if callable(command) else command, str(copy), *options], copy)
 
 
 def _on_the_table(book: Active, command: str, result: str) -> Steps[None]:
@@ -87,9 +92,17 @@ def new(template: str, book: Active) -> Steps[None]:
     yield from _write((yield from _new_file(book, template)), ["template", template])
 
 
+def _plan_or_portfolio(file: Path) -> str:
+    """The command for it. `plan` says why any other file cannot be read."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(file) as package:
+        if _PORTFOLIO_MARK.search(package.read("xl/workbook.xml")):
+            return "portfolio"
+    return "plan"
+
+
 def import_bills(book: Active) -> Steps[None]:
     bills = yield PICK, f"Choose the bills for {book.file.name}"
-    yield from _on_a_copy(book, "plan", "with bills", *(f"--actuals={path}" for path in bills))
+    yield from _on_a_copy(book, _plan_or_portfolio, "with bills", *(f"--actuals={path}" for path in bills))
 
 
 def batch_report(book: Active) -> Steps[None]:

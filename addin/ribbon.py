@@ -43,7 +43,7 @@ NEW = (
 _GROUPS = {
     "Budget": (
         Button("Approve", "AcceptInvitation", "Freeze this plan or portfolio. It asks first.", "ChinchillaApprove"),
-        Button("Import bills", "ImportTextFile", "Put bills in a copy of this plan.", buttons.import_bills),
+        Button("Import bills", "ImportTextFile", "Put bills in a copy of this workbook.", buttons.import_bills),
         Button(
             "Close month", "DateAndTimeInsert", "Add the forecast to the history. It asks first.", "ChinchillaClose"
         ),

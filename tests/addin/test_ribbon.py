@@ -157,6 +157,17 @@ def test_import_bills_asks_again_after_an_answer_that_is_refused(ribbon, folder)
     assert {1_900_000, 3_000_000, "Final run"} <= journal and 52_000 not in journal
 
 
+def test_import_bills_takes_a_portfolio_and_asks_whose_they_are(ribbon, folder):
+    (folder / "asks.csv").write_text("name,ask\nSearch,2M\nAds,1M\n")
+    options = ["--budget", "5M", "--start-date", "2027-02-01", "--approve", "-o", str(folder / "teams.xlsx")]
+    assert main(["portfolio", str(folder / "asks.csv"), *options]) == 0
+    (bill := folder / "feb.csv").write_text("Date,Team,Amount\n2027-02-28,Search,300000\n2027-02-28,Ads,200000\n")
+    ribbon.open(folder / "teams.xlsx")
+    ribbon.press("Import bills", [bill], OFFERED, choosing("--request Team"))
+    book = Values(ribbon.host.opened[0])
+    assert [book.row("Spend", name)[1] for name in ("Search", "Ads")] == [3e5, 2e5]
+
+
 def test_a_failure_shows_the_commands_message_under_the_workbooks_name(ribbon, folder):
     ribbon.open(table(folder / "mine.xlsx"))
     assert ribbon.press("Upgrade", OFFERED).splitlines()[-1].startswith("mine.xlsx is no workbook that chinchilla-xl")
