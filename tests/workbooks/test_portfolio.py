@@ -105,6 +105,15 @@ def test_the_summary_has_no_rule_that_a_condition_must_hide(tmp_path):
     assert int(sheet.print_area.rpartition("$")[2]) >= last_alert and sheet.row_dimensions[last_alert].height > 26
 
 
+def test_the_summary_advises_approval_only_if_the_status_line_is_not_red(tmp_path):
+    """The teams are charged 4.12M, and the company pays 4.97M."""
+    portfolio_workbook(two_runs(approve=False)).save(path := tmp_path / "p.xlsx")
+    (tight,) = recalculate([(path, {"budget": 4.5e6})], tmp_path)
+    assert Values(path)["checks_ok"] and Values(path)["Summary!A4"].startswith("Approve $4.12M of")
+    assert "over the cap" in tight["Summary!A3"] and tight["Summary!A4"].startswith("Do not approve yet")
+    assert [cell.value for cell in tight.workbook["Results"]["A"][3:7:2]] == ["Project", "All requests"]
+
+
 def test_no_formula_holds_the_day_that_it_was_written():
     package = TEMPLATES["portfolio"].build().package()
     formulas = (re.findall(rb"<f[^<]*</f>", package[part]) for part in package.sheets().values())

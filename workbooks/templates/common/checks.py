@@ -146,11 +146,16 @@ class CheckSheet:
         )
         return where(is_raised, alert._replace(figures=tuple(figures)).text(self.book.sign), "")
 
+    @property
+    def problems(self) -> Any:
+        """How many there are, once the balances and the alerts are written. Any turns the status line red."""
+        return total(span(self._errors)) + self._breaches
+
     def show_on_every_sheet(self) -> None:
         """It is grey when all is well, because a board reads green as approval."""
         sheet, errors = self.sheet, total(span(self._errors))
         sheet.heading("The status line")
-        count = sheet.line("Problems", errors + self._breaches, Unit.COUNT, "problem_count")
+        count = sheet.line("Problems", self.problems, Unit.COUNT, "problem_count")
         sheet.gate = None
         first = index(span(self._claims), match(1, span(self._errors)))
         error = fill("Do not rely on these figures. This check fails: {}. See the Checks sheet.", first)

@@ -33,8 +33,7 @@ def write(page: Page) -> list[Balance]:
 
     widths = [18, *[12.5] * (_QUARTERS + 4), 13, 13, 11]
     sheet = page.sheet("Charges", "Each request's budget", _PURPOSE, widths, landscape=True)
-    table = RequestTable(page, sheet, under_header=1)
-    sheet.frozen = f"B{table.first_row}"
+    table = RequestTable(page, sheet)
     for place, row in enumerate(by_quarter):
         table.column(quarters.label[place], row)
     table.column("Later quarters", later)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from chinchilla_xl.core.portfolios.across import one_by_one
 from chinchilla_xl.core.portfolios.split import Split
-from chinchilla_xl.core.tracing.formula import Formula
+from chinchilla_xl.core.tracing.formula import Formula, where
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import span, total
 from chinchilla_xl.workbooks.layout.book import Book
@@ -38,15 +38,15 @@ class Page(NamedTuple):
 class RequestTable:
     """A request on each row. Totals stand above them, because spare rows follow."""
 
-    def __init__(self, page: Page, sheet: Sheet, under_header: int = 0) -> None:
-        """`under_header` rows are left free, and the last of them takes the totals. Otherwise those come first."""
-        self._sheet, self._columns, top = sheet, 1, sheet.row
-        sheet.row += not under_header
+    def __init__(self, page: Page, sheet: Sheet, under_header: int = 1) -> None:
+        """`under_header` rows are left free, and the last of them takes the totals."""
+        self._sheet, self._columns = sheet, 1
         self._table = table = sheet.table(len(page.names.terms), one_by_one(page.split.requests.in_use))
         table.first_row += under_header
         sheet.row += under_header
-        self._total_row = table.first_row - 1 if under_header else top
-        sheet.put(self._total_row, 1, "All requests", "total label")
+        sheet.frozen, self._total_row = f"B{table.first_row}", table.first_row - 1
+        # A label that is no formula would start a section, and part an older workbook's rows from their headers.
+        sheet.put(self._total_row, 1, where(page.inputs_ok, "All requests", ""), "total label")
         sheet.worksheet.print_title_rows = f"{table.header_row}:{table.header_row + 1}"
         self.first_row = table.first_row
         # Those of the last column that was added.

@@ -46,7 +46,6 @@ def write(page: Page) -> Shown:
     sheet = page.sheet("Results", "What each request gets", _PURPOSE, widths, landscape=True)
     sheet.widen([13.5] * len(_COSTS) + [60])
     table = RequestTable(page, sheet)
-    sheet.frozen = f"B{table.first_row}"
     table.column("Priority", found.requests.priority, Unit.COUNT)
     totals = {title: table.column(title, row) for title, row in zip(("Asked", "Approved", "Cut"), each, strict=True)}
     for whose, design in (("asked", found.asks.design), ("approved", (size, tokens))):

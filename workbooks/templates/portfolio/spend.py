@@ -33,7 +33,6 @@ def write(page: Page, close: Review) -> tuple[Formula, list[Balance]]:
     sheet.paragraph(where(stands == "", join(news, _PROMPT), said), "lead", lines=2)
     table = RequestTable(page, sheet, under_header=4)
     top = table.first_row - 4
-    sheet.frozen = f"B{table.first_row}"
     teams = [table.column("Approved", found.each.approved), *map(table.column, POSITION_LABELS, outlook.each)]
     sheet.warn(table.cells, "AND(ISNUMBER({0}),{0}<-1)")
     sheet.hide_dust(f"B{top}:H{sheet.row - 1}")

@@ -23,9 +23,10 @@ from chinchilla_xl.workbooks.templates.portfolio.page import Page
 from chinchilla_xl.workbooks.templates.portfolio.results import Shown
 
 _MOST_ROWS, _ALERTS = 12, 5
+_NOT_YET = "Do not approve yet: the red line above says why. The split gives "
 
 
-def _lead(page: Page, is_approved: Any) -> Any:
+def lead(page: Page, is_approved: Any, is_red: Any) -> Any:
     found, sign = page.split, page.book.sign
     asked, approved, in_cuts = found.totals
     with page.workings.section("The Summary's lead", found.requests.in_use):
@@ -37,12 +38,12 @@ def _lead(page: Page, is_approved: Any) -> Any:
     both = fill(". Of the {} that is not approved, {} is not needed.", money(in_cuts, sign), money(spare, sign))
     unneeded = where(spare > 0, fill(" Fixed designs need {} less than they ask for.", money(spare, sign)), "")
     return join(
-        where(is_approved, "Approved: ", "Approve "),
+        where(is_approved, "Approved: ", where(is_red, _NOT_YET, "Approve ")),
         fill("{} of the {} asked for.", money(approved, sign), money(asked, sign)),
         where(
             is_cut.count > 0,
             join(who, where(spare > 0, both, fill(", by {} in all.", money(in_cuts, sign)))),
-            join(" Every request has all that it needs.", unneeded),
+            join(" No request is cut.", unneeded),
         ),
     )
 
@@ -94,12 +95,12 @@ def _tiles(page: Page, sheet: Sheet, shown: Shown, requests: Any, close: Review)
 
 
 def write(
-    page: Page, shown: Shown, cash_chart: Any, is_approved: Any, close: Review, stands: Formula, alerts: Alerts
+    page: Page, shown: Shown, cash_chart: Any, opening: Any, close: Review, stands: Formula, alerts: Alerts
 ) -> None:
     sheet = page.sheet("Summary", join(page.cover["title"], ""), byline(page.cover), [13.4] * 8)
     sheet.one_page = True
     requests = page.workings.line("Requests", count(whole(page.split.each.asked)), Unit.COUNT)
-    sheet.paragraph(_lead(page, is_approved), "lead", lines=2)
+    sheet.paragraph(opening, "lead", lines=2)
     _tiles(page, sheet, shown, requests, close)
     sheet.paragraph(_company(page, close), lines=2)
     sheet.paragraph(stands, lines=3)
