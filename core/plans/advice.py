@@ -17,6 +17,7 @@ from chinchilla_xl.core.plans.alerts import doubtful_law, long_build
 from chinchilla_xl.core.plans.solve import Solution
 from chinchilla_xl.core.tracing.cases import largest
 from chinchilla_xl.core.tracing.formula import Value, choose, negated, otherwise, where
+from chinchilla_xl.core.tracing.periods import once_if_same
 from chinchilla_xl.core.tracing.sentences import Figure, as_money
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
@@ -27,7 +28,7 @@ _NOT_COMPARED = "Quality is not compared."
 
 
 def recommended(solution: Solution) -> Any:
-    return choose(solution.comparison.recommended + 1, NO_APPROACH, *APPROACHES)
+    return choose(once_if_same(solution.comparison.recommended) + 1, NO_APPROACH, *APPROACHES)
 
 
 def doing(approach: Value, solution: Solution) -> Any:
@@ -38,11 +39,9 @@ def doing(approach: Value, solution: Solution) -> Any:
 
 def limit_broken(approach: Value, solution: Solution) -> Figure:
     """By an approach that does not keep its limits."""
-    is_late = [each.costs.get("is_late", False) for each in solution.comparison.approaches]
-    words = where(
-        choose(largest(approach, TRAIN), *is_late), "misses the deadline", "needs more than the budget allows"
-    )
-    return Figure(words, Unit.TEXT)
+    lateness = [each.costs.get("is_late", False) for each in solution.comparison.approaches]
+    is_late = once_if_same(choose(largest(approach, TRAIN), *lateness))
+    return Figure(where(is_late, "misses the deadline", "needs more than the budget allows"), Unit.TEXT)
 
 
 def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
@@ -50,9 +49,8 @@ def _against_others(solution: Solution) -> tuple[list[Alert], list[Alert], Any]:
     approaches, ranks, best = solution.comparison
     own, worths = solution.a.approach, [otherwise(each.costs["npv"], 0.0) for each in approaches]
     richest, is_beaten = first_of(ranks), (best > 0) & (best != own)
-    other = step(
-        "The approach to compare with", where(is_beaten, best, where(richest == own, first_of(ranks, 2), richest))
-    )
+    other = where(is_beaten, best, where(richest == own, first_of(ranks, 2), richest))
+    other = step("The approach to compare with", once_if_same(other))
     worth = step("Its worth", choose(largest(other, TRAIN), *worths), Unit.MONEY)
     gain = step("Its worth over the plan's", worth - choose(own, *worths), Unit.MONEY)
     theirs, ours = (Figure(doing(each, solution), Unit.TEXT) for each in (other, own))
@@ -113,7 +111,7 @@ def _limits(solution: Solution, needed: Value) -> list[Alert]:
     budget, is_late = solution.project.basis.a.budget, solution.project.is_late
     over = step("Money needed, over the budget", otherwise(needed - budget, 0.0), Unit.MONEY)
     is_over = over > needed * ROUNDING
-    also = Figure(where(is_late, ", and misses its deadline", ""), Unit.TEXT)
+    also = Figure(where(once_if_same(is_late), ", and misses its deadline", ""), Unit.TEXT)
     return [
         alert("Over the budget", is_over, "This plan is {} over budget{}.", as_money(over), also),
         alert("Past the deadline", is_late & negated(is_over), "This plan misses its deadline."),
@@ -123,9 +121,8 @@ def _limits(solution: Solution, needed: Value) -> list[Alert]:
 def _request(solution: Solution, needed: Value, is_asked: Any, is_approved: Any) -> list[Alert]:
     """The money, and what it is for."""
     a, result = solution.a, solution.result
-    words = where(
-        is_approved, "The approved plan is forecast to spend", where(is_asked, "We ask for", "The plan needs")
-    )
+    words = where(once_if_same(is_asked), "We ask for", "The plan needs")
+    words = where(is_approved, "The approved plan is forecast to spend", words)
     opening = Figure(words, Unit.TEXT), as_money(needed)
     size, tokens = Figure(result.params, Unit.PARAMS), Figure(result.tokens, Unit.TOKENS)
     launch, has_period = Figure(result.launch_date, Unit.DATE), np.isfinite(a.budget_end)

@@ -26,7 +26,7 @@ from chinchilla_xl.core.inputs.given import Options, read_options
 from chinchilla_xl.core.plans.many import Plans, plan_rows
 from chinchilla_xl.core.plans.results import RESULTS
 from chinchilla_xl.core.tracing.dates import LAST_DATE, calendar_date
-from chinchilla_xl.core.tracing.sentences import Texts, each_worded, joined
+from chinchilla_xl.core.tracing.sentences import paragraphs
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.tables.assembly import make_table
 from chinchilla_xl.workbooks.tables.choices import Choices
@@ -44,6 +44,7 @@ from chinchilla_xl.workbooks.tables.table import Grid, Table
 OK = "ok"
 # Rows at once. A longer piece is quicker, and a DataFrame takes far more memory than its pieces in any case.
 _PIECE, _FRAME_PIECE = 16_384, 32_768
+_SAMPLE = 100
 _FIGURES: dict[str, Any] = PLAN_INPUTS | RESULTS
 _DATES = {name for name, spec in _FIGURES.items() if spec.unit is Unit.DATE}
 
@@ -152,7 +153,11 @@ def _cells(column: pd.Series[Any]) -> Any:
         places, days = column.factorize()
         return np.array([*pd.DatetimeIndex(days).to_pydatetime(), None], object)[places]
     if isinstance(column.dtype, pd.StringDtype):
-        return column.to_numpy(object, na_value="")
+        if column.head(_SAMPLE).is_unique:
+            return column.to_numpy(object, na_value="")
+        # A text that is repeated becomes one object, which is quick to compare.
+        places, texts = column.factorize()
+        return np.array([*texts.tolist(), ""], object)[places]
     return as_cells(column.astype(object).where(column.notna(), None).to_numpy()).astype(object)
 
 
@@ -246,18 +251,9 @@ def _as_dates(serials: Any) -> Any:
 
 
 def _alert_texts(alerts: list[Alert], currency: Any, succeeded: Any) -> Any:
-    """Each different sentence, and each different set of them, is put into words once."""
-    parts, has_text = [], np.zeros(len(succeeded), bool)
-    for alert in alerts:
-        if not (np.any(alert.raised) and (raised := alert.raised & succeeded).any()):
-            continue
-        texts, places = [""], np.zeros(len(raised), np.intp)
-        for gap, rows in (("", raised & ~has_text), (" ", raised & has_text)):
-            if rows.any():
-                sentences, among_rows = each_worded(gap + alert.template, alert.figures, currency, rows)
-                places[rows] = among_rows + len(texts)
-                texts += sentences
-        parts.append(Texts(texts, places))
-        has_text |= raised
-    texts, places = joined(parts, len(succeeded))
-    return np.fromiter(texts, object, len(texts))[places]
+    sentences = [
+        (alert.template, alert.figures, rows)
+        for alert in alerts
+        if np.any(alert.raised) and (rows := alert.raised & succeeded).any()
+    ]
+    return paragraphs(sentences, currency, len(succeeded))
