@@ -25,9 +25,9 @@ FAULTS = {
     ],
     "finance/monthly.py": [
         ("d.least_fleet * HOURS_A_DAY", "d.least_fleet"),
-        ("unused * (1 - d.idle_reused)", "unused"),
+        ("times(unused, 1 - d.idle_reused)", "unused"),
         ("times(plus(served, on_api), d.demand.revenue)", "times(served, d.demand.revenue)"),
-        (" - contracts.amortised + contracts.prepaid", ""),
+        ("contracts.amortised), contracts.prepaid)", "0.0), 0.0)"),
     ],
     "finance/totals.py": [
         # Actuals are left undiscounted.

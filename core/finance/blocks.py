@@ -67,7 +67,7 @@ def in_blocks(compute: Callable[[Block], dict[str, Any]], table: Block, periods:
     """`periods` is how many each row needs. Rows that have none of a trait are spared some work together."""
     np.setbufsize(_BUFFER)
     count, found = _rows(table), {}
-    traits += (table.drivers.demand.rise != 0, *(each.gpus > 0 for each in table.contracts))
+    traits += tuple(each.gpus > 0 for each in table.contracts)
     for rows in _alike(np.broadcast_to(periods, count), traits):
         block = _picked(table, rows)
         signed = tuple(each for each in block.contracts if not always(each.gpus, 0))

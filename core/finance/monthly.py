@@ -16,7 +16,7 @@ from chinchilla_xl.core.finance.lines import BUILD_LABEL, BUILDING, LINE_LABELS,
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, months_in
 from chinchilla_xl.core.tracing.formula import Value, always
-from chinchilla_xl.core.tracing.periods import plus, times
+from chinchilla_xl.core.tracing.periods import minus, plus, times
 from chinchilla_xl.core.tracing.steps import detail, section, step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -123,11 +123,11 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
             build_covered = detail("Committed hours that build", under_contract * daily_covered, Unit.HOURS)
             daily_serving = smallest(serve_hours / largest(days.in_service, INSTANT), contracts.serving.daily_hours)
             serve_covered = step("Committed hours that serve", covered.in_service * daily_serving, Unit.HOURS)
-        used = build_covered + serve_covered
+        build_hours, used = building * cluster_hours, build_covered + serve_covered
         hours = {
             "used_hours": used,
             "idle_hours": contracts.hours - used,
-            "bought_hours": building * cluster_hours + serve_hours - used,
+            "bought_hours": minus(build_hours + serve_hours, used),
         }
         figures = {name: line(name, label, hours[name], Unit.HOURS) for name, label in HOURS.items()}
 
@@ -137,15 +137,16 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         saving = times(price - contracts.training.hourly_cost, daily_covered)
         saving = step("Less, for a day under contract", saving, Unit.DAILY_MONEY)
         serve_committed = serve_covered * contracts.serving.hourly_cost
+        serve_bought = minus(serve_hours, serve_covered) * (d.serve_price * calendar.price_factor)
         unused = contracts.cost - times(contracts.training.hourly_cost, build_covered) - serve_committed
         support = times(days.in_service, d.service_costs) + times(days.on_api, d.api_service_costs)
         costs = {
-            "train_cost": days.run * daily_cost - times(saving, covered.run),
+            "train_cost": minus(days.run * daily_cost, times(saving, covered.run)),
             "experiments_cost": times(daily_cost, days.experiments) - times(saving, covered.experiments),
             "post_training_cost": times(daily_cost, days.post_training) - times(saving, covered.post_training),
-            "serve_cost": serve_committed + (serve_hours - serve_covered) * (d.serve_price * calendar.price_factor),
+            "serve_cost": plus(serve_committed, serve_bought),
             "api_cost": times(on_api, d.demand.api_bill),
-            "idle_cost": unused * (1 - d.idle_reused),
+            "idle_cost": times(unused, 1 - d.idle_reused),
             "fixed_cost": times(days.fixed, d.fixed_pace),
             "service_cost": months_in(support),
             "other_cost": times(calendar.end - opens, calendar.other_costs),
@@ -157,10 +158,10 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
         figures |= building_costs | others | {"total_cost": total}
 
     with section("Cash and revenue"):
-        cash = figures["total_cost"] + part_cost - contracts.amortised + contracts.prepaid
+        cash = plus(minus(plus(total, part_cost), contracts.amortised), contracts.prepaid)
         figures["cash"] = step("Cash spent", cash, Unit.MONEY)
         figures["revenue"] = line("revenue", "Revenue", times(plus(served, on_api), d.demand.revenue))
         served = line("served", "Share of demand served, in all", served, Unit.FINE_SHARE)
         on_api = line("on_api", "Share of demand on the API, in all", on_api, Unit.FINE_SHARE)
-    bought_to_build = building * cluster_hours - build_covered
+    bought_to_build = minus(build_hours, build_covered)
     return Months(calendar, contracts, days, served, on_api, serve_hours, bought_to_build, figures)

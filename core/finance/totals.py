@@ -76,7 +76,8 @@ def over_months(
     last = np.minimum(np.nan_to_num(last_day(project)), until)
     if not (whole := Block(d, timeline, project.basis.contracts, last)).is_table:
         return of_rows(whole)
-    return in_blocks(of_rows, whole, periods_through(last), timeline.budget_days < FOREVER, d.demand.revenue > 0)
+    traits = timeline.budget_days < FOREVER, d.demand.revenue > 0, d.demand.rise != 0
+    return in_blocks(of_rows, whole, periods_through(last), *traits)
 
 
 def totals(project: Project, names: Iterable[str]) -> dict[str, Any]:
@@ -142,7 +143,8 @@ def budget_cash(project: Project) -> Value:
     whole = Block(project.drivers, timeline, basis.contracts)
     if whole.is_table and len(basis.contracts) <= 1 and not project.closed:
         turns = _turns(whole)
-        found = in_blocks(_cash_around_turns, whole._replace(days=turns), 2 * np.count_nonzero(turns, axis=0) + 1)
+        periods = 2 * np.count_nonzero(turns, axis=0) + 1
+        found = in_blocks(_cash_around_turns, whole._replace(days=turns), periods, periods > 1)
         return found[""]  # type: ignore[no-any-return]
     if basis.contracts or timeline.by_month or project.closed:
         found = over_months(project, lambda months: {"": total_of(months, "budget_cash")}, timeline.budget_days)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
-from chinchilla_xl.core.tracing.cases import FEW, either, for_some
+from chinchilla_xl.core.tracing.cases import either, for_some, is_worth_picking
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.steps import kept, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -87,7 +87,7 @@ def _continued(search: _Search, problem: Problem, trials: range) -> Any:
         if always(is_open := search.is_open, False):
             break
         # Most rows of a table end early, and the rest go on without them.
-        if isinstance(is_open, np.ndarray) and is_open.mean() < FEW:
+        if is_worth_picking(is_open):
             return for_some(is_open, _continued, search.best, search, problem, trials[done:])
         search = search.after(problem.probe_at(step(f"Trial {number}", search.next_place()), search.latest))
     return search.best

@@ -16,7 +16,7 @@ from chinchilla_xl.core.model.efficient import Bill, Limit, efficient, refined
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.model.search import TOLERANCE, last_allowed
-from chinchilla_xl.core.tracing.cases import either, largest, smallest
+from chinchilla_xl.core.tracing.cases import either, for_some, largest, smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
 from chinchilla_xl.core.tracing.formula import Formula, Value, always, negated, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
@@ -130,8 +130,9 @@ def _upper_bound(spending: _Spending, owed: Value) -> tuple[Design, Any]:
         return richest, np.False_
     in_time = a.gpus * largest(days, TOLERANCE) * HOURS_A_DAY * basis.rates.price
     in_time = step("The cluster's time, in money", in_time, Unit.SCIENTIFIC)
-    hurried = kept("By the time", efficient(bill, Limit(smallest(in_time, money.money), 0.0), *quality))
     is_shorter = step("Time allows less than money", in_time < bill.build_cost(richest), Unit.NONE)
+    time = Limit(smallest(in_time, money.money), 0.0)
+    hurried = kept("By the time", for_some(is_shorter, efficient, richest, bill, time, *quality))
     return kept("The smaller", either(is_shorter, hurried, richest)), is_shorter
 
 

@@ -13,8 +13,8 @@ from chinchilla_xl.core.tracing.formula import Formula, Value, arithmetic, call,
 _Record = TypeVar("_Record")
 
 
-# Picking out rows is worth its cost for under this share of a table.
-FEW = 0.5
+# Picking out rows is worth its cost if it spares this share of a table, and this many rows.
+_SHARE_SPARED, _ROWS_SPARED = 0.2, 200
 # Less money than this is rounding error.
 HALF_CENT = 0.005
 
@@ -42,9 +42,16 @@ def case(figure: Any, place: Any) -> Any:
     return figure[place] if isinstance(figure, np.ndarray) and figure.ndim else figure
 
 
+def is_worth_picking(needed: Any) -> bool:
+    """Whether this is a table in which enough rows do not need some work."""
+    if not isinstance(needed, np.ndarray):
+        return False
+    return bool(needed.size - np.count_nonzero(needed) >= max(needed.size * _SHARE_SPARED, _ROWS_SPARED))
+
+
 def for_some(needed: Any, compute: Callable[..., _Record], others: _Record, *records: Any) -> _Record:
-    """`compute` of the records. The rows of a table that do not need it are spared the work, and keep `others`."""
-    if not isinstance(needed, np.ndarray) or needed.mean() >= FEW:
+    """`compute` of the records. The rows of a table that do not need it may be spared the work, and keep `others`."""
+    if not is_worth_picking(needed):
         return compute(*records)
     if not len(rows := np.flatnonzero(needed)):
         return others

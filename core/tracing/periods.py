@@ -88,6 +88,11 @@ def plus(*rows: Any) -> Any:
     return sum(present[1:], present[0]) if present else 0.0
 
 
+def minus(row: Any, other: Any) -> Any:
+    """A plain zero spares a table's rows the work."""
+    return row if type(other) in (float, np.float64) and not other else row - other
+
+
 def is_over_periods(figure: Any) -> bool:
     return COLUMN in figure.terms[0].text if isinstance(figure, Formula) else np.ndim(figure) == 2
 

@@ -44,8 +44,9 @@ def test_a_row_a_plan_and_the_functions_agree():
             assert udfs.BUDGET_OPT(**inputs) == [close(list(row[names]), 1e-12)]
 
 
-@pytest.mark.parametrize("at_once", [60_000, 300])
-def test_every_input_is_a_column(at_once, monkeypatch):
+@pytest.mark.parametrize(("at_once", "spared"), [(60_000, 1000), (300, 1)])
+def test_every_input_is_a_column(at_once, spared, monkeypatch):
+    monkeypatch.setattr("chinchilla_xl.core.tracing.cases._ROWS_SPARED", spared)
     monkeypatch.setattr("chinchilla_xl.core.finance.blocks._CELLS_AT_ONCE", at_once)
     rows = [CONTRACT_EXAMPLE, *map(random_plans.business, range(100)), *map(random_plans.single_values, range(100))]
     for inputs, (_, row) in zip(rows, batch(pd.DataFrame(rows)).iterrows(), strict=True):
