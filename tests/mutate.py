@@ -33,7 +33,7 @@ FAULTS = {
         # Actuals are left undiscounted.
         (
             "else calendar.discount)",
-            "else np.maximum(calendar.discount, months.days.fixed + months.days.in_service == 0))",
+            "else np.maximum(calendar.discount, sum(months.days) == 0))",
         ),
     ],
     "finance/outcome.py": [('profit - figures["idle_cost"]', "profit"), (" / (1 - a.contingency)", "")],

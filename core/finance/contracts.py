@@ -125,6 +125,9 @@ def supply(contracts: Sequence[Terms], calendar: Calendar) -> Supply:
         last = step(f"Days until the {use} chip's contracts are over", once_if_same(last), Unit.COUNT)
         opens = step(f"Its {use} contracts run from day", largest(start, first), Unit.COUNT)
         closes = step(f"Its {use} contracts run until day", smallest(end, last), Unit.COUNT)
+        if len(contracts) == 1:
+            # It is its own mean, in every period.
+            return Pool(opens, closes, contracts[0].gpus * HOURS_A_DAY, contracts[0].hourly_cost)
         on_chip = detail(f"Committed hours on the {use} chip", added(hours, flag), Unit.HOURS)
         mean = where(on_chip > 0, np.divide(added(hours, flag, "hourly_cost"), on_chip), 0.0)
         return Pool(

@@ -59,7 +59,7 @@ def _days(d: Drivers, opens: Any, end: Any) -> Days:
         detail("Days of the final run", between(d.experiments_end, d.run_end), Unit.DAYS),
         detail("Days of post-training", between(d.run_end, d.training_end), Unit.DAYS),
         step("Days in service", between(d.hosted_from, d.demand_until), Unit.DAYS),
-        detail("Days before launch", between(0.0, d.fixed_end), Unit.DAYS),
+        detail("Days before launch", 0.0 if always(d.fixed_pace, 0) else between(0.0, d.fixed_end), Unit.DAYS),
         detail("Days on the API", between(d.demand_from, d.api_until), Unit.DAYS),
     )
 
