@@ -43,7 +43,7 @@ from chinchilla_xl.workbooks.tables.table import Grid, Table
 
 OK = "ok"
 # Rows at once. A longer piece is quicker, and a DataFrame takes far more memory than its pieces in any case.
-_PIECE, _FRAME_PIECE = 16_384, 32_768
+_PIECE, _FRAME_PIECE = 16_384, 65_536
 _SAMPLE = 100
 _FIGURES: dict[str, Any] = PLAN_INPUTS | RESULTS
 _DATES = {name for name, spec in _FIGURES.items() if spec.unit is Unit.DATE}
