@@ -18,7 +18,7 @@ from chinchilla_xl.core.finance.totals import over_months, total_of
 from chinchilla_xl.core.inputs.assumptions import TRAIN, Assumptions
 from chinchilla_xl.core.inputs.defaults import MILLION
 from chinchilla_xl.core.model.scaling import Design, training_flops
-from chinchilla_xl.core.tracing.cases import smallest
+from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.dates import LAST_DATE, SECONDS_AN_HOUR
 from chinchilla_xl.core.tracing.formula import Value, always, where
 from chinchilla_xl.core.tracing.periods import added_up, peak, running_total
@@ -105,6 +105,8 @@ def outcome(project: Project, quality: Quality, summary: dict[str, Any] | None =
     a, design, d = project.basis.a, project.design, project.drivers
     found = dict(summary or over_months(project, _summary))
     day, is_trained = found.pop("payback_day"), (a.approach == TRAIN) & (design.tokens > 0)
+    # A month's even flow would start before its revenue does.
+    earns_from = where(d.api_until > d.demand_from, d.demand_from, d.hosted_from)
     with section("Predicted loss", place=Place.DESIGN):
         loss = step("Predicted loss", where(is_trained, quality.loss(design), math.nan), Unit.LOSS)
     return Outcome(
@@ -121,7 +123,9 @@ def outcome(project: Project, quality: Quality, summary: dict[str, Any] | None =
         days=run_days(project.run_hours, d.gpus),
         finish_date=step("Training finishes", project.date_of(d.training_end), Unit.DATE),
         launch_date=step("Launch", project.date_of(d.launch), Unit.DATE),
-        payback_date=where(np.isfinite(day), smallest(np.floor(a.start_date + day), LAST_DATE), math.nan),
+        payback_date=where(
+            np.isfinite(day), smallest(np.floor(a.start_date + largest(day, earns_from)), LAST_DATE), math.nan
+        ),
         ask=found["budget_cash"] / (1 - a.contingency),
     )
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.close.approval import Approval
-from chinchilla_xl.core.close.history import NO_CHANGE
 from chinchilla_xl.core.decision.approaches import first_of
 from chinchilla_xl.core.decision.comparison import ROUNDING
 from chinchilla_xl.core.errors import Alert, alert
@@ -23,6 +22,8 @@ from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 NO_APPROACH = "none"
+# Of revenue. A smaller change in value is not worth a place in the advice.
+_NOTABLE = 1e-3
 _NO_STAFF = "No staff are costed to run the model."
 _NOT_COMPARED = "Quality is not compared."
 
@@ -152,7 +153,9 @@ def advice(solution: Solution, approval: Approval | None = None) -> list[Alert]:
     """The parts that are raised, with a space between them, are the advice."""
     a, result = solution.a, solution.result
     is_approved, npv_then = (approval.exists, approval.figures["npv"]) if approval else (False, math.nan)
-    has_moved = (result.revenue > 0) & (np.abs(result.npv - otherwise(npv_then, result.npv)) >= NO_CHANGE)
+    has_moved = (result.revenue > 0) & (
+        np.abs(result.npv - otherwise(npv_then, result.npv)) > result.revenue * _NOTABLE
+    )
     loses = (result.revenue > 0) & (result.npv < 0)
     against, support, is_beaten = _against_others(solution)
     # An approved plan has its contingency already.
