@@ -164,7 +164,9 @@ def run(arguments: Namespace) -> int:
         stages.append(("the bill", _figures(made)))
     made = made.recorded(is_corrected=bool(arguments.actuals or dates))
     if was_approved and arguments.approve:
-        made = made.approved()
+        doubts, made = made.doubts, made.approved()
+        if absorbed := [doubt for doubt in doubts if doubt not in made.doubts]:
+            tell("\n".join(["The new approval takes these months as they are, and no longer doubts them:", *absorbed]))
     if arguments.output:
         from chinchilla_xl.workbooks.templates.plan import plan_workbook
 

@@ -52,6 +52,8 @@ APPROVED_RESULTS = {
     "experiments_done": Heading("Experiments that were done", Unit.TIMES),
     "run_done": Heading("Share of the run that was done", Unit.SHARE),
     "run_ended": Heading("Day on which the run had ended", Unit.DAYS),
+    "post_behind_on": Heading("Day on which post-training was behind", Unit.DAYS),
+    "post_done": Heading("Post-training that was done by then", Unit.TIMES),
 }
 APPROVED_INPUTS = {name: spec for name, spec in PLAN_INPUTS.items() if spec.group != RISK}
 APPROVED_FIGURES = {
@@ -84,6 +86,7 @@ APPROVED_MONTHS = {
     "month": Heading("Month", Unit.MONTH),
     **{name: Heading(label, Unit.MONEY) for name, label in BUDGET_LINES.items()},
     **KEPT,
+    "owed": Heading("Cost of the contracts", Unit.MONEY),
     "gpu_hours": Heading("GPU-hours of the final run", Unit.HOURS),
     "tokens_so_far": Heading("Tokens trained so far", Unit.TOKENS),
     "experiments_so_far": Heading("Experiments so far, in final runs", Unit.TIMES),
@@ -115,17 +118,17 @@ class Approval(NamedTuple):
 
     @property
     def progress(self) -> Progress:
-        today, experiments_done, run_done, run_ended = (self.figures[name] for name in Progress._fields)
-        return Progress(today, experiments_done, run_done, otherwise(run_ended, np.nan))
+        then = Progress._make(self.figures[name] for name in Progress._fields)
+        return then._replace(run_ended=otherwise(then.run_ended, np.nan))
 
     def has_period_of(self, a: Assumptions) -> Any:
         is_same = otherwise(a.budget_end, 0.0) == otherwise(self.figures["budget_end"], 0.0)
         return step("The budget ends as approved", is_same, Unit.NONE)
 
     def limit(self, a: Assumptions) -> Value:
-        """What may be spent. An ask with a contingency is the limit, until the budget rises or its period changes."""
+        """What may be spent. An ask with a contingency is the limit, until the budget rises."""
         then, budget = self.figures, otherwise(a.budget, NO_LIMIT)
-        stands = self.has_period_of(a) & (budget <= otherwise(then["budget"], NO_LIMIT)) & (then["contingency"] > 0)
+        stands = (budget <= otherwise(then["budget"], NO_LIMIT)) & (then["contingency"] > 0)
         holds: Any = step("The approved ask stands", stands, Unit.NONE)
         binds = holds & (otherwise(then["ask"], NO_LIMIT) < budget)
         return step("The budget in force", where(binds, then["ask"], otherwise(a.budget, np.nan)), Unit.MONEY)

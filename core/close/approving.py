@@ -98,6 +98,7 @@ def months_to_approve(project: Project, months: Months, standing: Standing | Non
         "month": months.calendar.month,
         **{name: months.figures[name] for name in (*BUDGET_LINES, *HOURS)},
         **_payments(months, standing),
+        "owed": standing.months.owed if standing else months.contracts.cost,
         "fleet": fleet(project, months),
         "served": months.served,
         "on_api": months.on_api,

@@ -85,6 +85,7 @@ def _at_approved_efficiency(project: Project, standing: Standing) -> Progress:
     return now._replace(
         today=step("Days closed, less those", now.today - lost, Unit.DAYS),
         run_ended=step("The run's end, less those", otherwise(now.run_ended - lost, math.nan), Unit.DAYS),
+        post_behind_on=step("Post-training's day, less those", now.post_behind_on - lost, Unit.DAYS),
     )
 
 
@@ -114,14 +115,15 @@ def _put_back(project: Project, standing: Standing, applies: Any) -> dict[str, P
 def _work_began(late: Project, standing: Standing) -> Value:
     """When the approved work would have had to begin, to end as `late` does. A delay then moves cost, and adds none."""
     a, then = late.basis.a, standing.approval.progress
-    runs = 1 - then.run_done + largest(a.experiments - then.experiments_done, 0)
-    day = late.drivers.run_end - runs * run_days(late.run_hours, a.gpus)
+    runs = 1 - then.run_done + largest(a.experiments - then.experiments_done, 0) + a.post_training
+    day = late.drivers.training_end - runs * run_days(late.run_hours, a.gpus)
     return step("Day on which the work began", smallest(largest(day, then.today), standing.months.today), Unit.DAYS)
 
 
 def _costs(title: str, project: Project, began: Value | None, applies: Any) -> dict[str, Any]:
     """Each of _GROUPS by month, with no month closed."""
-    drivers = project.drivers if began is None else project.drivers._replace(begins=began, experiments_end=began)
+    as_one_phase = {} if began is None else dict.fromkeys(("begins", "experiments_end", "run_end"), began)
+    drivers = project.drivers._replace(**as_one_phase)  # type: ignore[arg-type]
     with section(title, applies, Place.CASES):
         return _by_group(months_of(project._replace(drivers=drivers, closed=None)).figures)
 

@@ -25,7 +25,7 @@ HEADLINES = {
     "approved_cost": Heading("Approved cost", Unit.MONEY),
     "forecast_cost": Heading("Forecast cost", Unit.MONEY),
     "spent_to_date": Heading("Cost entered to date", Unit.MONEY),
-    "accrued_to_date": Heading("Accrued at budget", Unit.MONEY),
+    "accrued_to_date": Heading("Accrued to date", Unit.MONEY),
     "contingency_left": Heading("Contingency left, or (short)", Unit.MONEY),
     "paid_to_date": Heading("Paid to date", Unit.MONEY),
     "unpaid_to_date": Heading("Unpaid, or (prepaid)", Unit.MONEY),

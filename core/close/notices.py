@@ -9,24 +9,21 @@ import numpy as np
 from chinchilla_xl.core.close.bridge import BRIDGE
 from chinchilla_xl.core.close.forecast import Forecast
 from chinchilla_xl.core.close.history import NO_CHANGE, Change
-from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.finance.lines import LINE_LABELS
 from chinchilla_xl.core.tracing.cases import largest
-from chinchilla_xl.core.tracing.columns import count_between
-from chinchilla_xl.core.tracing.dates import LAST_DATE
 from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure, as_money
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 
-def _signed(amount: Value, more: str, less: str, unit: Unit = Unit.MONEY) -> tuple[Figure, Figure]:
+def signed(amount: Value, more: str, less: str, unit: Unit = Unit.MONEY) -> tuple[Figure, Figure]:
     """Its size, and a word for its sign."""
     return Figure(np.abs(amount), unit), Figure(where(amount > 0, more, less), Unit.TEXT)
 
 
-def _matters(amount: Value) -> Any:
+def matters(amount: Value) -> Any:
     return np.abs(otherwise(amount, 0.0)) >= NO_CHANGE
 
 
@@ -46,22 +43,22 @@ def position(found: Forecast) -> list[Alert]:
             Figure(where(to_date < 0, "a credit of ", ""), Unit.TEXT),
             as_money(np.abs(to_date)),
         ),
-        alert("As approved", negated(_matters(gap)), "The lifetime forecast is {}, as approved.", cost),
+        alert("As approved", negated(matters(gap)), "The lifetime forecast is {}, as approved.", cost),
         alert(
             "Forecast",
-            _matters(gap),
+            matters(gap),
             "The lifetime forecast is {}, {} {} the approval.",
             cost,
-            *_signed(gap, "over", "under"),
+            *signed(gap, "over", "under"),
         ),
         alert(
             "Revenue",
-            _matters(revenue.forecast_variance),
+            matters(revenue.forecast_variance),
             "Lifetime revenue is {}, {} {} the approval.",
             as_money(revenue.forecast),
-            *_signed(revenue.forecast_variance, "over", "under"),
+            *signed(revenue.forecast_variance, "over", "under"),
         ),
-        alert("Contingency", _matters(left) & (left > 0), "{} of contingency is left.", as_money(left)),
+        alert("Contingency", matters(left) & (left > 0), "{} of contingency is left.", as_money(left)),
         alert("Progress", (share > 0) & (share < 1), "The final run is {} done.", Figure(share, Unit.SHARE)),
     ]
 
@@ -83,30 +80,30 @@ def news(change: Change) -> list[Alert]:
         otherwise(change.moves[name], 0.0) for name in ("total_cost", "budget_cash", "revenue", "launch_date")
     )
     cause, amount = _largest_cause(change.causes)
-    earlier = Figure(where(change.is_as_approved & _matters(cost), "earlier ", ""), Unit.TEXT)
+    earlier = Figure(where(change.is_as_approved & matters(cost), "earlier ", ""), Unit.TEXT)
     is_close = change.exists & negated(change.is_approval)
     return [
         alert("Since the approval", change.exists & change.is_approval, "Since the {}approval,", earlier),
         alert("Since the close", is_close, "Since the close of {},", Figure(change.as_of_date, Unit.MONTH)),
-        alert("Same forecast", change.exists & negated(_matters(cost)), "the forecast has not changed."),
-        alert("New forecast", _matters(cost), "the lifetime forecast is {} {}.", *_signed(cost, "higher", "lower")),
+        alert("Same forecast", change.exists & negated(matters(cost)), "the forecast has not changed."),
+        alert("New forecast", matters(cost), "the lifetime forecast is {} {}.", *signed(cost, "higher", "lower")),
         alert(
             "Largest cause",
-            _matters(cost) & _matters(amount),
+            matters(cost) & matters(amount),
             "The largest cause is {}, at {} {}.",
             Figure(cause, Unit.TEXT),
-            *_signed(amount, "more", "less"),
+            *signed(amount, "more", "less"),
         ),
         alert(
             "Budget period",
-            _matters(cash) & _matters(cash - cost),
+            matters(cash) & matters(cash - cost),
             "The forecast for the budget period is {} {}.",
-            *_signed(cash, "higher", "lower"),
+            *signed(cash, "higher", "lower"),
         ),
-        alert("New revenue", _matters(revenue), "Lifetime revenue is {} {}.", *_signed(revenue, "higher", "lower")),
+        alert("New revenue", matters(revenue), "Lifetime revenue is {} {}.", *signed(revenue, "higher", "lower")),
         alert(
             "New launch",
-            _matters(launch),
+            matters(launch),
             "Launch is {} day{} {}.",
             Figure(np.abs(launch), Unit.COUNT),
             Figure(where(np.abs(launch) > 1, "s", ""), Unit.TEXT),
@@ -122,40 +119,12 @@ def accruals(found: Forecast) -> list[Alert]:
     return [
         alert(
             "Nothing accrued",
-            np.isfinite(found.figures["closed_date"]) & negated(_matters(size)),
+            np.isfinite(found.figures["closed_date"]) & negated(matters(size)),
             "Nothing is accrued.",
         ),
-        alert("Still accrued", _matters(size), "Still accrued at budget, for want of an entry:"),
+        alert("Still accrued", matters(size), "Still accrued, for want of an entry:"),
         *(
-            alert(f"Accrued: {label}", _matters(amount), f"{label} {{}}.", as_money(amount))
+            alert(f"Accrued: {label}", matters(amount), f"{label} {{}}.", as_money(amount))
             for label, amount in amounts.items()
-        ),
-    ]
-
-
-def notices(found: Forecast, standing: Standing) -> list[Alert]:
-    """Alerts that are not problems."""
-    journal, revenue, accrued = standing.journal, found.uses["revenue"], found.figures["accrued_to_date"]
-    waiting = count_between(journal.month, standing.months.open_from, LAST_DATE, journal.amount)
-    waiting = step("Entries in open months", waiting, Unit.COUNT)
-    return [
-        alert(
-            "Revenue against budget",
-            _matters(revenue.variance_to_date),
-            "Revenue to date is {}, which is {} {} its budget.",
-            as_money(revenue.actual_to_date),
-            *_signed(revenue.variance_to_date, "over", "under"),
-        ),
-        alert(
-            "Accruals",
-            _matters(accrued),
-            "{} of the cost to date is accrued at budget, for lines that have no entry. Enter each, or 0.",
-            as_money(accrued),
-        ),
-        alert(
-            "Entries in open months",
-            waiting > 0,
-            "Months that are still open hold {} of the journal's entries, which do not count until they are closed.",
-            Figure(waiting, Unit.COUNT),
         ),
     ]

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from chinchilla_xl.core.close.alerts import close_alerts
+from chinchilla_xl.core.close.doubts import Doubt, doubts
 from chinchilla_xl.core.close.forecast import Forecast, forecast
 from chinchilla_xl.core.close.history import Change, HistoryRow, change_since, row_now
-from chinchilla_xl.core.close.notices import accruals, news, notices, position
-from chinchilla_xl.core.close.problems import Doubt, doubts, problems
+from chinchilla_xl.core.close.notices import accruals, news, position
+from chinchilla_xl.core.close.problems import problems
 from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.errors import Alert
 from chinchilla_xl.core.finance.drivers import Project
@@ -42,7 +44,7 @@ def review(
 
     with section("Doubts about the close", is_approved, Place.CASES):
         doubtful = doubts(planned, project, standing)
-        alerts = if_approved([*problems(planned, standing, doubtful), *notices(found, standing)])
+        alerts = if_approved([*problems(planned, standing, doubtful), *close_alerts(planned, project, found, standing)])
     with section("Since the last close", is_approved, Place.CASES):
         now = row_now(result, found, standing, planned.basis.a.start_date)
         change = change_since(history, now)

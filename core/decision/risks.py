@@ -66,6 +66,9 @@ def _stressed(project: Project, serving: Capacity, risk: str, factor: Value) -> 
         spec, value = PLAN_INPUTS[name], in_force.get(name, getattr(a, name)) * factor
         value = smallest(value, 1) if spec.unit is Unit.SHARE else value
         moved[name] = step(spec.label, otherwise(value, getattr(a, name)), spec.unit)
+    if risk == "experiments" and project.progress:
+        done = smallest(project.progress.experiments_done, a.experiments)
+        moved[risk] = step("Experiments, with those that are left moved", moved[risk] + done * (1 - factor), Unit.TIMES)
     if risk == "launch":
         to_go = largest(project.drivers.launch - (project.progress.today if project.progress else 0.0), 0)
         moved["launch_days"] = step("Days to launch", largest(a.launch_days + (factor - 1) * to_go, 0), Unit.DAYS)

@@ -66,6 +66,9 @@ class Progress(NamedTuple):
     run_done: Value = 0.0
     # The day on which the run ended, or NaN.
     run_ended: Value = np.nan
+    # The last day on which post-training was seen to be behind, and what was done of it by then.
+    post_behind_on: Value = 0.0
+    post_done: Value = 0.0
 
 
 class Drivers(NamedTuple):
@@ -163,8 +166,8 @@ class Project(NamedTuple):
 
     @property
     def is_late(self) -> Any:
-        a = self.basis.a
-        return self.drivers.launch > otherwise(a.deadline - a.start_date, FOREVER * FOREVER) + INSTANT
+        """At any hour of the deadline's own day, it is not."""
+        return self.date_of(self.drivers.launch) > otherwise(self.basis.a.deadline, FOREVER)
 
 
 def _token_bill(a: Assumptions, price_in: Value, price_out: Value) -> Value:
@@ -206,20 +209,26 @@ def basis_of(a: Assumptions, timeline: Timeline, contracts: tuple[Contract, ...]
     return Basis(a, timeline, signed(a, a.contracts if contracts is None else contracts), unit, _demand(a))
 
 
+def _unless_past(day: Value, field: str, progress: Progress | None, past: Drivers | None) -> Value:
+    """What `past` has in a closed month stays there, and nothing else moves into one."""
+    if not (progress and past):
+        return day
+    today, was = progress.today, getattr(past, field)
+    kept: Value = where((today > 0) & (was <= today), was, largest(day, today))
+    return kept
+
+
 def _build_dates(
     a: Assumptions, run: Value, progress: Progress | None, begins: Value, past: Drivers | None
 ) -> tuple[Value, Value, Value, Value]:
     """When experiments, the final run and post-training end, and the launch.
 
-    What is not yet done follows the last closed month. What `past` has ending in a closed month stays there, and
-    nothing else moves into one.
+    What is not yet done follows the last closed month.
     """
-    today, experiments_done, run_done, run_ended = progress or Progress(begins)
+    today, experiments_done, run_done, run_ended, post_behind_on, post_done = progress or Progress(begins)
 
     def ends(label: str, field: str, day: Value) -> Value:
-        if progress and past:
-            day = where((today > 0) & (getattr(past, field) <= today), getattr(past, field), largest(day, today))
-        return step(f"Days until {label}", day, Unit.DAYS)
+        return step(f"Days until {label}", _unless_past(day, field, progress, past), Unit.DAYS)
 
     experiments_left = largest(a.experiments - experiments_done, 0) if progress else a.experiments
     experiments_end = ends("experiments end", "experiments_end", today + experiments_left * run)
@@ -228,7 +237,11 @@ def _build_dates(
         run_end = otherwise(run_ended, run_end)
         experiments_end = step("Days until they end, or the run does", smallest(experiments_end, run_end), Unit.DAYS)
     run_end = step("Days until the final run ends", run_end, Unit.DAYS)
-    training_end = ends("training ends", "training_end", run_end + a.post_training * run)
+    training_end = run_end + a.post_training * run
+    if progress:
+        post_left = step("Post-training that was left", a.post_training - post_done, Unit.TIMES)
+        training_end = largest(training_end, where(post_left > INSTANT, post_behind_on + post_left * run, 0.0))
+    training_end = ends("training ends", "training_end", training_end)
     return experiments_end, run_end, training_end, ends("launch", "launch", training_end + a.launch_days)
 
 
@@ -257,7 +270,8 @@ def scheduled(
     run = step("Days of the final run", run_days(run_hours, a.gpus), Unit.DAYS)
     experiments_end, run_end, training_end, launch = _build_dates(a, run, progress, begins, past)
     pace_days = launch if pace_days is None else pace_days
-    first = step("Days until demand starts", otherwise(a.demand_start - a.start_date, launch), Unit.DAYS)
+    first = _unless_past(otherwise(a.demand_start - a.start_date, launch), "demand_from", progress, past)
+    first = step("Days until demand starts", first, Unit.DAYS)
     last = step("Days until demand ends", first + demand.days, Unit.DAYS)
     hosted = step("Days until we serve it", where(a.approach == API, last, clipped(launch, first, last)), Unit.DAYS)
     drivers = Drivers(

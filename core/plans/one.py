@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.approving import approval_of
 from chinchilla_xl.core.close.entries import journal_of
 from chinchilla_xl.core.close.history import columns_of, with_approval, with_close
@@ -127,6 +128,12 @@ class Plan:
         """The alerts that turn the status line red."""
         return self._worded(each for each in self._alerts if each.is_breach)
 
+    @_table
+    def doubts(self) -> list[str]:
+        """The problems that are about a closed month's entries."""
+        topics = {doubt.topic for doubt in self._review.doubts} if self._review else set()
+        return self._worded(each for each in self._alerts if each.topic in topics)
+
     @property
     def contracts(self) -> list[Row]:
         return [
@@ -210,11 +217,17 @@ class Plan:
         history = with_close(history, self._review.now, is_corrected)
         return replace(self, brief=self.brief.with_records(history=history))
 
+    def _approval(self) -> Approval:
+        project = self.solution.project
+        return approval_of(project, months_of(project), self.result, self.solution.sizing.design, self.standing)
+
     @_quietly
     def approved(self) -> Plan:
         """With its design, inputs and monthly budget frozen as they now stand. The history keeps earlier approvals."""
-        project, design = self.solution.project, self.solution.sizing.design
-        approval = approval_of(project, months_of(project), self.result, design, self.standing)
+        approval = self._approval()
+        if self.standing:
+            # That brings closed months' up-front payments up to date, which moves the cash that it holds.
+            approval = plan_for(self.brief.with_records(approval=approval))._approval()
         history = with_approval(self.recorded().brief.records.history, approval)
         return plan_for(self.brief.with_records(approval=approval, history=history))
 

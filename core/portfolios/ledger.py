@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchilla_xl.core.close.approval import Approval
-from chinchilla_xl.core.close.problems import FAR_FROM_BUDGET
+from chinchilla_xl.core.close.doubts import FAR_FROM_BUDGET
 from chinchilla_xl.core.portfolios.across import in_all, whole
 from chinchilla_xl.core.portfolios.approval import COMPANY_MONTHS
 from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, COST_LINES, NOT_HOURS, Books

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.close.problems import FAR_FROM_BUDGET, of_journal
+from chinchilla_xl.core.close.doubts import FAR_FROM_BUDGET
+from chinchilla_xl.core.close.problems import of_journal
 from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.finance.calendar import INSTANT

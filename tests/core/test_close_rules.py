@@ -390,3 +390,148 @@ def test_a_scenario_cannot_launch_in_a_closed_month():
 def test_after_approving_again_the_change_is_from_the_earlier_approval():
     again = reforecast(plan(**RUN, approve=True), RUN, price=3.3).approved()
     assert again.news.startswith("Since the earlier approval, the lifetime forecast is $720K higher.")
+
+
+HELD = RUN | {"contract_gpus": 1000, "contract_price": 3, "contract_end": "2027-05-31", "budget": 13e6}
+
+
+@pytest.mark.parametrize(("reused", "idle_days"), [(0, 10), (0.25, 7.5)])
+def test_a_late_start_on_a_contract_accrues_its_idle_days(reused, idle_days):
+    made = closed(ran(18), HELD | {"idle_reused": reused})
+    assert [(row["line"], row["amount"]) for row in made.forecast["accruals"]] == [
+        ("idle_cost", near(idle_days * DAILY))
+    ]
+    # The contract has 20 days to spare, so only the fixed costs of ten days' delay are new.
+    assert made.forecast["forecast_cost"] - made.forecast["approved_cost"] == near(100_000) and made.problems == []
+    assert made.approved().months[0]["idle_cost"] == near(idle_days * DAILY)
+
+
+def test_a_contract_that_is_billed_evenly_has_no_idle_capacity():
+    made = closed(ran(365 / 12, 365 / 12), HELD)
+    assert made.forecast["accruals"] == [] and made.problems == []
+
+
+def test_a_credit_on_a_contract_is_no_idle_capacity():
+    credit = {"month": "2027-02", "line": "Final run", "amount": -50_000}
+    made = closed([*ran(28, pace=1), credit], HELD)
+    assert made.forecast["forecast_cost"] - made.forecast["approved_cost"] == near(-50_000) and made.problems == []
+
+
+def test_compute_under_the_contracts_cost_is_a_problem():
+    assert only_problem(closed(ran(18, idle_cost=0), HELD)).startswith("Compute in Feb 2027 costs less than the signed")
+    assert closed(ran(18, idle_cost=10 * DAILY), HELD).problems == []
+
+
+def test_a_shorter_life_needs_its_depreciation_in_the_journal():
+    # It is written off over 120 days, and then over 89.
+    owned = HELD | {"contract_price": 0, "contract_upfront": 120 * DAILY, "budget": 20e6}
+    made = closed(ran(28), owned)
+    shorter = reforecast(made, owned, contract_end="2027-04-30")
+    assert only_problem(shorter.approved()).startswith("Compute in Feb 2027 costs less than the signed")
+    corrected = reforecast(made, owned, ran(28 * 120 / 89, pace=89 / 120), contract_end="2027-04-30").approved()
+    assert corrected.problems == [] and corrected.months[0]["cash"] == near(120 * DAILY + 280_000)
+    assert corrected.brief.records.approval.figures["budget_cash"] == near(corrected.results["budget_cash"])
+
+
+# Post-training takes 40 days, from 12 May to 21 June.
+TUNED = RUN | {"post_training": 0.4, "fixed_costs": 1.4e6, "budget": 20e6}
+
+
+def tuned(*days):
+    """The run on plan, and then post-training for these days of May and later months."""
+    rows = ran(28, 31, 30, 11, *[0] * (len(days) - 1))
+    return rows[:3] + [row | {"post_training_cost": count * DAILY} for row, count in zip(rows[3:], days, strict=True)]
+
+
+@pytest.mark.parametrize("days", [(5,), (5, 30), (5, 30, 5)])
+def test_post_training_that_is_not_done_is_a_delay(days):
+    made = closed(tuned(*days), TUNED)
+    assert made.results["launch_date"] == "2027-07-06" and made.results["post_training_cost"] == near(40 * DAILY)
+    assert made.approved().results["launch_date"] == "2027-07-06"
+    if len(days) < 3:
+        assert made.forecast["forecast_cost"] - made.forecast["approved_cost"] == near(150_000)
+        assert made.forecast["bridge"]["schedule"] == pytest.approx(150_000)
+
+
+def test_post_training_a_little_under_budget_is_a_saving():
+    made = closed(tuned(19, 19), TUNED)
+    assert made.results["launch_date"] == "2027-06-21" and made.results["post_training_cost"] == near(38 * DAILY)
+
+
+def test_post_training_that_ended_early_is_asked_about():
+    made = closed(tuned(20, 12), TUNED)
+    assert only_problem(made).startswith("Post-training was due to end by the close of Jun 2027")
+    ended = reforecast(made, TUNED, post_training=0.32)
+    assert ended.results["launch_date"] == "2027-06-13" and ended.problems == []
+
+
+def test_no_note_explains_serving_while_the_run_is_unfinished():
+    approved = plan(**SOLD, approve=True)
+    credit = {"month": "2027-04", "line": "Final run", "amount": -150_000}
+    fee = {"month": "2027-07", "line": "Other costs", "amount": 1000, "note": "Legal fee"}
+    made = reforecast(approved, SOLD, [*as_budgeted(approved, 6), credit, fee])
+    assert any("the final run counts as unfinished" in problem for problem in made.problems)
+    ended = reforecast(approved, SOLD, [*as_budgeted(approved, 6), credit, fee], trained_on="2027-05-12")
+    assert ended.problems == [] and ended.results["total_cost"] == near(approved.results["total_cost"] - 149_000)
+
+
+def test_a_lower_price_needs_hours_to_tell_it_from_a_delay():
+    bills = [{"month": "2027-02", "train_cost": 28 * 60_000, "fixed_cost": 280_000}]
+    made = reforecast(plan(**RUN, approve=True), RUN, bills, price=2.5)
+    assert only_problem(made).startswith("The final run is under budget in Feb 2027, and the price is under")
+    timed = reforecast(made, RUN, [bills[0] | {"gpu_hours": 28 * 24_000}], price=2.5)
+    assert timed.problems == [] and timed.results["total_cost"] == near(7e6)
+
+
+def test_a_launch_that_is_missed_in_its_own_month_is_a_problem():
+    approved = plan(**SOLD, approve=True)
+    rows = [row for row in as_budgeted(approved, 4) if row["line"] not in ("serve_cost", "revenue")]
+    made = reforecast(approved, SOLD, [*rows, {"month": "2027-05", "line": "Serving", "amount": 0}])
+    assert only_problem(made).startswith("The forecast has launched by May 2027")
+
+
+def test_bills_that_are_rounded_do_not_miss_a_deadline():
+    inputs = RUN | {"deadline": "2027-05-12"}
+    assert closed(ran(28 - 1e-5), inputs).problems == []
+    assert "misses its deadline" in only_problem(closed(ran(27), inputs))
+
+
+def test_the_approved_ask_outlasts_a_change_of_period():
+    inputs = RUN | {"contingency": 0.18, "budget_end": "2028-01-31"}
+    made = reforecast(plan(**inputs, approve=True), inputs, ran(28, other_cost=2e6), budget_end="2028-01-30")
+    assert made.forecast["contingency_left"] == near(-2e5)
+
+
+def test_the_risk_in_experiments_is_in_those_that_are_left():
+    # They take 50 days, of which 28 are done.
+    made = closed([{"month": "2027-02", "experiments_cost": 28 * DAILY}], RUN | {"experiments": 0.5, "budget": 20e6})
+    (risk,) = (row for row in made.risks if row["name"] == "experiments")
+    assert risk["extra_cost"] == pytest.approx((risk["high_factor"] - 1) * 22 * (DAILY + 1e6 / 150), abs=0.01)
+
+
+def test_a_scenario_does_not_move_demand_that_has_begun():
+    approved = plan(**SOLD, approve=True)
+    later = {"Later": {"demand_start": "2027-10-01"}}
+    made = plan(**SOLD, approve=True, actuals=as_budgeted(approved, 6), scenarios=later)
+    assert made.scenarios[-1]["revenue"] == near(approved.results["revenue"])
+
+
+def test_a_forecast_that_falls_back_from_the_last_bill_is_an_alert():
+    inputs = {"approach": "api", "start_date": "2027-02-01", "api_bill": 365_000, "api_price_in": 1, "api_price_out": 4}
+    made = closed([{"month": "2027-02", "api_cost": 28 * 12_000 * 1.6}], inputs)
+    assert any(each.startswith("API was at 160% of its budget in Feb 2027, but") for each in made.alerts)
+    assert not any("of its budget in" in each for each in reforecast(made, inputs, api_bill=365_000 * 1.5).alerts)
+
+
+def test_an_efficiency_that_the_journal_overrides_is_an_alert():
+    made = closed(ran(28, pace=0.5, hours=True))
+    assert not any("is not used" in each for each in made.alerts)
+    assert any(
+        each.startswith("The training efficiency of 30% is not") for each in reforecast(made, RUN, mfu=0.3).alerts
+    )
+
+
+def test_a_plan_does_not_pay_back_before_it_earns():
+    # A week's training, and then a million a day.
+    made = plan(**SOLD | {"approved_tokens": 7 * DAY_OF_TOKENS, "fixed_costs": 0, "list_price_in": 100})
+    assert made.results["payback_date"] == made.results["launch_date"] == "2027-02-08"

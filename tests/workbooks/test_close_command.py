@@ -107,3 +107,10 @@ def test_a_month_that_was_typed_in_excel_gets_its_row(command, figures, tmp_path
         ("Approval", pytest.approx(20e6)),
         ("Close", pytest.approx(21.39e6)),
     ]
+
+
+def test_approving_again_says_which_doubts_it_takes_into_the_budget(command):
+    command(*PLAN, "-o", "a.xlsx")
+    Path("february.csv").write_text("Month,Line,Amount\n2027-02,Final run,9000000\n")
+    status, _, said = command("plan", "a.xlsx", "--actuals", "february.csv", "--approve")
+    assert status == 0 and "no longer doubts them:\nThe cost of Feb 2027 is under half or over twice" in said

@@ -150,7 +150,11 @@ def _by_month(model: Model, sheet: Sheet) -> list[str]:
     sheet.over_periods("A problem, on the Checks sheet", where(is_doubted, "Yes", ""), Unit.NONE)
     sheet.restyle(_across(sheet.row - 1, sheet.row - 1), '{}="Yes"', WARNING)
     block("Actual, with accruals", actual)
-    block("Accrued at budget", {line: row * months.accrues for line, row in months.unentered.items()}, new_page=True)
+    block(
+        "Accrued, for lines with no entry",
+        {line: row * months.accrues for line, row in months.unentered.items()},
+        new_page=True,
+    )
     block("Budget", months.budget)
     sheet.restyle(_across(first - 1, sheet.row), f'{FIRST_COLUMN}${first - 1}=""', FADED)
     return amounts
