@@ -77,7 +77,7 @@ def _is_under_contracts(standing: Standing) -> Any:
     months = standing.months
     idle, in_use = months.closed.figures["idle_cost"], sum(months.closed.figures[line] for line in COMPUTE_LINES)
     least = least_idle(months.due, step("Compute in use, as closed", in_use - idle, Unit.MONEY), standing.approval)
-    return idle < least - months.due * EVEN_BILLING - 1
+    return (months.due > 1) & (idle < least - months.due * EVEN_BILLING)
 
 
 def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:

@@ -97,12 +97,12 @@ def _due_on_contracts(journal: Journal, approval: Approval, calendar: Calendar) 
     is_credit = journal.amount, BELOW_ZERO
     credits = total_between(journal.month, calendar.month, calendar.next_month, journal.amount, is_credit)
     owed = step("Approved cost of the contracts", approval.row("owed", calendar), Unit.MONEY)
-    return step("The same, less any credits", owed + credits, Unit.MONEY)
+    return step("The same, less any credits", largest(owed + credits, 0), Unit.MONEY)
 
 
 def least_idle(due: Any, in_use: Any, approval: Approval) -> Any:
     """Contracts are owed whatever is used, so what the work has not taken of them was idle."""
-    unused = where(in_use < due * (1 - EVEN_BILLING), due - in_use, 0.0)
+    unused = where((due > 0) & (in_use < due * (1 - EVEN_BILLING)), due - in_use, 0.0)
     return unused * (1 - otherwise(approval.figures["idle_reused"], 0.0))
 
 
