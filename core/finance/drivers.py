@@ -114,20 +114,6 @@ class Drivers(NamedTuple):
         day: Value = where(crosses, self.demand_from + np.log(gpus / first_fleet) / self.demand.rise, 0.0)
         return day
 
-    def serving_at(self, factor: Value) -> Value:
-        """The fleet's hours, as a multiple of these, if each token takes `factor` times as long."""
-
-        def hours(factor: Value) -> Value:
-            """On each side of the day on which demand crosses one replica, the fleet is one or the other."""
-            demand, crossing = self.demand, self.day_of_fleet(self.least_fleet / factor) - self.demand_from
-            before = step("Days until demand crosses one replica", clipped(crossing, 0, demand.days), Unit.DAYS)
-            sides = (0.0, before), (before, demand.days - before)
-            needed = (self.serve_hours * factor * demand.paced(*side) / demand.paced_days for side in sides)
-            least = (self.least_fleet * HOURS_A_DAY * days for _, days in sides)
-            return step("Hours of the fleet", sum(map(largest, needed, least)), Unit.HOURS)
-
-        return hours(factor) / hours(1.0)
-
 
 class Closed(NamedTuple):
     """The months that take the journal. The model has nothing in them."""

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from chinchilla_xl.core.costs.serving import SERVING_HIGH, SERVING_LOW
 from chinchilla_xl.core.finance.blocks import Block, in_blocks
 from chinchilla_xl.core.finance.calendar import FOREVER, Calendar, Timeline, periods_through
 from chinchilla_xl.core.finance.drivers import Project
@@ -17,7 +19,7 @@ from chinchilla_xl.core.finance.monthly import HOURS, Months, monthly
 from chinchilla_xl.core.tracing.cases import largest, smallest
 from chinchilla_xl.core.tracing.formula import Formula, Value, always, where
 from chinchilla_xl.core.tracing.periods import added_up, is_row, months_long
-from chinchilla_xl.core.tracing.steps import step
+from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 TOTALS = {
@@ -127,7 +129,7 @@ def _turns(table: Block) -> Any:
     return np.vstack(np.broadcast_arrays(*turns))
 
 
-def _cash_around_turns(rows: Block) -> dict[str, Any]:
+def _around_turns(figure: str, rows: Block) -> dict[str, Any]:
     """Each turn keeps its own month, and the months between them are joined."""
     until = smallest(rows.timeline.budget_days, FOREVER)
     edges = np.vstack(np.broadcast_arrays(0.0, until))
@@ -135,19 +137,37 @@ def _cash_around_turns(rows: Block) -> dict[str, Any]:
         begins, ends = _period_around(rows.timeline, np.sort(rows.days, axis=0)[-most:])
         edges = np.sort(np.minimum(np.vstack(np.broadcast_arrays(*edges, *begins, *ends)), until), axis=0)
     months = monthly(rows.drivers, Calendar(None, None, None, edges[:-1], edges[1:], None), rows.contracts)
-    return {"": np.sum(months.figures["cash"], axis=0)}
+    return {"": np.sum(months.figures[figure], axis=0)}
 
 
-def budget_cash(project: Project) -> Value:
+def _in_fewest_periods(project: Project, name: str, figure: str, until: Value) -> Value:
+    """The one of TOTALS that adds up this figure until that day."""
     basis, timeline = project.basis, project.basis.timeline
-    whole = Block(project.drivers, timeline, basis.contracts)
+    whole = Block(project.drivers, timeline._replace(budget_days=until), basis.contracts)
     if whole.is_table and len(basis.contracts) <= 1 and not project.closed:
         turns = _turns(whole)
         periods = 2 * np.count_nonzero(turns, axis=0) + 1
-        found = in_blocks(_cash_around_turns, whole._replace(days=turns), periods, periods > 1)
+        found = in_blocks(partial(_around_turns, figure), whole._replace(days=turns), periods, periods > 1)
         return found[""]  # type: ignore[no-any-return]
     if basis.contracts or timeline.by_month or project.closed:
-        found = over_months(project, lambda months: {"": total_of(months, "budget_cash")}, timeline.budget_days)
-        return found[""]  # type: ignore[no-any-return]
-    stretches = (each.figures["cash"] for each in in_stretches(project, timeline.budget_days))
-    return step(TOTALS["budget_cash"], reduce(np.add, stretches), Unit.MONEY)
+        return over_months(project, lambda months: {"": total_of(months, name)}, until)[""]  # type: ignore[no-any-return]
+    stretches = (each.figures[figure] for each in in_stretches(project, until))
+    return step(TOTALS[name], reduce(np.add, stretches), Unit.MONEY)
+
+
+def budget_cash(project: Project) -> Value:
+    return _in_fewest_periods(project, "budget_cash", "cash", project.basis.timeline.budget_days)
+
+
+def likely_serve_costs(project: Project, is_estimated: Any) -> dict[str, Value]:
+    """At each end of the range of hours that a token may take. NaN if its hours are not an estimate."""
+    d, found = project.drivers, {}
+    for name, factor in {"serve_cost_low": SERVING_LOW, "serve_cost_high": SERVING_HIGH}.items():
+        cost: Value = math.nan
+        if not always(is_estimated, False):
+            with section("The likely cost of serving", place=Place.CASES):
+                hours = step("GPU-hours to serve all demand", d.serve_hours * factor, Unit.HOURS)
+                other = project._replace(drivers=d._replace(serve_hours=hours))
+                cost = _in_fewest_periods(other, "serve_cost", "serve_cost", FOREVER)
+        found[name] = where(is_estimated, cost, math.nan)
+    return found

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.costs.serving import SERVING_HIGH, SERVING_LOW
 from chinchilla_xl.core.costs.training import HOURS_HIGH, HOURS_LOW
 from chinchilla_xl.core.finance.lines import LINE_LABELS
 from chinchilla_xl.core.finance.outcome import Capacity
-from chinchilla_xl.core.finance.totals import TOTALS
+from chinchilla_xl.core.finance.totals import TOTALS, likely_serve_costs
 from chinchilla_xl.core.inputs.assumptions import API, TRAIN
 from chinchilla_xl.core.model.scaling import extrapolation
 from chinchilla_xl.core.plans.advice import recommended
@@ -113,12 +112,7 @@ def results(solution: Solution) -> dict[str, Any]:
         "limited_by": where(a.approach == TRAIN, solution.sizing.limited_by, ""),
         "gpu_hours_low": otherwise(hours * HOURS_LOW, math.nan),
         "gpu_hours_high": otherwise(hours * HOURS_HIGH, math.nan),
-        "serve_cost_low": where(
-            is_estimated, result.serve_cost * solution.project.drivers.serving_at(SERVING_LOW), math.nan
-        ),
-        "serve_cost_high": where(
-            is_estimated, result.serve_cost * solution.project.drivers.serving_at(SERVING_HIGH), math.nan
-        ),
+        **likely_serve_costs(solution.project, is_estimated),
         "launch_fleet": np.ceil(largest(d.fleet(d.hosted_from), d.least_fleet)),
         "final_fleet": np.ceil(largest(d.fleet(d.demand_until), d.least_fleet)),
     }

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchilla_xl.core.costs.serving import SERVING_HIGH, SERVING_LOW
 from chinchilla_xl.core.costs.training import HOURS_HIGH, HOURS_LOW, gpus_to_hold
 from chinchilla_xl.core.decision.comparison import ROUNDING
 from chinchilla_xl.core.errors import Alert, Rule, alert
@@ -16,7 +15,7 @@ from chinchilla_xl.core.finance.drivers import Project, basis_of, scheduled
 from chinchilla_xl.core.finance.likely_mistakes import likely_mistakes
 from chinchilla_xl.core.finance.rates import Quality, quality
 from chinchilla_xl.core.finance.rules import is_absurd
-from chinchilla_xl.core.finance.totals import budget_cash, in_stretches
+from chinchilla_xl.core.finance.totals import budget_cash, in_stretches, likely_serve_costs
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.inputs.defaults import USUAL_DAYS
 from chinchilla_xl.core.inputs.definition import Input
@@ -94,8 +93,7 @@ class Split(NamedTuple):
             "train_cost": run,
             "experiments_cost": run * a.experiments,
             "serve_cost": serving,
-            "serve_cost_low": where(is_estimated, serving * d.serving_at(SERVING_LOW), np.nan),
-            "serve_cost_high": where(is_estimated, serving * d.serving_at(SERVING_HIGH), np.nan),
+            **likely_serve_costs(project, is_estimated),
         }
 
     def extra_cost(self, multiple: float) -> Value:

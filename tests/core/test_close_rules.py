@@ -535,3 +535,10 @@ def test_a_plan_does_not_pay_back_before_it_earns():
     # A week's training, and then a million a day.
     made = plan(**SOLD | {"approved_tokens": 7 * DAY_OF_TOKENS, "fixed_costs": 0, "list_price_in": 100})
     assert made.results["payback_date"] == made.results["launch_date"] == "2027-02-08"
+
+
+def test_the_likely_cost_of_serving_leaves_closed_months_as_they_are():
+    approved = plan(**SOLD, approve=True)
+    made = reforecast(approved, SOLD, as_budgeted(approved, 12)).results
+    booked = sum(row["serve_cost"] for row in approved.months[:12])
+    assert made["serve_cost_high"] == near(booked + 3 * (made["serve_cost"] - booked))

@@ -240,9 +240,11 @@ def test_an_empty_contract_takes_no_other_contracts_name():
 
 
 @pytest.mark.parametrize("growth", [0, 0.25, -0.2])
-def test_the_likely_cost_of_serving_keeps_one_replica(growth):
-    inputs = {"budget": 5e6, "approved_params": 3e10, "approved_tokens": 1e12, "growth": growth}
+@pytest.mark.parametrize("terms", [{}, {"contract_gpus": 2, "contract_price": 0.5, "contract_end": "2031-01-31"}])
+def test_the_likely_cost_of_serving_keeps_one_replica_and_outgrows_a_contract(growth, terms):
+    inputs = {"budget": 5e6, "approved_params": 3e10, "approved_tokens": 1e12, "growth": growth, "gpus": 500}
+    inputs |= {"start_date": "2027-02-01", **terms}
     found = plan(**inputs, input_tokens=1e11, output_tokens=2.5e10).results
     for end, factor in (("low", 0.5), ("high", 3)):
         scaled = plan(**inputs, input_tokens=1e11 * factor, output_tokens=2.5e10 * factor).results
-        assert found[f"serve_cost_{end}"] == close(scaled["serve_cost"], 0.005)
+        assert found[f"serve_cost_{end}"] == close(scaled["serve_cost"], 1e-9)

@@ -37,7 +37,9 @@ def split_workbook(given: Mapping[str, Any]) -> Book:
     mark(book, "split")
     sheet, reference, steps = page.new_sheet(book), Reference(book), workings_sheet(book, 1)
     workings = Places(
-        book, dict.fromkeys(Place, steps) | {Place.SOLVER: workings_sheet(book, 1, "Solver")}, Place.DESIGN
+        book,
+        dict.fromkeys(Place, steps) | dict.fromkeys((Place.SOLVER, Place.CASES), workings_sheet(book, 1, "Solver")),
+        Place.DESIGN,
     )
     reference.add_chips(Catalogue().chips)
     reference.add_laws({DEFAULT_LAW.name: DEFAULT_LAW})
