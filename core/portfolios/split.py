@@ -26,7 +26,7 @@ from chinchilla_xl.core.portfolios.asks import Asks, asks
 from chinchilla_xl.core.portfolios.calendar import Times, times
 from chinchilla_xl.core.portfolios.company import Company, company_inputs, company_of, contract_rules
 from chinchilla_xl.core.portfolios.designs import Bought, bought
-from chinchilla_xl.core.portfolios.pooling import Spend, pooled
+from chinchilla_xl.core.portfolios.pooling import pooled
 from chinchilla_xl.core.portfolios.prices import priced
 from chinchilla_xl.core.portfolios.requests import Requests, requests_of
 from chinchilla_xl.core.portfolios.spending import Funded, Use, drivers_of, funded, uses
@@ -52,8 +52,7 @@ class Split(NamedTuple):
     funded: Funded
     # For each period.
     uses: list[Use]
-    # The company's by period, and added up.
-    spend: Spend
+    # The company's spend, added up.
     times: Times
 
 
@@ -106,19 +105,5 @@ def split(
         effect = _effect(requests, wants, each, found)
     paid_for = funded(requests, each.approved, found, frozen, sources)
     used = uses(requests, paid_for, company)
-    spend = pooled(used, drivers_of(paid_for.terms), sources, company, requests)
-    return Split(
-        requests,
-        company,
-        available,
-        wants,
-        settled,
-        each,
-        totals,
-        found,
-        effect,
-        paid_for,
-        used,
-        spend,
-        times(spend, company),
-    )
+    in_time = times(pooled(used, drivers_of(paid_for.terms), sources, company, requests), company)
+    return Split(requests, company, available, wants, settled, each, totals, found, effect, paid_for, used, in_time)
