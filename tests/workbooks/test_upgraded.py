@@ -84,6 +84,8 @@ def test_a_filled_in_portfolio_of_format_2_comes_along(command, tmp_path):
     assert status == 0, said
     (new,) = recalculate([("new.xlsx", {})], tmp_path)
     before = Values(path).cells("Board")
+    # A quarter has three months of a plain 1M, where it had 91 days.
+    before["Board!B5"] += 1e6 * (3 / 12 - 91 / 365)
     assert new.cells("Board") == close(before) and len(before) >= 12
     assert all(cell.data_type == "f" for cell in formulas_of("new.xlsx")["Board"]["B"])
     assert "Carried notes" not in new.workbook.sheetnames
