@@ -20,7 +20,8 @@ FAULTS = {
     ],
     "finance/drivers.py": [
         ("run_end + a.post_training * run", "run_end"),
-        ("self.pace_days, self.progress)", "None, self.progress)"),
+        ("basis, self.pace_days, self.progress,", "basis, None, self.progress,"),
+        ("post_behind_on + post_left * run", "post_behind_on"),
         ("input_price(a.api_price_in, a.cached_share)", "a.api_price_in"),
     ],
     "finance/monthly.py": [
@@ -38,6 +39,11 @@ FAULTS = {
     ],
     "finance/outcome.py": [('profit - figures["idle_cost"]', "profit"), (" / (1 - a.contingency)", "")],
     "finance/statements.py": [("month_of(day) - a.fiscal_year_start", "month_of(day) - 1")],
+    "close/months.py": [
+        ("largest(budget[_IDLE], least)", "budget[_IDLE]"),
+        ("largest(owed + credits, 0)", "owed"),
+    ],
+    "close/progress.py": [("budgeted * ON_PACE - 1", "budgeted - 1")],
     "decision/approaches.py": [
         ("a.fixed_costs, a.adapt_fixed_costs, 0.0", "a.fixed_costs, a.adapt_fixed_costs, a.fixed_costs")
     ],

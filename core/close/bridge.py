@@ -165,7 +165,7 @@ def bridge(project: Project, standing: Standing) -> dict[str, Value]:
 
     parts = []
     for group in _GROUPS:
-        with section(f"Bridge: the causes, in {group.lower()}", applies, Place.CASES):
+        with section(f"Bridge: the causes. {group}", applies, Place.CASES):
             parts.append(_causes([each[group] for each in costs], budget[group], actual[group], since, months))
     with section("Bridge: the causes", applies, Place.CASES):
         found: dict[str, Any] = {cause: sum(part[cause] for part in parts) for cause in BRIDGE}
