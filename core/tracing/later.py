@@ -60,6 +60,7 @@ class Calculation:
     """All that waits for the cells with these keys."""
 
     def __init__(self, typed: Mapping[str, Any]) -> None:
+        # These have no function, because each run starts with their values.
         self.cells, self._first, self._actions = {key: Later() for key in typed}, typed, list[Later]()
 
     @contextmanager
@@ -76,4 +77,4 @@ class Calculation:
         """In the order of tracing, so that a cell's precedents are known before it is."""
         known = _Known({cell: typed[key] for key, cell in self.cells.items()})
         for action in self._actions:
-            known[action]
+            known[action]  # Looking it up does it.

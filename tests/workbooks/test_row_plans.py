@@ -3,8 +3,10 @@
 import io
 import re
 import zipfile
+from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
 from chinchilla_xl.core import plan
 from chinchilla_xl.core.plans.brief import Brief
@@ -12,6 +14,7 @@ from chinchilla_xl.core.plans.one import plan_for
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from chinchilla_xl.workbooks.templates.plan.retyped import RowWorkbooks
 from support import SERVED
+from support.office import named_cell
 
 
 def test_batch_never_replaces_a_plan_with_an_approval(command, tmp_path):
@@ -56,6 +59,13 @@ def test_a_workbook_that_is_typed_over_is_the_one_that_tracing_gives(first, seco
     assert workbooks.of(a, "=Second") is book
     after, traced = parts_of(book), parts_of(plan_workbook(plan_for(Brief(a, {"title": "=Second"}))))
     assert [name for name in traced if after[name] != traced[name]] == [] and after != before
+
+
+def test_a_blank_cell_of_a_table_keeps_following_its_default(command):
+    Path("table.csv").write_text("name,budget,serve_gpu\nA,5M,\nB,5M,H200\n")
+    assert command("batch", "table.csv", "-o", "report.csv", "--workbooks", "plans")[0] == 0
+    blank, typed = (named_cell(load_workbook(path), "serve_gpu").value for path in sorted(Path("plans").iterdir()))
+    assert blank.startswith("=") and typed.startswith("H200")
 
 
 def test_a_plan_of_another_shape_is_traced_afresh():

@@ -24,7 +24,12 @@ _MOST_KEPT = 3
 def _entries(plan: Plan) -> dict[str, Any]:
     """What a row of a table gives, by the key of its cell. A cell that it leaves out keeps its default."""
     given = plan.assumptions
-    typed = {name: as_typed(given.typed[name], PLAN_INPUTS[name]) for name in PLAN_INPUTS.keys() & given.typed.keys()}
+    specs = {name: spec for name, spec in PLAN_INPUTS.items() if name in given.typed}
+    typed = {
+        name: as_typed(given.typed[name], spec)
+        for name, spec in specs.items()
+        if not spec.follows or given.is_typed(name)
+    }
     inputs = {name: value for name, value in typed.items() if value == value}
     return {**plan.brief.cover, **inputs, **contract_entries(given, plan.brief.contract_names)}
 
@@ -41,6 +46,7 @@ class RowWorkbooks:
         """Save it before asking for the next."""
         plan = plan_for(Brief(a, {"title": title}))
         entries = _entries(plan)
+        # Reference lists the law.
         layout = (frozenset(entries), shape_of(plan), repr(a.law))
         if book := self._books.pop(layout, None):
             book.calculation.run(entries)

@@ -1,4 +1,4 @@
-"""All that the layout takes from a plan's figures. The rest of it is the same for every plan."""
+"""What the layout takes from a plan's figures. No template looks at a figure in any other way."""
 
 from __future__ import annotations
 
