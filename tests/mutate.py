@@ -37,13 +37,10 @@ FAULTS = {
             "else np.maximum(calendar.discount, sum(months.days) == 0))",
         ),
     ],
-    "finance/outcome.py": [('profit - figures["idle_cost"]', "profit"), (" / (1 - a.contingency)", "")],
+    "finance/outcome.py": [('profit - figures["idle_cost"]', "profit"), (" / (1 - contingency)", "")],
     "finance/statements.py": [("month_of(day) - a.fiscal_year_start", "month_of(day) - 1")],
-    "close/months.py": [
-        ("largest(budget[_IDLE], least)", "budget[_IDLE]"),
-        ("largest(owed + credits, 0)", "owed"),
-    ],
-    "close/progress.py": [("budgeted * ON_PACE - 1", "budgeted - 1")],
+    "close/idle.py": [("budget[IDLE] + unspent * share", "budget[IDLE] + unspent"), (", least), 0,", "), 0,")],
+    "close/progress.py": [("due * ON_PACE - 1", "due - 1")],
     "decision/approaches.py": [
         ("a.fixed_costs, a.adapt_fixed_costs, 0.0", "a.fixed_costs, a.adapt_fixed_costs, a.fixed_costs")
     ],

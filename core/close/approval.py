@@ -86,7 +86,7 @@ APPROVED_MONTHS = {
     "month": Heading("Month", Unit.MONTH),
     **{name: Heading(label, Unit.MONEY) for name, label in BUDGET_LINES.items()},
     **KEPT,
-    "owed": Heading("Cost of the contracts", Unit.MONEY),
+    "contract_cost": Heading("Cost of the contracts", Unit.MONEY),
     "gpu_hours": Heading("GPU-hours of the final run", Unit.HOURS),
     "tokens_so_far": Heading("Tokens trained so far", Unit.TOKENS),
     "experiments_so_far": Heading("Experiments so far, in final runs", Unit.TIMES),

@@ -21,14 +21,14 @@ from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.contracts import PAYMENTS
 from chinchilla_xl.core.finance.drivers import Progress, Project
 from chinchilla_xl.core.finance.monthly import HOURS, Months
-from chinchilla_xl.core.finance.outcome import Outcome
+from chinchilla_xl.core.finance.outcome import Outcome, ask_for
 from chinchilla_xl.core.finance.statements import fleet
 from chinchilla_xl.core.inputs.assumptions import CONTRACT_FIELDS
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.tracing.cases import smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
-from chinchilla_xl.core.tracing.formula import where
-from chinchilla_xl.core.tracing.periods import PERIODS, in_period, is_over_periods, running_total
+from chinchilla_xl.core.tracing.formula import Value, where
+from chinchilla_xl.core.tracing.periods import PERIODS, added_up, in_period, is_over_periods, running_total
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -36,6 +36,17 @@ from chinchilla_xl.core.tracing.units import Unit
 def _payments(months: Months, standing: Standing | None) -> dict[str, Any]:
     """The contracts' own, even in closed months, so that approving again brings them up to date."""
     return standing.months.payments if standing else {name: getattr(months.contracts, name) for name in PAYMENTS}
+
+
+def _cash_figures(result: Outcome, contingency: Value, standing: Standing | None) -> dict[str, Any]:
+    """As they will be once the closed months have those payments."""
+    budget_cash, npv = result.budget_cash, result.npv
+    if standing:
+        now, then, calendar = standing.months.payments, standing.months.closed.figures, standing.months.calendar
+        more = (now["prepaid"] - now["amortised"]) * standing.months.is_closed - (then["prepaid"] - then["amortised"])
+        more = step("Cash that closed months lack", more, Unit.MONEY)
+        budget_cash, npv = budget_cash + added_up(more, calendar.in_budget), npv - added_up(more, calendar.discount)
+    return {"ask": ask_for(budget_cash, contingency), "budget_cash": budget_cash, "npv": npv}
 
 
 def figures_to_approve(
@@ -53,7 +64,9 @@ def figures_to_approve(
     payments, part_cash = _payments(months, standing), in_period(months.figures["cash"], PERIODS)
     part_cost = part_cash - in_period(payments["prepaid"], PERIODS) + in_period(payments["amortised"], PERIODS)
     return figures | {
-        **{name: getattr(result, name) for name in ("ask", "total_cost", "budget_cash", "revenue", "npv")},
+        "total_cost": result.total_cost,
+        "revenue": result.revenue,
+        **_cash_figures(result, a.contingency, standing),
         "budget": standing.typed_budget if standing else a.budget,
         **(project.progress or Progress())._asdict(),
         "finish_date": result.finish_date,
@@ -98,7 +111,7 @@ def months_to_approve(project: Project, months: Months, standing: Standing | Non
         "month": months.calendar.month,
         **{name: months.figures[name] for name in (*BUDGET_LINES, *HOURS)},
         **_payments(months, standing),
-        "owed": standing.months.owed if standing else months.contracts.cost,
+        "contract_cost": standing.months.contract_cost if standing else months.contracts.cost,
         "fleet": fleet(project, months),
         "served": months.served,
         "on_api": months.on_api,

@@ -122,8 +122,9 @@ def _work_began(late: Project, standing: Standing) -> Value:
 
 def _costs(title: str, project: Project, began: Value | None, applies: Any) -> dict[str, Any]:
     """Each of _GROUPS by month, with no month closed."""
-    as_one_phase = {} if began is None else dict.fromkeys(("begins", "experiments_end", "run_end"), began)
-    drivers = project.drivers._replace(**as_one_phase)  # type: ignore[arg-type]
+    drivers = project.drivers
+    if began is not None:
+        drivers = drivers._replace(begins=began, experiments_end=began, run_end=began)
     with section(title, applies, Place.CASES):
         return _by_group(months_of(project._replace(drivers=drivers, closed=None)).figures)
 

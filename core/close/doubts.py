@@ -10,16 +10,19 @@ import numpy as np
 
 from chinchilla_xl.core.close.approval import BUDGET_LINES
 from chinchilla_xl.core.close.entries import COMPUTE_LINES, SHARED
-from chinchilla_xl.core.close.months import EVEN_BILLING, ClosedMonths, least_idle
+from chinchilla_xl.core.close.idle import EVEN_BILLING, IDLE
+from chinchilla_xl.core.close.months import ClosedMonths, count_of
 from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.calendar import INSTANT, overlap
-from chinchilla_xl.core.finance.drivers import Project
-from chinchilla_xl.core.tracing.cases import HALF_CENT
+from chinchilla_xl.core.finance.drivers import ON_PACE, Project
+from chinchilla_xl.core.tracing.cases import HALF_CENT, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT, count_between
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
+from chinchilla_xl.core.tracing.display import fixed
 from chinchilla_xl.core.tracing.formula import Constant, negated, otherwise, where
 from chinchilla_xl.core.tracing.periods import peak
+from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -35,10 +38,11 @@ class Doubt(NamedTuple):
     """About a closed month."""
 
     topic: str
-    # With a {} for the month.
+    # With a {} for the month, and one for each of `figures`.
     template: str
     # For each period: its first day if it is in doubt, or else 0.
     months: Any
+    figures: tuple[Figure, ...] = ()
 
 
 def _doubt(topic: str, holds: Any, template: str, standing: Standing) -> Doubt:
@@ -73,11 +77,13 @@ def _is_counted_twice(months: ClosedMonths) -> Any:
     )
 
 
-def _is_under_contracts(standing: Standing) -> Any:
-    months = standing.months
-    idle, in_use = months.closed.figures["idle_cost"], sum(months.closed.figures[line] for line in COMPUTE_LINES)
-    least = least_idle(months.due, step("Compute in use, as closed", in_use - idle, Unit.MONEY), standing.approval)
-    return (months.due > 1) & (idle < least - months.due * EVEN_BILLING)
+def _is_under_contracts(standing: Standing, is_unexplained: Any) -> Any:
+    """Of the contracts as approved or as they now are, whichever cost less. A note needs an entry for what was idle."""
+    months, costs = standing.months, standing.months.closed.figures
+    owed = months.commitment._replace(cost=smallest(months.commitment.cost, months.contract_cost))
+    missing = step("Contracts that no line holds", owed.left_by(costs) - costs[IDLE], Unit.MONEY)
+    is_short = (owed.cost > 1) & (missing > owed.cost * EVEN_BILLING)
+    return is_short & (is_unexplained | (count_of(IDLE, standing.journal, months.calendar) == 0))
 
 
 def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
@@ -123,9 +129,9 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
         ),
         _doubt(
             "Under the contracts",
-            is_unexplained & _is_under_contracts(standing),
+            _is_under_contracts(standing, is_unexplained),
             "Compute in {} costs less than the signed contracts do, with their share of any up-front payment."
-            " Enter the rest under Idle capacity, or give it a note.",
+            " Enter the rest under Idle capacity, or 0 there with a note.",
             standing,
         ),
         _doubt(
@@ -153,10 +159,10 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
     is_due = step("The run was due to end", standing.approval.figures["run_end"] <= months.today + INSTANT, Unit.NONE)
     # A run that is late would have spent all of its last month's budget.
     is_short = is_latest & has_cost & (months.closed.figures["train_cost"] < months.budget["train_cost"] - 1)
-    is_serving = (months.budget["serve_cost"] > 1) & (
-        months.entered["serve_cost"] > months.budget["serve_cost"] / FAR_FROM_BUDGET
+    price_share = step(
+        "The price, over the approved one", otherwise(a.price / standing.approval.figures["price"], 1.0), Unit.SHARE
     )
-    is_cheaper = step("The price is under the approved one", a.price < standing.approval.figures["price"], Unit.NONE)
+    is_cheaper = is_short & (months.closed.figures["train_cost"] > months.budget["train_cost"] * price_share * ON_PACE)
     return [
         _doubt(
             "No tokens",
@@ -197,15 +203,13 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
             standing,
         ),
         _doubt(
-            "Serving before the run's end",
-            is_running & is_inferred & is_still & is_serving,
-            "{} has most of its serving cost, but the final run counts as unfinished."
-            " Enter the day it ended, or its tokens.",
-            standing,
-        ),
-        _doubt(
             "Cheaper or late",
-            is_unexplained & is_running & is_inferred & negated(reports.any_hours | is_due) & is_cheaper & is_short,
+            is_unexplained
+            & is_running
+            & is_inferred
+            & negated(reports.any_hours | is_due)
+            & (price_share < 1)
+            & is_cheaper,
             "The final run is under budget in {}, and the price is under the approved one. It counts as late:"
             " enter its hours or tokens, or a note if it is.",
             standing,
@@ -220,10 +224,12 @@ def _of_post_training(project: Project, standing: Standing, is_unexplained: Any)
     is_overdue = step("Post-training is overdue", is_overdue, Unit.NONE)
     template = (
         "Post-training was due to end by the close of {} and is under budget, so it counts as late."
-        " Lower post-training on the inputs to what it took, or give the month a note."
+        " If it has ended, lower post-training on the inputs to {}. If not, give the month a note."
     )
-    is_latest: Any = months.calendar.end == progress.today
-    return _doubt("Post-training under budget", is_unexplained & is_overdue & is_latest, template, standing)
+    is_latest: Any = (months.calendar.end == progress.today) & (months.calendar.end == progress.post_behind_on)
+    is_latest = is_latest & (progress.today > standing.approval.figures["today"])
+    doubt = _doubt("Post-training under budget", is_unexplained & is_overdue & is_latest, template, standing)
+    return doubt._replace(figures=(Figure(fixed(progress.post_done, 3), Unit.TEXT),))
 
 
 def _of_launch(project: Project, standing: Standing, is_unexplained: Any) -> Doubt:
@@ -240,6 +246,18 @@ def _of_launch(project: Project, standing: Standing, is_unexplained: Any) -> Dou
     return _doubt("Launch held", is_unexplained & is_unserved, template, standing)
 
 
+def _of_early_serving(project: Project, standing: Standing) -> Doubt:
+    """The forecast would serve that demand again, so no note answers it."""
+    months = standing.months
+    budget, is_before = months.budget["serve_cost"], months.calendar.end <= project.drivers.hosted_from
+    template = (
+        "{} has most of its serving cost, but the forecast has not launched by then. Enter the day that the final run"
+        " ended, or correct post-training, the days to launch or the start of demand."
+    )
+    is_served = (budget > 1) & (months.entered["serve_cost"] > budget / FAR_FROM_BUDGET)
+    return _doubt("Serving before launch", is_before & is_served, template, standing)
+
+
 def doubts(planned: Project, project: Project, standing: Standing) -> list[Doubt]:
     is_unexplained = _is_unexplained(standing)
     return [
@@ -247,4 +265,5 @@ def doubts(planned: Project, project: Project, standing: Standing) -> list[Doubt
         *_of_progress(planned, standing, is_unexplained),
         _of_post_training(project, standing, is_unexplained),
         _of_launch(project, standing, is_unexplained),
+        _of_early_serving(project, standing),
     ]

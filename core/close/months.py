@@ -7,21 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchilla_xl.core.close.approval import BUDGET_LINES, KEPT, Approval
-from chinchilla_xl.core.close.entries import COMPUTE_LINES, JOURNAL_LINES, Journal
+from chinchilla_xl.core.close.entries import JOURNAL_LINES, Journal
+from chinchilla_xl.core.close.idle import IDLE, Commitment
 from chinchilla_xl.core.finance.calendar import FOREVER, PART, Calendar
 from chinchilla_xl.core.finance.contracts import PAYMENTS, paid_in, supply
 from chinchilla_xl.core.finance.drivers import Basis, Closed
 from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.tracing.cases import HALF_CENT, largest
-from chinchilla_xl.core.tracing.columns import BELOW_ZERO, count_between, total_between
+from chinchilla_xl.core.tracing.columns import count_between, total_between
 from chinchilla_xl.core.tracing.dates import month_start
-from chinchilla_xl.core.tracing.formula import Constant, Value, otherwise, where
+from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS, added_up, peak
 from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
 
-EVEN_BILLING = Constant(0.05, "even_billing", "A contract's even bill may be this much under its month's cost")
-_IDLE = "idle_cost"
 _UNITS = {"gpu_hours": Unit.HOURS, "tokens": Unit.TOKENS}
 
 
@@ -45,11 +44,11 @@ class ClosedMonths(NamedTuple):
     activity: Any
     # For each line of cost, what is due if it has no entry.
     unentered: dict[str, Any]
-    # The approved contracts' cost, less any credits.
-    due: Any
+    # As it was approved.
+    commitment: Commitment
     # Each of PAYMENTS, and the whole cost, as the contracts now have them. Closed months keep the approved ones.
     payments: dict[str, Any]
-    owed: Any
+    contract_cost: Any
     # What the monthly model takes, and the cost in that.
     closed: Closed
     cost: Any
@@ -93,25 +92,11 @@ def _part_cash(cost: Any, budget: Any, approval: Approval, basis: Basis, calenda
     return cost * share + where(is_same, figures["part_cash"] - figures["part_cost"], paid - amortised)
 
 
-def _due_on_contracts(journal: Journal, approval: Approval, calendar: Calendar) -> Any:
-    is_credit = journal.amount, BELOW_ZERO
-    credits = total_between(journal.month, calendar.month, calendar.next_month, journal.amount, is_credit)
-    owed = step("Approved cost of the contracts", approval.row("owed", calendar), Unit.MONEY)
-    return step("The same, less any credits", largest(owed + credits, 0), Unit.MONEY)
-
-
-def least_idle(due: Any, in_use: Any, approval: Approval) -> Any:
-    """Contracts are owed whatever is used, so what the work has not taken of them was idle."""
-    unused = where((due > 0) & (in_use < due * (1 - EVEN_BILLING)), due - in_use, 0.0)
-    return unused * (1 - otherwise(approval.figures["idle_reused"], 0.0))
-
-
 def closed_months(journal: Journal, approval: Approval, closed_through: Value, basis: Basis) -> ClosedMonths:
     calendar, start_date = basis.timeline.through(FOREVER), basis.a.start_date
     with section("The contracts from the start", place=Place.CASES):
         contracts = supply(basis.contracts, calendar)
         payments = {name: step(label, getattr(contracts, name), Unit.MONEY) for name, label in PAYMENTS.items()}
-        owed = contracts.cost
 
     with section("The journal", place=Place.CLOSE):
         entered = {line: _entered(line, journal, calendar) for line in JOURNAL_LINES}
@@ -130,6 +115,10 @@ def closed_months(journal: Journal, approval: Approval, closed_through: Value, b
             for line, label in BUDGET_LINES.items()
         }
         budget_cost = step("Budget: all costs", sum(budget[line] for line in LINES), Unit.MONEY)
+        commitment = Commitment(
+            step("Approved cost of the contracts", approval.row("contract_cost", calendar), Unit.MONEY),
+            step("Share of idle hours that we bear", 1 - otherwise(approval.figures["idle_reused"], 0.0), Unit.SHARE),
+        )
 
     with section("Budget with no entry", place=Place.CLOSE):
         is_shared = step("Not split is entered", where(count_of("not_split", journal, calendar) > 0, 1, 0), Unit.FLAG)
@@ -139,16 +128,13 @@ def closed_months(journal: Journal, approval: Approval, closed_through: Value, b
             amount = where(count_of(line, journal, calendar) > 0, 0.0, accrual)
             return step(f"No entry: {LINES[line].label}", amount, Unit.MONEY)
 
-        others = {line: if_unentered(line, budget[line]) for line in LINES if line != _IDLE}
-        in_use = sum(entered[line] + others[line] for line in COMPUTE_LINES if line != _IDLE)
-        due = _due_on_contracts(journal, approval, calendar)
-        least = least_idle(due, step("Compute in use", in_use, Unit.MONEY), approval)
+        others = {line: if_unentered(line, budget[line]) for line in LINES if line != IDLE}
+        costs_so_far = {line: entered[line] + accrual for line, accrual in others.items()}
         # What was closed when the plan was approved is its own budget.
-        is_since = (is_shared == 0) & (calendar.end > approval.figures["today"])
-        idle = step(
-            "Idle capacity that is due", where(is_since, largest(budget[_IDLE], least), budget[_IDLE]), Unit.MONEY
-        )
-        unentered = {line: others[line] if line != _IDLE else if_unentered(line, idle) for line in LINES}
+        is_since = calendar.end > approval.figures["today"]
+        idle = where(is_since, commitment.idle_beside(costs_so_far, budget), budget[IDLE])
+        idle = if_unentered(IDLE, step("Idle capacity that is due", idle, Unit.MONEY))
+        unentered = {line: others.get(line, idle) for line in LINES}
         missing = step("No entry: all costs", sum(unentered.values()), Unit.MONEY)
         has_takers = missing > HALF_CENT
         shared = where(has_takers, entered["not_split"] / missing, 0.0)
@@ -183,9 +169,9 @@ def closed_months(journal: Journal, approval: Approval, closed_through: Value, b
         entered_cost=entered_cost,
         activity=activity,
         unentered=unentered,
-        due=due,
+        commitment=commitment,
         payments=payments,
-        owed=owed,
+        contract_cost=contracts.cost,
         closed=Closed(is_open, opens, figures, part),
         cost=cost,
     )

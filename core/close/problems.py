@@ -35,7 +35,8 @@ def _as_problem(doubt: Doubt) -> Alert:
     latest = step(f"{doubt.topic}: latest month", peak(doubt.months), Unit.MONTH_OR_NONE)
     others = step(f"{doubt.topic}: other months", how_many(doubt.months) - 1, Unit.COUNT)
     more = where(others > 0, join(" Earlier months like it: ", fixed(others), "."), "")
-    return _problem(doubt.topic, latest > 0, doubt.template + "{}", Figure(latest, Unit.MONTH), Figure(more, Unit.TEXT))
+    figures = Figure(latest, Unit.MONTH), *doubt.figures, Figure(more, Unit.TEXT)
+    return _problem(doubt.topic, latest > 0, doubt.template + "{}", *figures)
 
 
 def of_journal(journal: Journal, start_date: Value, lines: Mapping[str, str] = JOURNAL_LINES) -> list[Alert]:

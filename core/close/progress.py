@@ -11,8 +11,8 @@ from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.entries import Journal
 from chinchilla_xl.core.close.months import ClosedMonths, count_of
 from chinchilla_xl.core.costs.training import run_days
-from chinchilla_xl.core.finance.calendar import INSTANT
-from chinchilla_xl.core.finance.drivers import Progress, Project
+from chinchilla_xl.core.finance.calendar import FOREVER, INSTANT
+from chinchilla_xl.core.finance.drivers import ON_PACE, Progress, Project
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest, smallest
 from chinchilla_xl.core.tracing.formula import Constant, Value, negated, otherwise, where
@@ -22,7 +22,6 @@ from chinchilla_xl.core.tracing.units import Unit
 
 # A design is printed to three figures, so a run that reports this much of it is done.
 NEARLY_ALL = Constant(0.995, "nearly_all", "The final run is done at this share of its tokens")
-ON_PACE = Constant(0.9, "on_pace", "Post-training is behind if it has spent under this share of its budget so far")
 _ROUNDING = 1e-9
 
 
@@ -129,17 +128,20 @@ def _experiments_done(months: ClosedMonths, scheduled: Any) -> Value:
     return step("Experiments done", to_date * where(has_begun, 1.0, _share_spent(spent, budgeted)), Unit.TIMES)
 
 
-def _post_training(months: ClosedMonths, approval: Approval) -> tuple[Value, Value]:
-    """The end of the last month that left it behind, and what was done by then. Once it has stopped, it is over."""
-    cost = months.closed.figures["post_training_cost"]
-    spent = step("Spent on post-training so far", running_total(cost), Unit.BALANCE)
+def _post_training(months: ClosedMonths, approval: Approval, run_ended: Value) -> tuple[Value, Value]:
+    """The end of the last month that left it behind, and what was done by then. It goes by its approved cost."""
+    charges = step("Charges for post-training", largest(months.closed.figures["post_training_cost"], 0), Unit.MONEY)
+    # A credit undoes no work, so this never falls, and its peak is its latest figure.
+    spent = step("Spent on post-training so far", running_total(charges), Unit.BALANCE)
     budgeted = step("Its budget so far", running_total(months.budget["post_training_cost"]), Unit.BALANCE)
-    is_behind = (spent < budgeted * ON_PACE - 1) & ((cost > 1) | (spent <= 1))
-    is_behind = step("Post-training is behind", where(is_behind, months.is_closed, 0.0), Unit.FLAG)
+    whole = step("Its whole budget", peak(budgeted), Unit.MONEY)
+    is_early = otherwise(run_ended, FOREVER) < otherwise(approval.figures["run_end"], 0.0) - 1
+    due = where(step("The run ended early", is_early, Unit.NONE), whole, budgeted)
+    is_behind = step("Post-training is behind", where(spent < due * ON_PACE - 1, months.is_closed, 0.0), Unit.FLAG)
     day = step("Last day that it was", peak(step("Day, if it is", months.calendar.end * is_behind, Unit.COUNT)))
     by_then = peak(step("Spent, if it is", spent * is_behind, Unit.BALANCE))
     then = {name: otherwise(approval.figures[name], 0.0) for name in ("post_training", "post_behind_on", "post_done")}
-    done = where(day > 0, then["post_training"] * by_then / peak(budgeted), then["post_done"])
+    done = where(day > 0, then["post_training"] * by_then / whole, then["post_done"])
     return (
         step("Day on which post-training was behind", where(day > 0, day, then["post_behind_on"]), Unit.DAYS),
         step("Post-training done by then", done, Unit.TIMES),
@@ -173,5 +175,7 @@ def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, train
 
     experiments = step("Experiments scheduled so far", approval.row("experiments_so_far", months.calendar), Unit.TIMES)
     done = step("Share of the run that is done", where(np.isfinite(ended), 1.0, largest(share, 0)), Unit.SHARE)
-    progress = Progress(today, _experiments_done(months, experiments), done, ended, *_post_training(months, approval))
+    progress = Progress(
+        today, _experiments_done(months, experiments), done, ended, *_post_training(months, approval, ended)
+    )
     return Run(reports, mfu, budget_hours, experiments, so_far, progress)

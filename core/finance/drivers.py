@@ -22,9 +22,11 @@ from chinchilla_xl.core.inputs.tables import Contract
 from chinchilla_xl.core.model.scaling import Design
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE, days_in, months_in
-from chinchilla_xl.core.tracing.formula import Value, always, otherwise, where
+from chinchilla_xl.core.tracing.formula import Constant, Value, always, otherwise, where
 from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
+
+ON_PACE = Constant(0.9, "on_pace", "Post-training is behind if it has spent under this share of its budget so far")
 
 
 class Demand(NamedTuple):
@@ -195,11 +197,11 @@ def basis_of(a: Assumptions, timeline: Timeline, contracts: tuple[Contract, ...]
     return Basis(a, timeline, signed(a, a.contracts if contracts is None else contracts), unit, _demand(a))
 
 
-def _unless_past(day: Value, field: str, progress: Progress | None, past: Drivers | None) -> Value:
-    """What `past` has in a closed month stays there, and nothing else moves into one."""
-    if not (progress and past):
+def _unless_past(day: Value, was: Value | None, progress: Progress | None) -> Value:
+    """A what-if cannot move a launch, say, that `was` in a closed month. Nor can it move one into a closed month."""
+    if not progress or was is None:
         return day
-    today, was = progress.today, getattr(past, field)
+    today = progress.today
     kept: Value = where((today > 0) & (was <= today), was, largest(day, today))
     return kept
 
@@ -213,11 +215,11 @@ def _build_dates(
     """
     today, experiments_done, run_done, run_ended, post_behind_on, post_done = progress or Progress(begins)
 
-    def ends(label: str, field: str, day: Value) -> Value:
-        return step(f"Days until {label}", _unless_past(day, field, progress, past), Unit.DAYS)
+    def ends(label: str, was: Value | None, day: Value) -> Value:
+        return step(f"Days until {label}", _unless_past(day, was, progress), Unit.DAYS)
 
     experiments_left = largest(a.experiments - experiments_done, 0) if progress else a.experiments
-    experiments_end = ends("experiments end", "experiments_end", today + experiments_left * run)
+    experiments_end = ends("experiments end", past and past.experiments_end, today + experiments_left * run)
     run_end = experiments_end + (1 - run_done) * run
     if progress:
         run_end = otherwise(run_ended, run_end)
@@ -226,9 +228,11 @@ def _build_dates(
     training_end = run_end + a.post_training * run
     if progress:
         post_left = step("Post-training that was left", a.post_training - post_done, Unit.TIMES)
-        training_end = largest(training_end, where(post_left > INSTANT, post_behind_on + post_left * run, 0.0))
-    training_end = ends("training ends", "training_end", training_end)
-    return experiments_end, run_end, training_end, ends("launch", "launch", training_end + a.launch_days)
+        training_end = largest(
+            training_end, where(post_done < a.post_training * ON_PACE, post_behind_on + post_left * run, 0.0)
+        )
+    training_end = ends("training ends", past and past.training_end, training_end)
+    return experiments_end, run_end, training_end, ends("launch", past and past.launch, training_end + a.launch_days)
 
 
 def _least_fleet(design: Design, a: Assumptions) -> Value:
@@ -256,7 +260,7 @@ def scheduled(
     run = step("Days of the final run", run_days(run_hours, a.gpus), Unit.DAYS)
     experiments_end, run_end, training_end, launch = _build_dates(a, run, progress, begins, past)
     pace_days = launch if pace_days is None else pace_days
-    first = _unless_past(otherwise(a.demand_start - a.start_date, launch), "demand_from", progress, past)
+    first = _unless_past(otherwise(a.demand_start - a.start_date, launch), past and past.demand_from, progress)
     first = step("Days until demand starts", first, Unit.DAYS)
     last = step("Days until demand ends", first + demand.days, Unit.DAYS)
     hosted = step("Days until we serve it", where(a.approach == API, last, clipped(launch, first, last)), Unit.DAYS)

@@ -67,6 +67,10 @@ def margins(figures: Any) -> dict[str, Any]:
     }
 
 
+def ask_for(budget_cash: Value, contingency: Value) -> Value:
+    return budget_cash / (1 - contingency)
+
+
 def _payback_day(months: Months) -> Any:
     """When revenue has repaid all the cash for good, taking each month's to flow evenly. NaN if it never has."""
     if always(months.figures["revenue"], 0):
@@ -126,7 +130,7 @@ def outcome(project: Project, quality: Quality, summary: dict[str, Any] | None =
         payback_date=where(
             np.isfinite(day), smallest(np.floor(a.start_date + largest(day, earns_from)), LAST_DATE), math.nan
         ),
-        ask=found["budget_cash"] / (1 - a.contingency),
+        ask=ask_for(found["budget_cash"], a.contingency),
     )
 
 

@@ -140,9 +140,10 @@ def _around_turns(figure: str, rows: Block) -> dict[str, Any]:
     return {"": np.sum(months.figures[figure], axis=0)}
 
 
-def _in_fewest_periods(project: Project, name: str, figure: str, until: Value) -> Value:
-    """The one of TOTALS that adds up this figure until that day."""
+def _in_fewest_periods(project: Project, name: str) -> Value:
+    """The budget period's cash, or a line of cost. It needs no period after those that it adds up."""
     basis, timeline = project.basis, project.basis.timeline
+    figure, until = ("cash", timeline.budget_days) if name == "budget_cash" else (name, FOREVER)
     whole = Block(project.drivers, timeline._replace(budget_days=until), basis.contracts)
     if whole.is_table and len(basis.contracts) <= 1 and not project.closed:
         turns = _turns(whole)
@@ -156,7 +157,7 @@ def _in_fewest_periods(project: Project, name: str, figure: str, until: Value) -
 
 
 def budget_cash(project: Project) -> Value:
-    return _in_fewest_periods(project, "budget_cash", "cash", project.basis.timeline.budget_days)
+    return _in_fewest_periods(project, "budget_cash")
 
 
 def likely_serve_costs(project: Project, is_estimated: Any) -> dict[str, Value]:
@@ -168,6 +169,6 @@ def likely_serve_costs(project: Project, is_estimated: Any) -> dict[str, Value]:
             with section("The likely cost of serving", place=Place.CASES):
                 hours = step("GPU-hours to serve all demand", d.serve_hours * factor, Unit.HOURS)
                 other = project._replace(drivers=d._replace(serve_hours=hours))
-                cost = _in_fewest_periods(other, "serve_cost", "serve_cost", FOREVER)
+                cost = _in_fewest_periods(other, "serve_cost")
         found[name] = where(is_estimated, cost, math.nan)
     return found

@@ -11,7 +11,6 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.approving import approval_of
 from chinchilla_xl.core.close.entries import journal_of
 from chinchilla_xl.core.close.history import columns_of, with_approval, with_close
@@ -217,17 +216,11 @@ class Plan:
         history = with_close(history, self._review.now, is_corrected)
         return replace(self, brief=self.brief.with_records(history=history))
 
-    def _approval(self) -> Approval:
-        project = self.solution.project
-        return approval_of(project, months_of(project), self.result, self.solution.sizing.design, self.standing)
-
     @_quietly
     def approved(self) -> Plan:
         """With its design, inputs and monthly budget frozen as they now stand. The history keeps earlier approvals."""
-        approval = self._approval()
-        if self.standing:
-            # That brings closed months' up-front payments up to date, which moves the cash that it holds.
-            approval = plan_for(self.brief.with_records(approval=approval))._approval()
+        project, design = self.solution.project, self.solution.sizing.design
+        approval = approval_of(project, months_of(project), self.result, design, self.standing)
         history = with_approval(self.recorded().brief.records.history, approval)
         return plan_for(self.brief.with_records(approval=approval, history=history))
 

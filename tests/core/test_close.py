@@ -130,8 +130,8 @@ def test_actuals_move_no_alternative():
 
 
 def _figures(made, months):
-    """Ranges are left out, since one is withdrawn once the run has begun."""
-    results = {name: value for name, value in made.results.items() if not name.startswith("gpu_hours_")}
+    """Ranges are left out, since they narrow or go once months are known."""
+    results = {name: value for name, value in made.results.items() if not name.endswith(("_low", "_high"))}
     rows = {(row["label"], name): row[name] for row in made.months[:months] for name in row.keys() - {"is_closed"}}
     return results | {key: value for key, value in rows.items() if "margin" not in key[1]}
 

@@ -42,6 +42,10 @@ def ran(*days, pace=None, hours=False, **more):
     ]
 
 
+def overspend(made):
+    return made.forecast["forecast_cost"] - made.forecast["approved_cost"]
+
+
 def only_problem(made):
     (problem,) = made.problems
     return problem
@@ -402,7 +406,7 @@ def test_a_late_start_on_a_contract_accrues_its_idle_days(reused, idle_days):
         ("idle_cost", near(idle_days * DAILY))
     ]
     # The contract has 20 days to spare, so only the fixed costs of ten days' delay are new.
-    assert made.forecast["forecast_cost"] - made.forecast["approved_cost"] == near(100_000) and made.problems == []
+    assert overspend(made) == near(100_000) and made.problems == []
     assert made.approved().months[0]["idle_cost"] == near(idle_days * DAILY)
 
 
@@ -411,10 +415,41 @@ def test_a_contract_that_is_billed_evenly_has_no_idle_capacity():
     assert made.forecast["accruals"] == [] and made.problems == []
 
 
-def test_a_credit_on_a_contract_is_no_idle_capacity():
+def test_a_small_credit_on_a_contract_is_no_idle_capacity():
     credit = {"month": "2027-02", "line": "Final run", "amount": -50_000}
-    made = closed([*ran(28, pace=1), credit], HELD)
-    assert made.forecast["forecast_cost"] - made.forecast["approved_cost"] == near(-50_000) and made.problems == []
+    assert overspend(closed([*ran(28, pace=1), credit], HELD)) == near(-50_000)
+
+
+LATE = [*ran(18, 31, 30), {"month": "2027-05", "train_cost": 21 * DAILY, "fixed_cost": 210_000}]
+REVERSED = [{"month": "2027-02", "line": "Final run", "amount": amount} for amount in (7e5, -7e5)]
+ONE_BILL = [{"month": "2027-02", "train_cost": 18 * DAILY, "not_split": 10 * DAILY + 280_000}]
+
+
+@pytest.mark.parametrize(
+    ("rows", "changes"),
+    [(LATE, {}), (ran(18), {"contract_gpus": 500}), ([*ran(18), *REVERSED], {}), (ONE_BILL, {})],
+)
+def test_ten_days_delay_on_a_contract_costs_only_its_fixed_costs(rows, changes):
+    made = closed(rows, HELD | changes)
+    assert overspend(made) == near(100_000) and made.problems == []
+
+
+def test_serving_under_budget_inside_a_contract_is_no_saving():
+    inputs = SOLD | HELD | {"contract_end": "2027-12-31", "input_tokens": 3e14, "budget": 90e6}
+    approved = plan(**inputs, approve=True)
+    rows = [row for row in as_budgeted(approved, 5) if row["line"] != "idle_cost"]
+    halved = [row | {"amount": row["amount"] / 2} if row["line"] == "serve_cost" else row for row in rows]
+    assert overspend(reforecast(approved, inputs, halved)) == near(0)
+
+
+def test_a_note_on_a_small_bill_does_not_answer_for_the_contracts():
+    fee = {"month": "2027-02", "line": "Not split", "amount": 500, "note": "Bank fee"}
+    assert only_problem(closed([*ran(18), fee], HELD)).startswith("Compute in Feb 2027 costs less than the signed")
+
+
+def test_a_contract_that_has_become_cheaper_is_not_doubted():
+    rows = ran(28 * 0.8, pace=1.25, idle_cost=0)
+    assert reforecast(plan(**HELD, approve=True), HELD, rows, contract_price=2.4).problems == []
 
 
 def test_compute_under_the_contracts_cost_is_a_problem():
@@ -449,8 +484,37 @@ def test_post_training_that_is_not_done_is_a_delay(days):
     assert made.results["launch_date"] == "2027-07-06" and made.results["post_training_cost"] == near(40 * DAILY)
     assert made.approved().results["launch_date"] == "2027-07-06"
     if len(days) < 3:
-        assert made.forecast["forecast_cost"] - made.forecast["approved_cost"] == near(150_000)
+        assert overspend(made) == near(150_000)
         assert made.forecast["bridge"]["schedule"] == pytest.approx(150_000)
+
+
+def test_post_training_that_is_paused_is_still_to_do():
+    assert closed(tuned(20, 0), TUNED).results["launch_date"] == "2027-07-21"
+
+
+def test_post_training_is_due_once_an_early_run_has_ended():
+    made = closed(ran(28, 31, 14, post_training_cost=0), TUNED, trained_on="2027-04-15")
+    assert made.results["post_training_cost"] == near(40 * DAILY) and made.results["launch_date"] == "2027-06-10"
+
+
+def test_a_later_credit_does_not_undo_post_training():
+    assert closed(tuned(20, 20, -6, 0.01), TUNED).results["launch_date"] == "2027-06-21"
+
+
+def test_post_training_that_keeps_to_a_new_approval_is_not_doubted():
+    again = closed(tuned(5), TUNED).approved()
+    assert reforecast(again, TUNED, tuned(5, 30)).problems == []
+
+
+@pytest.mark.parametrize(("share", "changes"), [(0.85, {}), (1, {"demand_start": "2027-10-01"})])
+def test_demand_that_is_booked_is_never_forecast_again_in_silence(share, changes):
+    inputs = SOLD | TUNED
+    approved = plan(**inputs, approve=True)
+    rows = [
+        row | {"amount": row["amount"] * (share if row["line"] == "post_training_cost" else 1), "note": "Checked"}
+        for row in as_budgeted(approved, 8)
+    ]
+    assert "but the forecast has not launched by then" in only_problem(reforecast(approved, inputs, rows, **changes))
 
 
 def test_post_training_a_little_under_budget_is_a_saving():
@@ -461,6 +525,7 @@ def test_post_training_a_little_under_budget_is_a_saving():
 def test_post_training_that_ended_early_is_asked_about():
     made = closed(tuned(20, 12), TUNED)
     assert only_problem(made).startswith("Post-training was due to end by the close of Jun 2027")
+    assert "on the inputs to 0.320." in made.problems[0] and reforecast(made, TUNED, post_training=0.33).problems == []
     ended = reforecast(made, TUNED, post_training=0.32)
     assert ended.results["launch_date"] == "2027-06-13" and ended.problems == []
 
@@ -470,7 +535,7 @@ def test_no_note_explains_serving_while_the_run_is_unfinished():
     credit = {"month": "2027-04", "line": "Final run", "amount": -150_000}
     fee = {"month": "2027-07", "line": "Other costs", "amount": 1000, "note": "Legal fee"}
     made = reforecast(approved, SOLD, [*as_budgeted(approved, 6), credit, fee])
-    assert any("the final run counts as unfinished" in problem for problem in made.problems)
+    assert any("the forecast has not launched by then" in problem for problem in made.problems)
     ended = reforecast(approved, SOLD, [*as_budgeted(approved, 6), credit, fee], trained_on="2027-05-12")
     assert ended.problems == [] and ended.results["total_cost"] == near(approved.results["total_cost"] - 149_000)
 
