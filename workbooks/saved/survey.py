@@ -275,6 +275,11 @@ class Survey:
             return True
         return any(sheet and sheet not in self.pages for sheet, _ in self._targets(saved))
 
+    def _our_ranges(self, page: Page) -> list[Area]:
+        """Where our defined names now lead on this sheet."""
+        texts = (text for name, text in self.package.names().items() if name in self.record.names)
+        return [Area.of(area) for text in texts for sheet, area in _targets(text) if sheet == page.title]
+
     def _allow_for_other_inputs(self, page: Page, is_varying: bool) -> None:
         """A table may be longer or wider than the specimen's, with more cells of the same shapes in the same fonts."""
         styles = self.package.xml(self.package.related(WORKBOOK, "styles")[0]).find(f"{MAIN}cellXfs")
@@ -285,6 +290,7 @@ class Survey:
         by_shape = {own.cell.shape: own for own in written}
         by_wording = {_without_digits(own.cell): own for own in written}
         our_rows, first_column = {row for row, _ in page.ours}, min(column for _, column in page.ours)
+        named = self._our_ranges(page)
         for spot, cell in page.cells.items():
             if spot in sure or not cell.is_filled or fonts[cell.style] not in our_fonts:
                 continue
@@ -298,7 +304,7 @@ class Survey:
                 alike = by_shape.get(cell.shape) if has_our_label else by_wording.get(_without_digits(cell))
             if alike and spot[COLUMNS] == first_column:
                 our_rows.add(spot[ROWS])
-            if is_varying or (alike and spot[ROWS] in our_rows):
+            if is_varying or (alike and (spot[ROWS] in our_rows or any(area.holds(spot) for area in named))):
                 page.ours[spot] = Own(cell, alike.role if alike else "")
                 edited.discard(spot)
         page.edited = [spot for spot in page.edited if spot in edited]
