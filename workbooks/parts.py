@@ -19,7 +19,7 @@ RELATION_ID = f"{{{RELATION_KINDS}}}id"
 WORKBOOK, TYPES = "xl/workbook.xml", "[Content_Types].xml"
 TRUE = ("1", "true")
 _RELATIONS = f"{SCHEMAS}/package/2006/relationships"
-NO_ROWS = b"<sheetData/>"
+NO_ROWS, ROWS_START, ROWS_END = b"<sheetData/>", b"<sheetData>", b"</sheetData>"
 _PARSER = etree.XMLParser(resolve_entities=False)
 
 # lxml ships no types.
@@ -40,8 +40,8 @@ def parsed(xml: str | bytes) -> Element:
 
 def without_rows(sheet: bytes) -> tuple[bytes, bytes]:
     """The XML of a sheet that we wrote, with NO_ROWS in place of its rows. Then those."""
-    head, start, rest = sheet.partition(b"<sheetData>")
-    rows, end, foot = rest.rpartition(b"</sheetData>")
+    head, start, rest = sheet.partition(ROWS_START)
+    rows, end, foot = rest.rpartition(ROWS_END)
     return (head + NO_ROWS + foot, start + rows + end) if end else (sheet, b"")
 
 

@@ -381,7 +381,7 @@ def test_a_damaged_result_replaces_nothing(file, tmp_path, damage, cause):
     damage(file)
     (target := tmp_path / "kept.xlsx").write_text("What was there")
     with pytest.raises(InputError, match=cause):
-        Rebuilt(Package(file)).save(target)
+        Rebuilt(Package(file), {}).save(target)
     assert target.read_text() == "What was there"
 
 

@@ -7,7 +7,7 @@ from openpyxl import load_workbook
 
 from chinchilla_xl.core import portfolio
 from chinchilla_xl.core.errors import InputError
-from chinchilla_xl.workbooks import package
+from chinchilla_xl.workbooks import package, parts
 from chinchilla_xl.workbooks.saved import thinning
 from chinchilla_xl.workbooks.saved.portfolio import SavedPortfolio
 from chinchilla_xl.workbooks.templates.portfolio import portfolio_workbook
@@ -90,3 +90,31 @@ def test_a_file_that_unpacks_to_too_much_is_refused(written, tmp_path, monkeypat
     file[file.sheet(title)] += b" " * 20 * 2**20
     with pytest.raises(InputError, match=cause):
         SavedPortfolio(file.save(tmp_path / "large.xlsx"))
+
+
+def test_untouched_workings_are_neither_parsed_nor_held_whole(written, tmp_path, monkeypatch):
+    parse, sizes = parts.etree.fromstring, []
+    monkeypatch.setattr(parts.etree, "fromstring", lambda xml, *rest: sizes.append(len(xml)) or parse(xml, *rest))
+    old = SavedPortfolio(written)
+    rebuilt = old.rebuilt(old.read({}, {}))
+    rebuilt.save(tmp_path / "again.xlsx")
+    before, after = ExcelFile(written), ExcelFile(tmp_path / "again.xlsx")
+    for title in ("Workings", "Solver"):
+        assert old.saved.pages[title].is_bare and max(sizes) < len(old.saved.survey.record.sheets[title])
+        assert b"<row" not in rebuilt.package[after.sheet(title)]
+        cells, cells_now = (
+            re.findall(r'<c r="\w+"|<f.*?</v>', file.text(file.sheet(title))) for file in (before, after)
+        )
+        assert cells == cells_now
+
+
+def test_a_long_portfolio_that_a_script_saved_gains_no_notes(tmp_path, command):
+    """It has lost its record, and has more rows to approve than the template that stands in for that."""
+    requests = [{"name": f"Team {number}", "budget": 1e6} for number in range(25)]
+    portfolio_workbook(portfolio(requests, budget=9e6).approved()).save(tmp_path / "p.xlsx")
+    book = load_workbook(tmp_path / "p.xlsx")
+    book["Approval"]["EA8"] = "=A8"
+    book.save(tmp_path / "p.xlsx")
+    assert command("portfolio", tmp_path / "p.xlsx", "-o", "new.xlsx")[0] == 0
+    new = load_workbook("new.xlsx", read_only=True)
+    assert "Carried notes" not in new.sheetnames and new["Approval"]["EA8"].value == "=A8"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,8 @@ from chinchilla_xl.workbooks.parts import (
     MAIN,
     NO_ROWS,
     RELATION_ID,
+    ROWS_END,
+    ROWS_START,
     WORKBOOK,
     Element,
     Package,
@@ -48,18 +50,18 @@ from chinchilla_xl.workbooks.saved.survey import Page, as_written
 
 _SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
 _STYLE_NUMBER = re.compile(rb'(<c r="\w++" s=")(\d++)')
-# Whole tags, enough at a time to be quick and few enough to need little memory.
-_SOME_TAGS = re.compile(rb".{1,500000}(?<=>)", re.DOTALL)
 
 
 class Rebuilt(NamedTuple):
     package: Package
-    # By its part, the rows of each sheet that takes nothing of the user's. They are too many to parse for nothing.
-    rows: Mapping[str, list[bytes]] = {}
+    # By its part, the rows of each sheet that takes nothing of the user's. They are too many to hold.
+    rows: Mapping[str, Iterable[bytes]]
 
-    def _whole(self, part: str) -> list[bytes]:
+    def _whole(self, part: str) -> Iterator[bytes]:
         head, _, foot = self.package[part].partition(NO_ROWS)
-        return [head, *self.rows[part], foot]
+        yield head + ROWS_START
+        yield from self.rows[part]
+        yield ROWS_END + foot
 
     def save(self, path: Path) -> None:
         if fault := next(self.package.faults(), None):
@@ -85,11 +87,13 @@ class _Carrier:
     def __init__(self, saved: Saved, book: Book) -> None:
         self.saved, self.book, self.package = saved, book, saved.package
         self._note_looks = book.style("header label", Unit.NONE), book.style("prose", Unit.NONE)
-        self.source = book.package()
+        # The XML of each new sheet, a piece at a time, until its cells are wanted.
+        self._streams: dict[str, Iterable[bytes]] = {}
+        self.source = book.package(self._streams)
         self.record = book.record(self.source)
         self.new = {name: self._new_page(name, part) for name, part in self.source.sheets().items()}
-        # The rows of each new sheet that takes nothing of the user's, as XML.
-        self._whole: dict[str, bytes] = {}
+        # The new sheets that take nothing of the user's, and so are written without being parsed.
+        self._untouched: list[str] = []
         self.old_names = {page.title: name for name, page in saved.pages.items()}
         self.theirs = {title: part for title, part in saved.parts.items() if title not in self.old_names}
         self.titles = self._titles()
@@ -98,8 +102,13 @@ class _Carrier:
         new_book = NewBook(self.places.figures.new, self.record.names)
         self.references = References(saved, self.places, new_book, self.titles, self.our_names)
 
+    def _in_full(self, part: str) -> Element:
+        if part in self._streams:
+            self.source[part] = b"".join(self._streams.pop(part))
+        return self.source.xml(part)
+
     def _new_page(self, name: str, part: str) -> Page:
-        cells = cache(lambda: read_cells(self.source.xml(part)))
+        cells = cache(lambda: read_cells(self._in_full(part)))
         return Page(name, name, part, cells, lambda: as_written(cells(), self.record))
 
     def _titles(self) -> dict[str, str]:
@@ -174,8 +183,7 @@ class _Carrier:
         settings.ready_for_calculation(saved)
         store_record(package, self.record)
         parts = package.sheets()
-        rows = {parts[self.titles[name]]: [*self._restyled(self._whole.pop(name))] for name in list(self._whole)}
-        return Rebuilt(package, rows)
+        return Rebuilt(package, {parts[self.titles[name]]: self._restyled_rows(name) for name in self._untouched})
 
     def _restyled_sheets(self) -> dict[str, Element]:
         """Our new sheets, with the styles' numbers and the sheets' titles that the user's file has."""
@@ -190,8 +198,8 @@ class _Carrier:
                 _ = page.ours
                 sheets[name] = self.source.xml(page.part)
             else:
-                outline, self._whole[name] = without_rows(self.source[page.part])
-                sheets[name] = parsed(outline)
+                self._untouched.append(name)
+                sheets[name] = parsed(without_rows(self.source[page.part])[0])
         for sheet in sheets.values():
             for tag, attribute, numbers in (("c", "s", self._styles), ("cfRule", "dxfId", conditional)):
                 for each in sheet.iterfind(f".//{MAIN}{tag}[@{attribute}]"):
@@ -209,10 +217,10 @@ class _Carrier:
         cell = self.saved.pages[old.sheet].cells.get(old.spot)
         return cell is not None and cell.original is not None
 
-    def _restyled(self, rows: bytes) -> Iterator[bytes]:
-        numbers = {b"%d" % old: new.encode() for old, new in enumerate(self._styles)}
-        for tags in _SOME_TAGS.finditer(rows):
-            pieces = _STYLE_NUMBER.split(tags[0])
+    def _restyled_rows(self, name: str) -> Iterator[bytes]:
+        part, numbers = self.new[name].part, {b"%d" % old: new.encode() for old, new in enumerate(self._styles)}
+        for xml in self._streams.get(part) or [self.source[part]]:
+            pieces = _STYLE_NUMBER.split(xml.rpartition(ROWS_START)[2].partition(ROWS_END)[0])
             pieces[2::3] = map(numbers.__getitem__, pieces[2::3])
             yield b"".join(pieces)
 

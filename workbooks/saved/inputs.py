@@ -15,7 +15,8 @@ from chinchilla_xl.core.inputs.given import read_assumptions, read_options
 from chinchilla_xl.core.inputs.parsing import is_blank
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.saved.catalogue import chip_in, law_in
-from chinchilla_xl.workbooks.saved.opened import Saved, address, formula_of
+from chinchilla_xl.workbooks.saved.formulas import address_of
+from chinchilla_xl.workbooks.saved.opened import Saved, formula_of
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
 from chinchilla_xl.workbooks.templates.common.reference import Catalogue
@@ -58,14 +59,16 @@ def is_at_default(saved: Saved, cell: Cell) -> bool:
     return is_blank(cell.value)
 
 
+def addresses_of(saved: Saved, name: str) -> list[str]:
+    """Those of an input's own cell, and of its value in use."""
+    places = filter(None, (saved.locate(name), saved.locate(name + IN_USE)))
+    return [f"{title}!{address_of(area[:2])}" for title, area in places]
+
+
 def _publish(values: Values, a: Assumptions, names: Collection[str]) -> None:
     """From here on, a formula that refers to an input sees it as it now stands."""
-    places = (
-        (values.saved.rows(name + ending), name) for name in names if name in PLAN_INPUTS for ending in ("", IN_USE)
-    )
-    values.current = {
-        address(rows[0][0]): getattr(a, name) for rows, name in places if rows and isinstance(getattr(a, name), float)
-    }
+    numbers = [name for name in names if name in PLAN_INPUTS and isinstance(getattr(a, name), float)]
+    values.current = {at: getattr(a, name) for name in numbers for at in addresses_of(values.saved, name)}
 
 
 def read_inputs(
@@ -105,7 +108,7 @@ def read_inputs(
 
 def note_stale_formulas(values: Values, options: Collection[str]) -> None:
     saved = values.saved
-    changed = {address(row[0]) for name in options for ending in ("", IN_USE) for row in saved.rows(name + ending)}
+    changed = {at for name in options for at in addresses_of(saved, name)}
     for at, cell in values.as_stored.items():
         if changed.intersection(values.reached_from(cell, set())):
             saved.losses.append(

@@ -78,7 +78,7 @@ class SavedRecords:
         kept = {old: new for old, new, is_same in places if is_same}
         now = {address(cell): 0.0 for old, cell in amounts.items() if old not in kept}
         now |= {address(amounts[old]): found[new].amount for old, new, is_same in places if not is_same}
-        values.current = {**values.current, **now}
+        values.current |= now
         for old, new in kept.items():
             if formula_of(amounts[old]) and isinstance(amount := values.of(amounts[old]), float):
                 found[new] = found[new]._replace(amount=amount)

@@ -66,7 +66,7 @@ def _thinned_row(row: bytes, run: Area) -> bytes | None:
     first, last = (row.find(f'<c r="{address_of(spot)}"'.encode()) for spot in (run[:2], run[2:]))
     second, end = (row.find(b"</c>", start) + len(b"</c>") for start in (first, last))
     is_whole = 0 <= first < second <= last < end and _are_copies(row[first:end].decode(), run)
-    return row[:second] + row[end:] if is_whole else None
+    return _shortened(row[:second].decode(), [run.text()]).encode() + row[end:] if is_whole else None
 
 
 def _runs(recorded: str) -> dict[int, Area]:
@@ -76,11 +76,13 @@ def _runs(recorded: str) -> dict[int, Area]:
     return {run.top: run for run in runs if run is not firsts[run.left, run.right]}
 
 
-def _shortened(recorded: str, runs: Collection[str]) -> str:
+def _shortened(xml: str, runs: Collection[str]) -> str:
+    """The first cell of each of these runs no longer says that it is copied across."""
+
     def shortened(found: re.Match[str]) -> str:
         return found[0].replace(found[1], found[1].partition(":")[0]) if found[1] in runs else found[0]
 
-    return _RECORDED_RUN.sub(shortened, recorded)
+    return _RECORDED_RUN.sub(shortened, xml)
 
 
 def thinned(path: Path, sheets: Collection[str]) -> tuple[zipfile.ZipFile, Record | None]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from datetime import date
 from typing import Any
 
@@ -83,7 +83,7 @@ class Values:
     def __init__(self, saved: Saved) -> None:
         self.saved = saved
         # Inputs as they now stand, by address.
-        self.current: Mapping[str, Any] = {}
+        self.current: dict[str, Any] = {}
         # The formulas that were too much for arithmetic.
         self.as_stored: dict[str, Cell] = {}
 

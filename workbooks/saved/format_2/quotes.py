@@ -15,7 +15,7 @@ from chinchilla_xl.core.inputs.reading import read_amount
 from chinchilla_xl.core.plans.brief import Named
 from chinchilla_xl.workbooks.saved.cases import Cases
 from chinchilla_xl.workbooks.saved.formulas import references_in
-from chinchilla_xl.workbooks.saved.inputs import is_at_default, with_catalogue
+from chinchilla_xl.workbooks.saved.inputs import addresses_of, is_at_default, with_catalogue
 from chinchilla_xl.workbooks.saved.opened import address, formula_of
 from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
@@ -66,8 +66,7 @@ class OldQuotes:
         cells = {name: saved.claim(saved.cell(name)) for name in _INPUTS}
         self._typed = {name: cell for name, cell in cells.items() if not is_at_default(saved, cell)}
         self._figures = {name: self._figure(name) for name in _INPUTS}
-        places = ((saved.rows(name + ending), name) for name in _INPUTS for ending in ("", IN_USE))
-        values.current = {**values.current, **{address(at[0][0]): self._figures[name] for at, name in places if at}}
+        values.current |= {at: figure for name, figure in self._figures.items() for at in addresses_of(saved, name)}
         has_table = _TABLE in saved.survey.record.names
         self._table = Cases(values, catalogue, _TABLE, "Quote", Quote.definitions) if has_table else None
         self._columns = self._table.named(values.of) if self._table else {}
