@@ -6,7 +6,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,13 @@ from chinchilla_xl.workbooks.parts import Package
 MOST_MEGABYTES = 256
 
 _STRICT = re.compile(rb"purl\.oclc\.org/ooxml/(\w+)/")
-_EMPTY_CELL = re.compile(rb"<(?:\w+:)?c r=[^>]*(?:/>|></(?:\w+:)?c>)")
-_EMPTY_ROW = re.compile(rb"<(?:\w+:)?row r=[^>]*(?:/>|></(?:\w+:)?row>)")
+# What to replace in the parts that have this in their names.
 _MENDS = {
+    # A format in a far cell would otherwise be read as every cell up to it.
+    "/worksheets/": [
+        (rb"<(?:\w+:)?c r=[^>]*(?:/>|></(?:\w+:)?c>)", b""),
+        (rb"<(?:\w+:)?row r=[^>]*(?:/>|></(?:\w+:)?row>)", b""),
+    ],
     "workbook.xml": [(rb'<((?:\w+:)?definedName) [^>]*name="_xlnm\.[^>]*>[^<]*#[^<]*</\1>', b"")],
     "styles.xml": [
         (rb'<(\w+:)?family val="(1[5-9]|[2-9]\d|\d{3,})" ?/>', b""),
@@ -30,19 +34,15 @@ _MENDS = {
 }
 
 
-def _check_size(path: Path, size: int, state: str = "", most: int = 0) -> None:
+def check_size(path: Path, size: int, state: str = " unpacked", most: int = 0) -> None:
+    """`most` is in megabytes, if it is not the usual limit."""
     if size > (most := most or MOST_MEGABYTES) * 2**20:
         raise InputError(f"{path} is {size / 2**20:,.0f} MB{state}, and the limit is {most} MB: split it.")
 
 
-def check_unpacked(path: Path, size: int, most: int = 0, is_all: bool = True) -> None:
-    """`most` is in megabytes, if it is not the usual limit."""
-    _check_size(path, size, " unpacked" if is_all else " or more unpacked", most)
-
-
 def read_file(path: Path) -> bytes:
     try:
-        _check_size(path, path.stat().st_size)
+        check_size(path, path.stat().st_size, "")
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {(error.strerror or '').lower()}.") from None
@@ -69,7 +69,7 @@ def open_zip(path: Path) -> zipfile.ZipFile:
 
 def open_package(path: Path) -> zipfile.ZipFile:
     package = open_zip(path)
-    check_unpacked(path, sum(part.file_size for part in package.infolist()))
+    check_size(path, sum(part.file_size for part in package.infolist()))
     return package
 
 
@@ -86,28 +86,21 @@ def package_of(file: zipfile.ZipFile, parts: Collection[str] | None = None) -> P
     return Package({part: _transitional(part, file.read(part)) for part in wanted})
 
 
-def mended(package: zipfile.ZipFile, change: Callable[[str, bytes], bytes] = lambda _, xml: xml) -> io.BytesIO:
-    """A copy that openpyxl can load, though Excel allows what it refuses. `change` edits each sheet's XML."""
+def mended(package: zipfile.ZipFile) -> bytes:
+    """A copy that openpyxl can load, though Excel allows what it refuses."""
     copy = io.BytesIO()
     with zipfile.ZipFile(copy, "w") as target:
         for part in package.namelist():
             content = _transitional(part, package.read(part))
-            for pattern, replacement in _MENDS.get(part.rpartition("/")[2], ()):
+            for pattern, replacement in (mend for place, mends in _MENDS.items() if place in part for mend in mends):
                 content = re.sub(pattern, replacement, content)
-            target.writestr(
-                part, change(part, content) if "/worksheets/" in part and part.endswith(".xml") else content
-            )
-    return copy
+            target.writestr(part, content)
+    return copy.getvalue()
 
 
-def without_empty_cells(_: str, xml: bytes) -> bytes:
-    """A format in a far cell would otherwise be read as every cell up to it."""
-    return _EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", xml))
-
-
-def load_read_only(stream: Any, values: bool) -> Any:
+def load_read_only(content: bytes, values: bool) -> Any:
     """A workbook's stored values, or else its formulas."""
-    workbook: Any = load_workbook(stream, read_only=True, data_only=values, keep_links=False)
+    workbook: Any = load_workbook(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
     for sheet in workbook.worksheets:
         # Some writers record the wrong extent, which would cut rows off.
         sheet.reset_dimensions()

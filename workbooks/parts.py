@@ -17,6 +17,8 @@ MAIN = f"{{{SCHEMAS}/spreadsheetml/2006/main}}"
 RELATION_KINDS = f"{SCHEMAS}/officeDocument/2006/relationships"
 RELATION_ID = f"{{{RELATION_KINDS}}}id"
 WORKBOOK, TYPES = "xl/workbook.xml", "[Content_Types].xml"
+# The workbook's elements, in the schema's order, as far as they matter here.
+WORKBOOK_ORDER = ("bookViews", "sheets", "functionGroups", "externalReferences", "definedNames", "calcPr")
 TRUE = ("1", "true")
 _RELATIONS = f"{SCHEMAS}/package/2006/relationships"
 NO_ROWS, ROWS_START, ROWS_END = b"<sheetData/>", b"<sheetData>", b"</sheetData>"
@@ -209,13 +211,9 @@ class Package:
                 known = {"", *(relation.id for relation in self.relations(part))}
                 yield from (f"{part} lacks its relationship {each}" for each in used if each not in known)
 
-    def write(self, file: BinaryIO, streams: Mapping[str, Iterable[bytes]]) -> None:
+    def write(self, file: BinaryIO, streams: Mapping[str, Iterable[bytes]] = {}) -> None:
         """`streams` give some parts a piece at a time, in place of what is held for them."""
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
             for part in self._parts:
                 with target.open(part, "w") as output:
                     output.writelines(streams.get(part) or [self[part]])
-
-    def zipped(self) -> bytes:
-        self.write(whole := io.BytesIO(), {})
-        return whole.getvalue()

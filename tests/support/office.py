@@ -47,7 +47,8 @@ def without_machinery(path):
             package[part] = package[part].replace(
                 cells, b"<sheetData>%b</sheetData>" % b"".join(row[0] for row in rows)
             )
-    return io.BytesIO(package.zipped()), aside
+    package.write(copy := io.BytesIO())
+    return copy, aside
 
 
 class Values:
@@ -114,7 +115,8 @@ def edited(path, changes, target):
             if sheet in aside:
                 bare = re.sub(rb'<v>[^<]*</v>| s="\d+"| t="(?:str|n|b|e)"', b"", aside[sheet])
                 package[part] = package[part].replace(SHEET_DATA.search(package[part])[0], bare)
-        Path(target).write_bytes(package.zipped())
+        with Path(target).open("wb") as file:
+            package.write(file)
     return target
 
 

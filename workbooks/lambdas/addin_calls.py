@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 import zipfile
 from collections.abc import Callable, Collection, Iterator
@@ -18,20 +17,18 @@ from chinchilla_xl.core.functions.catalogue import FUNCTIONS
 from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.model.laws import LAWS
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.workbooks.package import load_read_only, mended, without_empty_cells
+from chinchilla_xl.workbooks.package import load_read_only, mended
 
 _OURS = re.compile(rf"({'|'.join(FUNCTIONS)})\(", re.IGNORECASE)
 _RANGE = re.compile(r"(?:'?(.+?)'?!)?(\$?[A-Z]+\$?\d+(?::\$?[A-Z]+\$?\d+)?)")
 
 
-def cells_needing_addin(content: bytes, available: Collection[str]) -> list[str]:
-    package = zipfile.ZipFile(io.BytesIO(content))
+def cells_needing_addin(package: zipfile.ZipFile, available: Collection[str]) -> list[str]:
     sheets = (package.read(part).upper() for part in package.namelist() if "/worksheets/" in part)
     if not any(f"{name}(".encode() in xml for xml in sheets for name in FUNCTIONS):
         return []
-    content = mended(package, without_empty_cells).getvalue()
-    formulas = load_read_only(io.BytesIO(content), values=False)
-    stored = cache(lambda: load_read_only(io.BytesIO(content), values=True))
+    copy = mended(package)
+    formulas, stored = load_read_only(copy, values=False), cache(lambda: load_read_only(copy, values=True))
 
     @cache
     def text_cells(title: str) -> dict[tuple[int, int], str]:
@@ -94,19 +91,15 @@ def _reasons(formula: str, available: Collection[str], texts: Callable[[str], li
             if spec.unit is Unit.RUNS and tokens:
                 yield f"{name} cannot fit runs as a formula"
             elif len(tokens) == 1:
-                (token,) = tokens
-                held = (
-                    [token.value[1:-1]]
-                    if token.subtype == Token.TEXT
-                    else texts(token.value)
-                    if token.subtype == Token.RANGE
-                    else []
-                )
-                yield from (
-                    f"a formula cannot read '{text}' as {spec.name}"
-                    for text in held
-                    if text and _needs_addin(text, spec)
-                )
+                unread = (text for text in _held(tokens[0], texts) if text and _needs_addin(text, spec))
+                yield from (f"a formula cannot read '{text}' as {spec.name}" for text in unread)
+
+
+def _held(token: Token, texts: Callable[[str], list[str]]) -> list[str]:
+    """The text that an argument gives: its own, or that of the cells which it points at."""
+    if token.subtype == Token.TEXT:
+        return [token.value[1:-1]]
+    return texts(token.value) if token.subtype == Token.RANGE else []
 
 
 def _needs_addin(text: str, spec: Input) -> bool:

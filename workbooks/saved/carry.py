@@ -21,6 +21,7 @@ from chinchilla_xl.workbooks.parts import (
     ROWS_END,
     ROWS_START,
     WORKBOOK,
+    WORKBOOK_ORDER,
     Element,
     Package,
     added,
@@ -322,7 +323,7 @@ class _Carrier:
         for element, title in names:
             if title:
                 element.set("localSheetId", numbers[title])
-        child(self.package.xml(WORKBOOK), "definedNames", settings.ORDER)[:] = [element for element, _ in names]
+        child(self.package.xml(WORKBOOK), "definedNames", WORKBOOK_ORDER)[:] = [element for element, _ in names]
 
 
 def _calculated(cells: Mapping[Spot, Cell]) -> Iterator[Element]:

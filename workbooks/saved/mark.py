@@ -10,7 +10,7 @@ from openpyxl.workbook.defined_name import DefinedName
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.version import VERSION
 from chinchilla_xl.workbooks.layout.document import Document
-from chinchilla_xl.workbooks.package import as_workbook, check_unpacked, open_zip, package_of
+from chinchilla_xl.workbooks.package import as_workbook, check_size, open_zip, package_of
 from chinchilla_xl.workbooks.parts import WORKBOOK
 
 # A workbook with no mark is format 1.
@@ -45,7 +45,7 @@ def kind_of(path: Path) -> str:
     try:
         with as_workbook(path):
             file = open_zip(path)
-            check_unpacked(path, file.getinfo(WORKBOOK).file_size)
+            check_size(path, file.getinfo(WORKBOOK).file_size)
             return identify(package_of(file, [WORKBOOK]).names())[0]
     except InputError:
         return ""

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from chinchilla_xl.workbooks.parts import MAIN, TRUE, TYPES, WORKBOOK, Package, child
+from chinchilla_xl.workbooks.parts import MAIN, TRUE, TYPES, WORKBOOK, WORKBOOK_ORDER, Package, child
 from chinchilla_xl.workbooks.saved.cells import VALUE
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.styles import date_styles
 from chinchilla_xl.workbooks.saved.typed import counts_from_1904
 
-# The workbook's elements, in the schema's order, as far as they matter here.
-ORDER = ("bookViews", "sheets", "functionGroups", "externalReferences", "definedNames", "calcPr")
 _WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 _DAYS_FROM_1900_TO_1904 = 1462
 
@@ -31,7 +29,7 @@ def use_dates_from_1900(saved: Saved) -> None:
 def ready_for_calculation(saved: Saved) -> None:
     """It calculates in full as it opens, and is a plain .xlsx file."""
     package = saved.package
-    calculation = child(package.xml(WORKBOOK), "calcPr", ORDER)
+    calculation = child(package.xml(WORKBOOK), "calcPr", WORKBOOK_ORDER)
     calculation.set("fullCalcOnLoad", "1")
     if calculation.get("calcMode") == "manual":
         del calculation.attrib["calcMode"]

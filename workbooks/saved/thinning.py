@@ -14,7 +14,7 @@ from typing import IO
 from xml.sax.saxutils import unescape
 
 from chinchilla_xl.workbooks.layout.record import Record, stored_record
-from chinchilla_xl.workbooks.package import as_workbook, check_unpacked, open_zip, package_of
+from chinchilla_xl.workbooks.package import as_workbook, check_size, open_zip, package_of
 from chinchilla_xl.workbooks.saved.formulas import Area, address_of, filled
 
 # LibreOffice spells out every copy, which comes to half of this at 300 requests.
@@ -90,16 +90,16 @@ def thinned(path: Path, sheets: Collection[str]) -> tuple[zipfile.ZipFile, Recor
     file = open_zip(path)
     sizes = {part.filename: part.file_size for part in file.infolist()}
     others = [part for part in sizes if "/worksheets/" not in part]
-    check_unpacked(path, sum(sizes[part] for part in others))
+    check_size(path, sum(sizes[part] for part in others))
     with as_workbook(path):
         outline = package_of(file, others)
         record, titles = stored_record(outline), outline.sheets()
         names = {titles[name]: name for name in sheets if record and name in record.sheets and name in titles}
         size = sum(each.file_size for each in file.infolist() if each.filename not in names)
-        check_unpacked(path, size)
+        check_size(path, size)
         if not (record and names):
             return file, record
-        check_unpacked(path, sum(sizes.values()), MOST_STREAMED_MEGABYTES)
+        check_size(path, sum(sizes.values()), most=MOST_STREAMED_MEGABYTES)
         copy, recorded = io.BytesIO(), dict(record.sheets)
         with zipfile.ZipFile(copy, "w") as target:
             for part in sizes:
@@ -114,6 +114,6 @@ def thinned(path: Path, sheets: Collection[str]) -> tuple[zipfile.ZipFile, Recor
                             done.add(run.text())
                             row = shorter
                         size += output.write(row)
-                        check_unpacked(path, size, is_all=False)
+                        check_size(path, size, " or more unpacked")
                 recorded[name] = _shortened(recorded[name], done)
         return zipfile.ZipFile(copy), record._replace(sheets=recorded)

@@ -51,13 +51,12 @@ def check_length(path: Path, rows: int) -> None:
 def _text(path: Path) -> str:
     from bs4 import UnicodeDammit
 
-    from chinchilla_xl.workbooks.package import MOST_MEGABYTES, read_file
+    from chinchilla_xl.workbooks.package import MOST_MEGABYTES, check_size, read_file
 
     data = read_file(path)
     if path.suffix.lower() == ".gz":
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_MEGABYTES * 2**20 + 1)
-        if len(data) > MOST_MEGABYTES * 2**20:
-            raise InputError(f"{path} is over the limit of {MOST_MEGABYTES} MB unpacked: split it.")
+        check_size(path, len(data), " or more unpacked")
     return (UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or "") if data else ""
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import io
 import re
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -19,14 +20,7 @@ from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
 from chinchilla_xl.core.inputs.reading import Unreadable
 from chinchilla_xl.workbooks.openpyxl_private import fonts_of, part_of
-from chinchilla_xl.workbooks.package import (
-    load_read_only,
-    mended,
-    open_package,
-    package_of,
-    read_file,
-    without_empty_cells,
-)
+from chinchilla_xl.workbooks.package import load_read_only, mended, open_package, package_of, read_file
 from chinchilla_xl.workbooks.parts import Package
 from chinchilla_xl.workbooks.tables.formats import Merged, Shown, as_shown, look, with_look
 from chinchilla_xl.workbooks.tables.sources import HEAD, MOST_COLUMNS, MOST_ROWS, Rows, Source, check_length
@@ -35,6 +29,7 @@ _UNCALCULATED = Unreadable("is a formula with no stored value: open the file in 
 _OFFICE, _STYLE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "style", "table", "text")
 )
+_FORMULA = re.compile(rb"<(\w+:)?f[ >]")
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+):[A-Z]+([0-9]+)"')
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row(?= )(?=[^>]* r=")[^>]* hidden="(?:1|true)"[^>]*>')
 
@@ -63,27 +58,20 @@ def _adds_rows(cell: Any) -> bool:
     return bool(re.fullmatch(rf"=\+?((SUM\(|SUBTOTAL\(\d+,){own}([:,]{own})+\)|{own}(\+{own})+)", str(cell.value)))
 
 
+def _xlsx_merges(xml: bytes) -> _Merges:
+    merges: _Merges = {}
+    for corner, last_row in _MERGE.findall(xml):
+        row, column = coordinate_to_tuple(corner.decode())
+        merges.setdefault(row - 1, {})[column - 1] = int(last_row) - row + 1
+    return merges
+
+
 def xlsx(path: Path) -> list[Source]:
-    package, has_formulas = open_package(path), False
-    merges: dict[str, _Merges] = {}
-    hidden: dict[str, list[int]] = {}
-
-    def survey(part: str, xml: bytes) -> bytes:
-        nonlocal has_formulas
-        xml, merges[part] = without_empty_cells(part, xml), {}
-        check_length(path, xml.count(b"</c></row>"))
-        has_formulas |= bool(re.search(rb"<(\w+:)?f[ >]", xml))
-        hidden[part] = [int(re.findall(rb' r="(\d+)', row)[0]) for row in _HIDDEN_ROW.findall(xml)]
-        for corner, last_row in _MERGE.findall(xml):
-            row, column = coordinate_to_tuple(corner.decode())
-            merges[part].setdefault(row - 1, {})[column - 1] = int(last_row) - row + 1
-        return xml
-
-    copy = mended(package, survey)
-    outline = package_of(package, [part for part in package.namelist() if re.search(r"\.rels$|tables/", part)])
-    values = load_read_only(copy, values=True)
-    formulas = load_read_only(io.BytesIO(copy.getvalue()), values=False) if has_formulas else None
-
+    copy = mended(open_package(path))
+    # A read-only sheet does not give its merged cells, its hidden rows or its tables, but it knows its part.
+    package, values = package_of(zipfile.ZipFile(io.BytesIO(copy))), load_read_only(copy, values=True)
+    has_formulas = any(_FORMULA.search(package[part_of(sheet)]) for sheet in values.worksheets)
+    formulas = load_read_only(copy, values=False) if has_formulas else None
     struck: dict[str, set[tuple[int, int]]] = {sheet.title: set() for sheet in values.worksheets}
     strikes = any(font.strike for font in fonts_of(values))
 
@@ -103,25 +91,24 @@ def xlsx(path: Path) -> list[Source]:
                         cells[place] = replace(value if isinstance(value, Shown) else Shown(value), is_sum=True)
             yield cells
 
-    def rows(sheet: Any) -> Rows:
-        # A read-only sheet does not give its merged cells, but it knows its part.
-        return _with_merges(cells_of(sheet), merges.get(part_of(sheet), {}))
-
-    return [
-        Source(
+    def source(sheet: Any) -> Source:
+        xml = package[part_of(sheet)]
+        check_length(path, xml.count(b"</c></row>"))
+        merges = _xlsx_merges(xml)
+        return Source(
             sheet.title,
-            partial(rows, sheet),
+            lambda: _with_merges(cells_of(sheet), merges),
             sheet.sheet_state != "visible",
-            hidden_rows=hidden.get(part_of(sheet), ()),
-            tables=_excel_tables(outline, part_of(sheet)),
+            hidden_rows=[int(re.findall(rb' r="(\d+)', row)[0]) for row in _HIDDEN_ROW.findall(xml)],
+            tables=_excel_tables(package, part_of(sheet)),
             struck=struck[sheet.title],
         )
-        for sheet in values.worksheets
-    ]
+
+    return list(map(source, values.worksheets))
 
 
-def _excel_tables(outline: Package, part: str) -> dict[int, int]:
-    extents = (range_boundaries(outline.xml(table).get("ref")) for table in outline.related(part, "table"))
+def _excel_tables(package: Package, part: str) -> dict[int, int]:
+    extents = (range_boundaries(package.xml(table).get("ref")) for table in package.related(part, "table"))
     return {top: bottom for _, top, _, bottom in extents if top and bottom}
 
 
