@@ -19,7 +19,7 @@ from chinchilla_xl.workbooks.saved import portfolio as saved_portfolio
 from chinchilla_xl.workbooks.saved.carry import carried
 from chinchilla_xl.workbooks.saved.formulas import filled, rewritten, shape_of
 from chinchilla_xl.workbooks.saved.mark import FORMATS, mark
-from chinchilla_xl.workbooks.saved.migration import Format
+from chinchilla_xl.workbooks.saved.migration import GONE, Format
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
@@ -72,10 +72,11 @@ def test_a_migration_says_what_an_old_range_now_is(command, split, tmp_path, mon
                 area._replace(left=places[title], right=places[title]) for title in ("Asked", "Priority")
             )
             return f"SUMIFS({sheet}!{asked.text()},{sheet}!{priority.text()},1)"
-        row, column = old.layout.labels(old.area[:2])
-        return new.cell("Results", row, "Asked") if column == "Cut" else "#REF!" if column == "Priority" else None
+        row, column = old.layout.labels(old.area.first)
+        return new.figure("Results", row, "Asked").text if column == "Cut" else None
 
-    monkeypatch.setitem(saved_portfolio.FORMATS, 3, saved_portfolio.FORMATS[3]._replace(moved=moved))
+    restated = {"Results": lambda old, spot, new: GONE if old.labels(spot)[1] == "Priority" else None}
+    monkeypatch.setitem(saved_portfolio.FORMATS, 3, saved_portfolio.FORMATS[3]._replace(moved=moved, restated=restated))
     cut, approved, priority = (Values(split).address("Results", "A", column) for column in "EDB")
     formulas = own_sheet("=SUM(Projects!B5:B7)", f"={cut}", f"={approved}", f"={priority}")
     (old,) = convert([edited(split, formulas, tmp_path / "old.xlsx")], "xlsx", tmp_path / "saved")

@@ -34,8 +34,9 @@ def write_notes(sheet: Element, references: References, header_style: int, style
         put(sheet, (at, 2), _constant(style, text))
     if rows or saved.notes:
         saved.remarks.append(f"What has no place in the new sheets is on the sheet {NOTES}.")
-        for column, title in enumerate(() if NOTES in saved.parts else ("Where it was", "What it held"), 1):
-            put(sheet, (1, column), _constant(header_style, title))
+        if NOTES not in saved.parts:
+            put(sheet, (1, 1), _constant(header_style, "Where it was"))
+            put(sheet, (1, 2), _constant(header_style, "What it held"))
 
 
 def old_shapes(references: References) -> dict[str, Element]:

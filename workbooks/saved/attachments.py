@@ -57,15 +57,14 @@ def drop_our_charts(carrier: SheetCarrier) -> None:
 
 def _move_anchor(carrier: SheetCarrier, anchor: Element) -> None:
     """A picture, a shape or a chart moves as far as the cell under its first corner."""
-    corners = [(each.find("{*}row"), each.find("{*}col")) for each in anchor.iter("{*}from", "{*}to")]
-    if corners := [corner for corner in corners if corner[0] is not None]:
-        old = Place(carrier.page.name, *(int(each.text) + 1 for each in corners[0]))
-        if (new := carrier.places.of(old)) and new.sheet == old.sheet:
-            for row, column in corners:
-                row.text, column.text = (
-                    str(int(row.text) + new.row - old.row),
-                    str(int(column.text) + new.column - old.column),
-                )
+    corners = [(each.find("{*}row"), each.find("{*}col")) for each in anchor.iterfind(".//{*}row/..")]
+    if not corners:
+        return
+    old = Place(carrier.page.name, *(int(each.text) + 1 for each in corners[0]))
+    if (new := carrier.places.of(old)) and new.sheet == old.sheet:
+        for row, column in corners:
+            row.text = str(int(row.text) + new.row - old.row)
+            column.text = str(int(column.text) + new.column - old.column)
 
 
 def add_our_charts(source: Package, source_part: str, package: Package, part: str, sheet: Element) -> None:
@@ -104,24 +103,26 @@ def carry_comments(carrier: SheetCarrier) -> None:
             else:
                 remove(comment)
 
-    def moved(box: re.Match[bytes]) -> bytes:
-        if not (cell := _NOTE_CELL.search(box[0])):
-            return box[0]
-        old = int(cell[2]) + 1, int(cell[4]) + 1
-        if (new := moves.get(old, old)) in (None, old):
-            return box[0] if new else b""
-        steps = (new[1] - old[1], 0, new[0] - old[0], 0) * 2
-        text = _NOTE_CELL.sub(rb"\g<1>%d\g<3>%d" % (new[0] - 1, new[1] - 1), box[0])
-        return _NOTE_CORNERS.sub(
-            lambda found: b", ".join(
-                b"%d" % max(int(at) + step, 0) for at, step in zip(found[0].split(b","), steps, strict=True)
-            ),
-            text,
-        )
-
     # The boxes are in VML, which Excel does not always write as well-formed XML.
     for part in package.related(page.part, "vmlDrawing"):
-        package[part] = _NOTE_BOX.sub(moved, package[part])
+        package[part] = _NOTE_BOX.sub(lambda box: _moved_box(box[0], moves), package[part])
+
+
+def _moved_box(box: bytes, moves: Mapping[Spot, Spot | None]) -> bytes:
+    """A comment's box goes where its comment does. It counts rows and columns from 0."""
+    if not (cell := _NOTE_CELL.search(box)):
+        return box
+    old = int(cell[2]) + 1, int(cell[4]) + 1
+    if (new := moves.get(old, old)) in (None, old):
+        return box if new else b""
+    # Each of its two corners is a column, an offset, a row and an offset.
+    steps = (new[1] - old[1], 0, new[0] - old[0], 0) * 2
+
+    def shifted(corners: re.Match[bytes]) -> bytes:
+        figures = zip(corners[0].split(b","), steps, strict=True)
+        return b", ".join(b"%d" % max(int(at) + step, 0) for at, step in figures)
+
+    return _NOTE_CORNERS.sub(shifted, _NOTE_CELL.sub(rb"\g<1>%d\g<3>%d" % (new[0] - 1, new[1] - 1), box))
 
 
 def _headers_stand(carrier: SheetCarrier, table: Element, area: Area) -> bool:
@@ -130,7 +131,9 @@ def _headers_stand(carrier: SheetCarrier, table: Element, area: Area) -> bool:
     old = Area.of(table.get("ref"))
     if area.right - area.left != old.right - old.left:
         return False
-    for step in range(old.right - old.left + 1) if table.get("headerRowCount") != "0" else ():
+    if table.get("headerRowCount") == "0":
+        return True
+    for step in range(old.right - old.left + 1):
         before, after = (old.top, old.left + step), (area.top, area.left + step)
         if carrier.places.theirs.get(Place(page.name, *before)) != Place(page.name, *after):
             cells = page.cells.get(before), page.name in figures.new and figures.new[page.name].page.cells.get(after)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from copy import deepcopy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -34,7 +33,16 @@ from chinchilla_xl.workbooks.saved import attachments, settings
 from chinchilla_xl.workbooks.saved.added_sheets import NOTES_WIDTHS, blank_sheet, old_shapes, write_notes
 from chinchilla_xl.workbooks.saved.cells import FORMULA, Cell, read_cells
 from chinchilla_xl.workbooks.saved.figures import Figures, Place
-from chinchilla_xl.workbooks.saved.formulas import BROKEN, Area, Spot, free_title, prefix, references_in, sole_reference
+from chinchilla_xl.workbooks.saved.formulas import (
+    BROKEN,
+    Area,
+    Spot,
+    address_of,
+    free_title,
+    prefix,
+    references_in,
+    sole_reference,
+)
 from chinchilla_xl.workbooks.saved.migration import NewBook
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.places import NOTES, Places
@@ -80,8 +88,15 @@ def carried(saved: Saved, book: Book) -> Rebuilt:
 def _named_cell(text: str, sheets: Mapping[str, str]) -> Place | None:
     """`sheets` has our name for each title."""
     found = sole_reference(text)
-    is_cell = found and found.area and ":" not in found.area and found.sheet in sheets
-    return Place(sheets[found.sheet], *Area.of(found.area)[:2]) if found and is_cell else None
+    if not (found and found.area and ":" not in found.area and found.sheet in sheets):
+        return None
+    return Place(sheets[found.sheet], *Area.of(found.area).first)
+
+
+def _defined_names(package: Package, titles: Sequence[str]) -> list[tuple[Element, str]]:
+    """Each with the title of the sheet that it belongs to, if it belongs to one."""
+    names = package.xml(WORKBOOK).iter(f"{MAIN}definedName")
+    return [(name, titles[int(name.get("localSheetId"))] if name.get("localSheetId") else "") for name in names]
 
 
 class _Carrier:
@@ -197,7 +212,7 @@ class _Carrier:
             if renamed or name in edited:
                 # Its cells' roles are known by their styles' numbers, which are about to change.
                 _ = page.ours
-                sheets[name] = self.source.xml(page.part)
+                sheets[name] = self._in_full(page.part)
             else:
                 self._untouched.append(name)
                 sheets[name] = parsed(without_rows(self.source[page.part])[0])
@@ -232,7 +247,7 @@ class _Carrier:
         cells = self.saved.survey.cells_of(title)
         formulas = {spot: cell for spot, cell in cells.items() if cell.formula}
         texts = {
-            spot: references.followed(cell.formula or "", f"{title}!{Area(*spot, *spot).text()}", in_cell=True)
+            spot: references.followed(cell.formula or "", f"{title}!{address_of(spot)}", in_cell=True)
             for spot, cell in formulas.items()
         }
         # Cells that shared a formula may no longer be copies of each other.
@@ -299,13 +314,9 @@ class _Carrier:
         settings.keep_active_sheet(package, self.theirs, [parts[self.titles[name]] for name in self.new])
 
     def _their_names(self) -> list[tuple[Element, str]]:
-        """Each with the title of the sheet that it belongs to, if it belongs to one."""
-        found, titles = [], list(self.saved.parts)
-        for element in self.package.xml(WORKBOOK).iter(f"{MAIN}definedName"):
-            name, title = (
-                element.get("name"),
-                titles[int(element.get("localSheetId"))] if element.get("localSheetId") else "",
-            )
+        found = []
+        for element, title in _defined_names(self.package, list(self.saved.parts)):
+            name = element.get("name")
             is_print_setting = name.startswith("_xlnm.Print") and title in self.old_names
             if not (is_print_setting or (not title and name in self.our_names)):
                 element.text = self.references.followed(element.text or BROKEN, f"The name {name}")
@@ -314,10 +325,9 @@ class _Carrier:
         return found
 
     def _write_names(self, theirs: list[tuple[Element, str]]) -> None:
-        ours, new_titles = [], [self.titles[name] for name in self.new]
-        for element in map(deepcopy, self.source.xml(WORKBOOK).iter(f"{MAIN}definedName")):
+        ours = _defined_names(self.source, [self.titles[name] for name in self.new])
+        for element, _ in ours:
             element.text = self.references.retitled(element.text)
-            ours.append((element, new_titles[int(element.get("localSheetId"))] if element.get("localSheetId") else ""))
         numbers = {title: str(number) for number, title in enumerate(self.package.sheets())}
         names = [(element, title) for element, title in (*ours, *theirs) if title in ("", *numbers)]
         for element, title in names:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from itertools import islice, takewhile
 from typing import Any
@@ -27,6 +27,10 @@ _LAW_TITLES = {"Law": "name", "Source": "source", **{name: name for name in COEF
     title: field for field, (title, _) in RANGE_COLUMNS.items()
 }
 _TEXTS = ("name", "source", "price_source", "price_date")
+# The heading under the laws, in a workbook that has doubts about the own law and in one that has not.
+_AFTER_LAWS = "Doubts", "Constants"
+# From a chip's name, a field and its figure: whether an older release shipped that, and this one knows better.
+IsOutdated = Callable[[str, str, Any], bool]
 
 
 def _figure(values: Values, cell: Cell, field: str = "", key: str = "") -> Any:
@@ -47,18 +51,18 @@ def _records(values: Values, rows: Iterable[tuple[Cell, ...]], titles: Mapping[s
             yield {field: _figure(values, row[at], field, f"Reference {name} {field}") for at, field in fields.items()}
 
 
-def _table(saved: Saved, heading: str, next_heading: str) -> Iterable[tuple[Cell, ...]]:
+def _table(saved: Saved, heading: str, *next_headings: str) -> Iterable[tuple[Cell, ...]]:
     """Rows that were added under the last one count too."""
     rows = islice(saved.below("Reference", heading), 2, None)
-    return takewhile(lambda row: not str(saved.as_written(row[0])).startswith(next_heading), rows)
+    return takewhile(lambda row: not str(saved.as_written(row[0])).startswith(next_headings), rows)
 
 
-def chip_records(values: Values) -> Iterator[dict[str, Any]]:
-    return _records(values, _table(values.saved, "Chips", "Scaling laws"), _CHIP_TITLES)
-
-
-def chips_of(records: Iterable[Mapping[str, Any]]) -> dict[str, Chip]:
-    chips = {each["name"]: CHIPS.get(each["name"], Chip(each["name"], math.nan))._replace(**each) for each in records}
+def _chips(values: Values, is_outdated: IsOutdated) -> dict[str, Chip]:
+    chips = {}
+    for record in _records(values, _table(values.saved, "Chips", "Scaling laws"), _CHIP_TITLES):
+        name = record["name"]
+        kept = {field: figure for field, figure in record.items() if not is_outdated(name, field, figure)}
+        chips[name] = CHIPS[name]._replace(**kept) if name in CHIPS else Chip(name, math.nan)._replace(**record)
     return chips | {name: chip for name, chip in CHIPS.items() if name not in chips}
 
 
@@ -71,9 +75,9 @@ def _covariance(values: Values, law: str) -> Any:
     return matrix if math.isfinite(sum(map(sum, matrix))) else None
 
 
-def laws_of(values: Values, next_heading: str) -> dict[str, Law]:
+def _laws(values: Values) -> dict[str, Law]:
     saved = values.saved
-    rows = _table(saved, "Scaling laws", next_heading)
+    rows = _table(saved, "Scaling laws", *_AFTER_LAWS)
     laws = dict(Catalogue().laws) | {record["name"]: Law(**record) for record in _records(values, rows, _LAW_TITLES)}
     for name in (DEFAULT_LAW.name, OWN_LAW):
         laws[name] = laws[name]._replace(covariance=_covariance(values, name))
@@ -82,7 +86,7 @@ def laws_of(values: Values, next_heading: str) -> dict[str, Law]:
     return laws
 
 
-def note_edited_constants(values: Values) -> None:
+def _note_edited_constants(values: Values) -> None:
     """One that is as we wrote it becomes this release's without a word."""
     saved = values.saved
     for name, written in saved.survey.record.constants.items():
@@ -92,9 +96,9 @@ def note_edited_constants(values: Values) -> None:
             saved.losses.append(f"The constant {name} was {value}, and goes back to this release's.")
 
 
-def read_catalogue(values: Values, after_laws: str = "Doubts") -> Catalogue:
-    note_edited_constants(values)
-    return Catalogue(chips_of(chip_records(values)), laws_of(values, after_laws))
+def read_catalogue(values: Values, is_outdated: IsOutdated = lambda *_: False) -> Catalogue:
+    _note_edited_constants(values)
+    return Catalogue(_chips(values, is_outdated), _laws(values))
 
 
 def chip_in(catalogue: Catalogue, typed: Any) -> Any:

@@ -14,7 +14,6 @@ import numpy as np
 from openpyxl.cell import Cell
 
 from chinchilla_xl.core.close.approval import Approval
-from chinchilla_xl.core.costs.hardware import CHIPS
 from chinchilla_xl.core.costs.training import hours_a_token
 from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.finance.lines import LINE_LABELS, LINES
@@ -33,7 +32,7 @@ from chinchilla_xl.core.tracing.display import short
 from chinchilla_xl.core.tracing.formula import Formula
 from chinchilla_xl.core.tracing.periods import MONTHS, PERIODS
 from chinchilla_xl.workbooks.saved import format_2
-from chinchilla_xl.workbooks.saved.catalogue import chip_records, chips_of, laws_of, note_edited_constants
+from chinchilla_xl.workbooks.saved.catalogue import read_catalogue
 from chinchilla_xl.workbooks.saved.figures import Layout
 from chinchilla_xl.workbooks.saved.format_2.actuals import as_journal, explain, with_zeros
 from chinchilla_xl.workbooks.saved.format_2.approval import approved_now
@@ -115,17 +114,10 @@ def _on_timeline(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
     return Restated.of(figures[title]()) if title in figures else GONE
 
 
-def read_catalogue(values: Values) -> Catalogue:
+def _is_outdated(chip: str, field: str, figure: Any) -> bool:
     """A figure that it lacked, or has as it came and is now known better, is this release's."""
-    note_edited_constants(values)
-    records = []
-    for record in chip_records(values):
-        if record["name"] in CHIPS:
-            if record["name"].startswith("A100") and record["mfu"] == _A100_MFU:
-                del record["mfu"]
-            record = {field: value for field, value in record.items() if value == value and value != ""}
-        records.append(record)
-    return Catalogue(chips_of(records), laws_of(values, "Constants"))
+    is_missing = figure == "" or (isinstance(figure, float) and math.isnan(figure))
+    return is_missing or (chip.startswith("A100") and (field, figure) == ("mfu", _A100_MFU))
 
 
 def portfolio_requests(
@@ -255,17 +247,18 @@ def _approval(saved: Saved, a: Assumptions, baseline: Mapping[str, float]) -> Ap
 
 
 def _why_it_moved(made: Plan) -> list[str]:
-    limits = {DEADLINE: "a deadline that now limits the design", APPROVAL: "the baseline"}
-    return [*(cause for limit, cause in limits.items() if limit == made.limited_by), *format_2.PLAN.why(made)]
+    limits = {DEADLINE: ["a deadline that now limits the design"], APPROVAL: ["the baseline"]}
+    return [*limits.get(made.limited_by, []), *format_2.PLAN.why(made)]
 
 
+_CATALOGUE = partial(read_catalogue, is_outdated=_is_outdated)
 PLAN = Format(
     shipped("plan-1"),
     varying=("Workings", "Checks"),
     renamed={name: result_name(name) for name in RESULTS if name not in PLAN_INPUTS},
     moved=_ACTUALS.whole_column,
     restated={"Timeline": _on_timeline, "Actuals": _ACTUALS.later_month, "Options": on_options},
-    catalogue=read_catalogue,
+    catalogue=_CATALOGUE,
     read=plan_brief,
     causes=format_2.PLAN.causes,
     why=_why_it_moved,
@@ -274,7 +267,7 @@ PORTFOLIO = Format(
     shipped("portfolio-1"),
     varying=("Workings", "Checks"),
     renamed={"total_cost": "total_approved"},
-    catalogue=read_catalogue,
+    catalogue=_CATALOGUE,
     read=portfolio_requests,
     causes={"": "the cap, which now binds, or rows that format 1 miscounted"},
 )

@@ -65,6 +65,18 @@ class Area(NamedTuple):
         columns = [column_index_from_string(letters) for _, letters, *_ in corners if letters] or [1, LAST_COLUMN]
         return cls(min(rows), min(columns), max(rows), max(columns))
 
+    @property
+    def first(self) -> Spot:
+        return self.top, self.left
+
+    @property
+    def last(self) -> Spot:
+        return self.bottom, self.right
+
+    @property
+    def is_cell(self) -> bool:
+        return self.first == self.last
+
     def text(self, like: str = "") -> str:
         """With the dollar signs of the range that it is `like`."""
         patterns = [_CORNER.findall(corner)[0] for corner in like.split(":")]
@@ -72,9 +84,9 @@ class Area(NamedTuple):
         is_wide = (self.left, self.right) == (1, LAST_COLUMN) and not is_tall
         first, last = (
             ("" if is_wide else pattern[0] + get_column_letter(column)) + ("" if is_tall else f"{pattern[2]}{row}")
-            for (row, column), pattern in ((self[:2], patterns[0]), (self[2:], patterns[-1]))
+            for (row, column), pattern in ((self.first, patterns[0]), (self.last, patterns[-1]))
         )
-        return first if self[:2] == self[2:] and ":" not in like else f"{first}:{last}"
+        return first if self.is_cell and ":" not in like else f"{first}:{last}"
 
     def holds(self, spot: Spot) -> bool:
         return self.top <= spot[0] <= self.bottom and self.left <= spot[1] <= self.right

@@ -62,7 +62,7 @@ def is_at_default(saved: Saved, cell: Cell) -> bool:
 def addresses_of(saved: Saved, name: str) -> list[str]:
     """Those of an input's own cell, and of its value in use."""
     places = filter(None, (saved.locate(name), saved.locate(name + IN_USE)))
-    return [f"{title}!{address_of(area[:2])}" for title, area in places]
+    return [f"{title}!{address_of(area.first)}" for title, area in places]
 
 
 def _publish(values: Values, a: Assumptions, names: Collection[str]) -> None:

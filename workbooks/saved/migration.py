@@ -63,11 +63,6 @@ class NewBook(NamedTuple):
         found = [spot for spot in found if spot in layout.page.ours]
         return self.total(sheet, Area(*found[0], *found[0])) if len(found) == 1 else None
 
-    def cell(self, sheet: str, row: str, column: str) -> str | None:
-        """The address of that figure."""
-        figure = self.figure(sheet, row, column)
-        return None if figure is None else figure.text
-
     def total(self, sheet: str, area: Area) -> Formula:
         """The sum of a range, or else its one cell."""
         cells, text = self.layouts[sheet].page.cells, prefix(sheet) + area.text()
@@ -90,7 +85,7 @@ class Format(NamedTuple):
     # Our defined names that are now others.
     renamed: Mapping[str, str] = {}
     # What an old range now is: a reference or an expression, under our own names for the sheets.
-    # None leaves it to be followed by keys, names and labels, and "#REF!" says that it is gone.
+    # None leaves it to be followed by keys, names and labels.
     moved: Callable[[OldRange, NewBook], str | None] = lambda old, new: None
     # For each sheet whose figures are now in another shape or unit, today's formula for one of its cells.
     # None leaves that cell to be followed.

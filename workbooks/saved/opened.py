@@ -193,10 +193,10 @@ class Saved:
         # The user may have inserted columns before that of our labels.
         left = min(column for _, column in page.ours)
         rows = self._rows_in(page.title, Area(1, left, *map(max, zip(*used, strict=True))))
-        starts = (str(self.as_written(row[0]))[: None if whole else len(label)] for row in rows)
-        if (first := next((at for at, start in enumerate(starts) if start == label), None)) is None:
-            raise InputError(f"{self.path} cannot be read, because the row '{label}' on {sheet} was deleted.")
-        return iter(rows[first:])
+        for at, row in enumerate(rows):
+            if (text := str(self.as_written(row[0]))) == label or (text.startswith(label) and not whole):
+                return iter(rows[at:])
+        raise InputError(f"{self.path} cannot be read, because the row '{label}' on {sheet} was deleted.")
 
     def strays(self, page: Page) -> list[Spot]:
         """The user's own cells on one of our sheets: those that we neither wrote nor have read."""

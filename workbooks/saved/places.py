@@ -83,8 +83,8 @@ class Places:
 
     def area(self, sheet: str, area: Area, function: str = "") -> tuple[str, Area] | None:
         """The range that holds the same figures, and no others. None if there is no such range."""
-        if area[:2] == area[2:]:
-            new = self.of(Place(sheet, *area[:2]))
+        if area.is_cell:
+            new = self.of(Place(sheet, *area.first))
             return new and (new.sheet, Area(*new.spot, *new.spot))
         layout = self.figures.old[sheet]
         # A range over the whole of a run, such as every month, stays so when the months are others.

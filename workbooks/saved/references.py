@@ -22,6 +22,7 @@ from chinchilla_xl.workbooks.saved.migration import GONE, NewBook, OldRange, Res
 from chinchilla_xl.workbooks.saved.opened import Saved
 from chinchilla_xl.workbooks.saved.places import Places
 from chinchilla_xl.workbooks.saved.restating import Restating
+from chinchilla_xl.workbooks.saved.survey import Page
 
 _WORKS_OUT_AN_ADDRESS = re.compile(r"\b(INDIRECT|OFFSET)\(", re.IGNORECASE)
 
@@ -112,32 +113,31 @@ class References:
             if old.area and (sheet := self._sheets.get(old.sheet.lower())):
                 before, after = Area.of(old.area), Area.of(new.area)
                 self._compare(sheet, before, new.sheet, after)
-                if self.saved.is_upgrade and before[:2] == before[2:]:
-                    self._tell_change(Place(sheet, *before[:2]), Place(new.sheet, *after[:2]), where, now)
+                if self.saved.is_upgrade and before.is_cell:
+                    self._tell_change(Place(sheet, *before.first), Place(new.sheet, *after.first), where, now)
         return reference.text if now == reference.name else now
 
     def _range(self, reference: Reference, sheet: str, where: str, home: str, in_cell: bool) -> str:
         area, page = Area.of(reference.area), self.saved.pages[sheet]
-        is_theirs = area[:2] == area[2:] and Place(sheet, *area[:2]) in self.places.theirs
+        is_theirs = area.is_cell and Place(sheet, *area.first) in self.places.theirs
         old = OldRange(sheet, area, reference.function, self.places.figures.old[sheet])
-        moved = None if is_theirs else self.saved.form.moved(old, self.new)
-        if moved not in (None, BROKEN):
+        if moved := None if is_theirs else self.saved.form.moved(old, self.new):
             self.is_stale = True
             return self.retitled(moved if sole_reference(moved) else f"({moved})")
-        cells = {} if moved else self.restating.area(sheet, area)
+        cells = self.restating.area(sheet, area)
         if cells and GONE not in cells.values():
             return self._restated(reference, sheet, cells, where, in_cell)
-        if moved or cells or not (found := self._area(sheet, area, reference.function)):
-            cell = page.cells.get(area[:2]) if area[:2] == area[2:] else None
-            what = "is gone" if area[:2] == area[2:] else "is no longer one range"
+        if cells or not (found := self._area(sheet, area, reference.function)):
+            cell = page.cells.get(area.first) if area.is_cell else None
+            what = "is gone" if area.is_cell else "is no longer one range"
             last = f" Its last value was {cell.shown}." if cell and cell.shown else ""
             old_range = prefix(page.title) + reference.area
             self.saved.losses.append(f"{where} referred to {old_range}, which {what}, and now shows {BROKEN}.{last}")
             self.is_stale = True
             return BROKEN
         self._compare(sheet, area, *found)
-        if self.saved.is_upgrade and area[:2] == area[2:] and not is_theirs:
-            self._tell_change(Place(sheet, *area[:2]), Place(found[0], *found[1][:2]), where)
+        if self.saved.is_upgrade and area.is_cell and not is_theirs:
+            self._tell_change(Place(sheet, *area.first), Place(found[0], *found[1].first), where)
         is_at_home = found[0] == home and not reference.sheet
         if found == (sheet, area) and (is_at_home or reference.sheet):
             return reference.text
@@ -162,7 +162,7 @@ class References:
         if formula and in_cell:
             # An empty cell counted as 0, and empty text would not.
             was_empty = not any(spot in page.cells and page.cells[spot].is_filled for spot in cells)
-            return self.retitled(f"{'N' * was_empty}({formula})")
+            return self.retitled(f"N({formula})" if was_empty else f"({formula})")
         return prefix(self.restating.keep(sheet, cells, [*self.saved.parts, *self.titles.values()])) + reference.area
 
     def _tell_change(self, old: Place, new: Place, where: str, name: str = "") -> None:
@@ -178,16 +178,15 @@ class References:
     def _compare(self, sheet: str, area: Area, new_sheet: str, new_area: Area) -> None:
         if self.is_stale or new_sheet not in self.new.layouts:
             return
-        old, new = self.saved.pages[sheet], self.new.layouts[new_sheet].page
-        before, after = (
-            [
-                cell.value
-                for spot in ([box[:2]] if box[:2] == box[2:] else filter(box.holds, page.cells))
-                if (cell := page.cells.get(spot)) and cell.shown and Place(page.name, *spot) not in skipped
-            ]
-            for page, box, skipped in ((old, area, self.places.theirs), (new, new_area, ()))
-        )
+        before = _values(self.saved.pages[sheet], area, skipped=self.places.theirs)
+        after = _values(self.new.layouts[new_sheet].page, new_area)
         self.is_stale = len(before) != len(after) or not all(map(_is_same, before, after))
+
+
+def _values(page: Page, area: Area, skipped: Collection[Place] = ()) -> list[object]:
+    spots = [area.first] if area.is_cell else filter(area.holds, page.cells)
+    cells = (page.cells.get(spot) for spot in spots if Place(page.name, *spot) not in skipped)
+    return [cell.value for cell in cells if cell and cell.shown]
 
 
 def _is_same(before: object, after: object) -> bool:

@@ -70,7 +70,7 @@ def put(sheet: Element, spot: Spot, element: Element) -> None:
     above = next((row for row in reversed(rows) if int(row.get("r")) <= spot[0]), None)
     if above is None or int(above.get("r")) < spot[0]:
         row = added(rows, "row", r=str(spot[0]))
-        rows.insert(0, row) if above is None else above.addnext(row)
+        rows.insert(0 if above is None else rows.index(above) + 1, row)
     else:
         row = above
         row.attrib.pop("spans", None)
@@ -104,11 +104,10 @@ class SheetCarrier:
                     self.formulas.append(element)
                 put(self.sheets[new.sheet], new.spot, element)
                 self._keep_width(old, new)
+        overridden = self.references.saved.overridden
         for old, new in self.places.figures.entries.items():
-            is_kept = (
-                old.sheet == self.page.name and (self.page.title, old.spot) not in self.references.saved.overridden
-            )
-            if is_kept and (cell := self.page.cells.get(old.spot)) and cell.formula is not None:
+            cell = self.page.cells.get(old.spot) if old.sheet == self.page.name else None
+            if cell and cell.formula is not None and (self.page.title, old.spot) not in overridden:
                 self._enter_formula(cell, old, new)
 
     def _enter_formula(self, cell: Cell, old: Place, new: Place) -> None:
@@ -188,7 +187,7 @@ class SheetCarrier:
                 if any(Area.of(area).left in columns for text in ranges for area in text.split()):
                     self._discard(rule)
         for merge in list(self.old.iter(f"{MAIN}mergeCell")):
-            if Area.of(merge.get("ref"))[:2] in self.page.ours:
+            if Area.of(merge.get("ref")).first in self.page.ours:
                 self._discard(merge)
 
     def _discard(self, element: Element) -> None:

@@ -30,7 +30,7 @@ class SavedSplit:
         values = Values(saved)
         saved.require(SPLIT_INPUTS)
         with about(str(path)):
-            self.catalogue = read_catalogue(values, after_laws="Constants")
+            self.catalogue = read_catalogue(values)
             self._typed = {name: values.of(saved.claim(saved.cell(name))) for name in SPLIT_INPUTS}
         saved.note_edits()
         ours = {page.title: page for page in saved.pages.values()}

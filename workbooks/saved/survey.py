@@ -101,9 +101,8 @@ def _aligned(recorded: Mapping[int, str], saved: Mapping[int, str], last: int) -
     found |= {line: moved.pop(shape) for line, shape in recorded.items() if line not in found and shape in moved}
     # What lies between two lines that are still as far apart, and what follows the last, has not moved among them.
     taken = set(found.values())
-    for (old, new), (next_old, next_new) in pairwise(
-        [*in_order, (last + 1, last + 1 + in_order[-1][1] - in_order[-1][0])]
-    ):
+    shift = in_order[-1][1] - in_order[-1][0]
+    for (old, new), (next_old, next_new) in pairwise([*in_order, (last + 1, last + 1 + shift)]):
         if next_new - new == next_old - old:
             steps = (step for step in range(1, next_old - old) if old + step not in found and new + step not in taken)
             found |= {old + step: new + step for step in steps}
@@ -190,9 +189,7 @@ class Survey:
             if (cell := cells.get(spot)) is None:
                 return False
             if cell.original is None or written.original is None:
-                if not (
-                    cell.original is written.original and (cell.value == written.value or cell.shown == written.shown)
-                ):
+                if cell.original is not written.original or cell.shown != written.shown:
                     return False
             elif not is_same(*_comparable(cell, written)):
                 return False
@@ -217,8 +214,8 @@ class Survey:
             likely = [title for title, _ in counts.most_common(1) if title not in found.values()]
             if name not in found and likely and (likely == [name] or self._likeness(name, likely[0]) >= _LIKE_ENOUGH):
                 found[name] = likely[0]
-        for name in [name for name in votes if name not in found and name in self._parts]:
-            if name not in found.values() and self._likeness(name, name) >= _LIKE_ENOUGH:
+        for name in (votes.keys() & self._parts.keys()) - found.keys() - set(found.values()):
+            if self._likeness(name, name) >= _LIKE_ENOUGH:
                 found[name] = name
         for name in [name for name in votes if name not in found]:
             scores = {title: self._likeness(name, title) for title in self._parts if title not in found.values()}

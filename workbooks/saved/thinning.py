@@ -56,14 +56,14 @@ def _are_copies(cells: str, run: Area) -> bool:
                 return False
             harmless.add(attributes)
         elif given.get("t", "normal") != "normal":
-            if given["t"] != "shared" or "ref" not in given or not run.holds(Area.of(given["ref"])[2:]):
+            if given["t"] != "shared" or "ref" not in given or not run.holds(Area.of(given["ref"]).last):
                 return False
             shared.add(given["si"])
     return True
 
 
 def _thinned_row(row: bytes, run: Area) -> bytes | None:
-    first, last = (row.find(f'<c r="{address_of(spot)}"'.encode()) for spot in (run[:2], run[2:]))
+    first, last = (row.find(f'<c r="{address_of(spot)}"'.encode()) for spot in (run.first, run.last))
     second, end = (row.find(b"</c>", start) + len(b"</c>") for start in (first, last))
     is_whole = 0 <= first < second <= last < end and _are_copies(row[first:end].decode(), run)
     return _shortened(row[:second].decode(), [run.text()]).encode() + row[end:] if is_whole else None

@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-from chinchilla_xl.core.costs.hardware import CHIPS
+from functools import partial
+
 from chinchilla_xl.core.inputs.assumptions import RISK, grouped
 from chinchilla_xl.workbooks.saved.catalogue import read_catalogue
 from chinchilla_xl.workbooks.saved.format_2 import figures
 from chinchilla_xl.workbooks.saved.format_2.plan import read_plan, why_it_moved
 from chinchilla_xl.workbooks.saved.migration import Format, NewBook, OldRange, shipped
-from chinchilla_xl.workbooks.saved.values import Values
 from chinchilla_xl.workbooks.templates.common.inputs import IN_USE
-from chinchilla_xl.workbooks.templates.common.reference import Catalogue
 
 # Release 0.2.0 gave this chip the serving time that an older one measured.
-_CHIP, _FIRST_FACTOR = "MI355X", 2.3
-
-
-def _corrected_catalogue(values: Values) -> Catalogue:
-    catalogue = read_catalogue(values)
-    chip = catalogue.chips[_CHIP]
-    if chip.serve_factor != _FIRST_FACTOR:
-        return catalogue
-    return catalogue._replace(chips={**catalogue.chips, _CHIP: chip._replace(serve_factor=CHIPS[_CHIP].serve_factor)})
+_OUTDATED = "MI355X", "serve_factor", 2.3
+_CATALOGUE = partial(read_catalogue, is_outdated=lambda *figure: figure == _OUTDATED)
 
 
 def _above_the_quarters(old: OldRange, new: NewBook) -> str | None:
     """These lines of a portfolio's Timeline had no header, and now lie under that of the company's cost."""
-    is_cell = old.sheet == "Timeline" and old.area[:2] == old.area[2:] and not old.layout.header_of(old.area.top)
-    is_amount = is_cell and old.area.left == old.layout.our_columns[1]
-    return new.cell("Timeline", old.layout.labels(old.area[:2])[0], "Budget period") if is_amount else None
+    is_cell = old.sheet == "Timeline" and old.area.is_cell and not old.layout.header_of(old.area.top)
+    if not is_cell or old.area.left != old.layout.our_columns[1]:
+        return None
+    figure = new.figure("Timeline", old.layout.labels(old.area.first)[0], "Budget period")
+    return None if figure is None else figure.text
 
 
 PORTFOLIO = Format(
     shipped("portfolio-2"),
     varying=("Workings", "Checks"),
     moved=_above_the_quarters,
-    catalogue=_corrected_catalogue,
+    catalogue=_CATALOGUE,
     causes={"": "the options, or this release: a fixed design gets only its cost, and a fleet is at least one replica"},
 )
 PLAN = Format(
@@ -50,7 +44,7 @@ PLAN = Format(
         "Approval": figures.on_approval,
         "Options": figures.on_options,
     },
-    catalogue=_corrected_catalogue,
+    catalogue=_CATALOGUE,
     read=read_plan,
     causes=dict.fromkeys(("present_value", "npv"), "discounting from the middle of each month"),
     why=why_it_moved,

@@ -100,8 +100,9 @@ def _shares(parts: Any) -> Any:
 
 
 def _by_period(amounts: Any, like: Any) -> Any:
-    """What was later than MONTHS is spread over today's longer periods."""
-    return np.append(amounts[:MONTHS], amounts[MONTHS] * _shares(like[: MONTHS - 1 : -1, None])[::-1, 0])
+    """What was later than MONTHS is spread over today's longer periods as `like` is, or else goes in the first."""
+    shares = np.flip(_shares(np.flip(like[MONTHS:])))
+    return np.append(amounts[:MONTHS], amounts[MONTHS] * shares)
 
 
 def _as_cost(old: OldApproval, planned: Approval, in_cash: Approval, is_open: Any) -> dict[str, Any]:
@@ -146,8 +147,7 @@ def migrated(
         "launch_date": figures["finish_date"],
         "revenue": months["revenue"].sum(),
     }
-    for name in [
-        name for name in ("total_cost", "budget_cash") if abs(figures[name] - planned.figures[name]) < _ROUNDING
-    ]:
-        figures[name] = planned.figures[name]
+    for name in ("total_cost", "budget_cash"):
+        if abs(figures[name] - planned.figures[name]) < _ROUNDING:
+            figures[name] = planned.figures[name]
     return Approval(figures, months)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import operator
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
+from functools import reduce
 from typing import Any, cast
 
 import numpy as np
@@ -69,6 +71,11 @@ _STEPS = {label: [cause] for cause, label in BRIDGE.items()} | {"Efficiency and 
 _NAMED = {"Approved": "approved_cost", "Forecast": "forecast_cost", "Contingency left, or (short)": "contingency_left"}
 
 
+def _sum(figures: Iterable[Formula]) -> Any:
+    """With no 0 in front."""
+    return reduce(operator.add, figures)
+
+
 def on_financials(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
     """Its cells held thousands, or millions, and its rows and columns came and went with the inputs."""
     header, (row, column), cell = old.header_of(spot[0]), old.labels(spot), old.page.cells.get(spot)
@@ -79,14 +86,12 @@ def on_financials(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
     period = (
         "Whole life" if column == "Total" else column.replace("FY20", "FY") if len(column) > len("FY20") else column
     )
-    figures = [new.figure("Financials", label, period) for label in _STATEMENT_ROWS.get(row, [row])]
+    figures: list[Any] = [new.figure("Financials", label, period) for label in _STATEMENT_ROWS.get(row, [row])]
+    if any(figure is None for figure in figures):
+        return GONE
     lead = " ".join(cell.shown for (at, _), cell in old.page.cells.items() if at == header - 1)
     scale = next((scale for words, scale in _SCALES.items() if words in lead), 1)
-    if not (found := [figure for figure in figures if figure is not None]) or len(found) < len(figures):
-        return GONE
-    return Restated.of(
-        sum(found[1:], found[0]) if scale == 1 or row == "Gross margin" else sum(found[1:], found[0]) / scale
-    )
+    return Restated.of(_sum(figures) if scale == 1 or row == "Gross margin" else _sum(figures) / scale)
 
 
 class Periods:
@@ -143,10 +148,7 @@ def timeline_periods(old: Layout, row: int, new: NewBook) -> Periods | None:
     rows = [at for at in old.rows if at > header][1:]
     if (place := rows.index(row)) >= MONTHS:
         return Periods(new, MONTHS, PERIODS - 2)
-    first = old.page.cells[rows[0], old.our_columns[0]].value
-    if isinstance(day := as_month(first), date):
-        first = serial(day)
-    if not isinstance(first, float):
+    if (first := _day(old.page.cells[rows[0], old.our_columns[0]].value)) is None:
         return None
     month = cast(float, month_start(first, place))
     return Periods.between(new, month, month)
@@ -191,8 +193,7 @@ def on_approval(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
     place = rows.index(spot[0])
     periods = Periods(new, place, place if place < MONTHS or title == "Month" else PERIODS - 2)
     block = "approved" if old.page.ours[spot].role == INPUT else "to_approve"
-    first, *others = (periods.approved(block, name) for name in names[title])
-    return Restated.of(sum(others, first))
+    return Restated.of(_sum(periods.approved(block, name) for name in names[title]))
 
 
 class OldActuals:
@@ -258,10 +259,9 @@ def _of_line(line: str) -> str:
 
 
 def _day(value: object) -> float | None:
-    day = as_month(value)
-    return (
-        float(first_of_month(serial(day) if isinstance(day, date) else day)) if isinstance(day, date | float) else None
-    )
+    """The first of the month that a cell gives."""
+    day = serial(month) if isinstance(month := as_month(value), date) else month
+    return float(first_of_month(day)) if isinstance(day, int | float) else None
 
 
 def on_options(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
@@ -287,11 +287,7 @@ def on_actuals(old: Layout, spot: Spot, new: NewBook) -> Restated | None:
     if not (own and own.cell.original) or spot[1] == old.our_columns[0]:
         return ACTUALS.later_month(old, spot, new)
     if title in _VARIANCE_COLUMNS and row in _VARIANCE_ROWS:
-        first, *others = (_variance(new, label, *_VARIANCE_COLUMNS[title]) for label in _VARIANCE_ROWS[row])
-    elif title == "Amount" and row in _STEPS:
-        first, *others = (_variance(new, BRIDGE[cause], "Since the approval", 0) for cause in _STEPS[row])
-    elif title == "Amount" and row in _NAMED:
-        first, others = new.total(*new.area(_NAMED[row])), []
-    else:
-        return None
-    return Restated.of(sum(others, first))
+        return Restated.of(_sum(_variance(new, label, *_VARIANCE_COLUMNS[title]) for label in _VARIANCE_ROWS[row]))
+    if title == "Amount" and row in _STEPS:
+        return Restated.of(_sum(_variance(new, BRIDGE[cause], "Since the approval", 0) for cause in _STEPS[row]))
+    return Restated.of(new.total(*new.area(_NAMED[row]))) if title == "Amount" and row in _NAMED else None
