@@ -97,7 +97,7 @@ TWO_ROWS = "Date,Amount,{}\n2027-02-01,100,{}\n2027-02-02,30,{}\n"
         ("when,sum\n2027-02-01,5\n", "--column amount=HEADER", "--column month=when --column amount=sum", {"Feb": 5}),
         ("item,amount\nGPUs,5\n", "--month YYYY-MM", "--month 2027-02", {"Feb": 5}),
         ("date,amount\n2027-02-01,5\n,2\n", "no date: 2.00", "--month 2027-02", {"Feb": 7}),
-        ("Date,Amount ($k)\n2027-02-28,-1\n", "--unit sign=-1", "--unit amount=-1", {"Feb": 1000}),
+        ("Date,Amount ($k)\n2027-02-28,-1\n", "--unit sign=-1", "--unit sign=-1", {"Feb": 1000}),
         ("Date,Amount\n2027-02-28,-100\n", "--unit sign=1", "--unit sign=1", {"Feb": -100}),
         ("Date,Cost,Amount\n2027-02-28,1,2\n", "could each be", "--column amount=Cost --ignore Amount", {"Feb": 1}),
         ("Date,Cost,Credits\n2027-02-28,100,-30\n", "Credits has figures", "--map Credits=subtract", {"Feb": 70}),

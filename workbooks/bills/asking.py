@@ -24,19 +24,25 @@ _FIGURE = re.compile(rf"[-(]?({CURRENCY_PATTERN})? ?-?[\d.,' ]*\d[km]? ?({CURREN
 _CODE = re.compile(r"(\w+ )*(account|acct|konto|code|cent(re|er)|id|no|number|project|entity|gl|line|year|period)")
 
 
-def as_shown(values: pd.Series[str]) -> pd.Series[str]:
+def _as_shown(values: pd.Series[str]) -> pd.Series[str]:
     """Tags as they are typed."""
     tags = {text: ", ".join(f"{key}:{value}" for key, value in tags_in(text).items()) for text in values.unique()}
     return values.map({text: shown or text for text, shown in tags.items()})
 
 
-def largest_first(charges: pd.DataFrame, values: pd.Series[str]) -> list[str]:
+def _largest_first(charges: pd.DataFrame, values: pd.Series[str]) -> list[str]:
     sizes = charges["amount"].abs().groupby(values).sum()
     return [str(value) for value in sizes.sort_values(ascending=False, kind="stable").index]
 
 
+def main_values(bill: Bill, title: str, rows: Any = slice(None)) -> str:
+    """In words, those that have most of these rows' money."""
+    values = _as_shown(bill.labels[title][rows]).replace("", "(blank)")
+    return listed(_largest_first(bill.charges[rows], values)[:_MOST_OFFERED])
+
+
 def _under_each(charges: pd.DataFrame, values: pd.Series[str]) -> list[str]:
-    order = largest_first(charges, values)
+    order = _largest_first(charges, values)
     lines = [f"{value or '(blank)'}: {in_money(charges[values == value])}" for value in order[:_MOST_SHOWN]]
     if rest := order[_MOST_SHOWN:]:
         lines.append(f"{len(rest):,} more: {in_money(charges[values.isin(rest)])}")
@@ -54,7 +60,7 @@ def _map_answers(title: str, value: str) -> list[Answer]:
 
 def value_question(bill: Bill, title: str, rows: Any, sentence: str) -> Question:
     """About the values that these rows have."""
-    charges, values = bill.charges[rows], as_shown(bill.labels[title][rows])
+    charges, values = bill.charges[rows], _as_shown(bill.labels[title][rows])
     is_one = values.nunique() == 1 and not re.search(r", [^,]*:", values.iloc[0])
     answers = _map_answers(title, values.iloc[0] if is_one else Blank("VALUE"))
     answers.append(answer("is for every value that has no rule", "map", title, OTHERS, Blank("LINE")))
@@ -81,7 +87,7 @@ def column_question(bill: Bill, title: str) -> Question | None:
     if len(kinds) == 1 and not is_odd_status and title not in bill.doubted:
         bill.notes.append(f"Every row has {title} {values.iloc[0]}.")
         return None
-    offered = largest_first(bill.charges, values)[:_MOST_OFFERED]
+    offered = _largest_first(bill.charges, values)[:_MOST_OFFERED]
     chosen = [answer("takes only those rows, and can be repeated", "where", title, value) for value in offered]
     sentence = bill.doubted.get(title, f"Column {title} may say which rows count, or what they are for.")
     return Question(sentence, [every_row, *chosen, *_map_answers(title, Blank("VALUE"))], details)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from chinchilla_xl.core.inputs.parsing import tidy
 from chinchilla_xl.workbooks.bills.books import PROGRESS_LINES
-from chinchilla_xl.workbooks.tables.choices import Choices
+from chinchilla_xl.workbooks.tables.choices import Choices, title_among
+from chinchilla_xl.workbooks.tables.filters import is_wanted
 from chinchilla_xl.workbooks.tables.questions import Question
 
 # The columns of a bill's charges, with what each holds where a reader gives none.
@@ -37,6 +37,8 @@ _CHARGES = {
     "date": "",
     "day": np.nan,
     "row": "",
+    # Whether --keep names that row.
+    "is_kept": False,
 }
 
 
@@ -71,12 +73,13 @@ class Bill:
         """Its own spelling of a header."""
         return title_among(self.labels.columns, header)
 
+    def holding(self, title: str, *wanted: str) -> Any:
+        """The rows that have one of these values or tags under that title."""
+        values = self.labels[title]
+        return values.isin([value for value in values.unique() if is_wanted(value, wanted)])
+
     def keep(self, kept: Any) -> None:
         self.charges, self.labels = self.charges[kept].copy(), self.labels[kept].copy()
-
-
-def title_among(titles: Iterable[str], header: str) -> str | None:
-    return next((title for title in titles if tidy(title) == tidy(header)), None)
 
 
 def charges_of(**columns: Any) -> pd.DataFrame:

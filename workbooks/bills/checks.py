@@ -14,7 +14,7 @@ from chinchilla_xl.workbooks.bills.bill import Bill, in_money
 from chinchilla_xl.workbooks.bills.books import COST_LINES
 from chinchilla_xl.workbooks.bills.columns import INVOICE
 from chinchilla_xl.workbooks.bills.sections import SECTION
-from chinchilla_xl.workbooks.tables.choices import Choices, among
+from chinchilla_xl.workbooks.tables.choices import Choices
 from chinchilla_xl.workbooks.tables.headers import in_words
 from chinchilla_xl.workbooks.tables.questions import Blank, Question, answer, for_rows
 
@@ -26,15 +26,6 @@ _BALANCE = re.compile(
 )
 _PAYMENT = re.compile(r"\W*(\w+ )?payment\b", re.IGNORECASE)
 _MOST_SHOWN = 10
-
-
-def _is_kept(bill: Bill, typed: Choices) -> Any:
-    def is_named(row: str) -> bool:
-        file, _, number = row.rpartition(":")
-        ranges = [text.rpartition(":")[2] for text in typed.kept if text.rpartition(":")[0] == file]
-        return bool(ranges and among(np.array(int(number)), ranges))
-
-    return bill.charges["row"].map(is_named).astype(bool)
 
 
 def _about_rows(bill: Bill, rows: Any, sentence: str, if_kept: str, if_ignored: str) -> Iterator[Question]:
@@ -59,13 +50,12 @@ def _repeats(bill: Bill) -> Any:
 
     found = repeated(charges["date"], charges["amount"], *(labels[title] for title in labels))
     texts = [labels[title] for title in labels.columns if not labels[title].str.fullmatch(r"[\W\d]*").all()]
-    for title in (
-        title for title in labels.columns if INVOICE.fullmatch(in_words(title)) and title not in bill.ignored
-    ):
-        is_charge = charges["amount"] > 0
-        found |= (labels[title] != "") & (
-            repeated(labels[title], charges["amount"]) | (is_charge & repeated(labels[title], is_charge, *texts))
-        )
+    is_charge = charges["amount"] > 0
+    for title in labels.columns.difference(bill.ignored):
+        if INVOICE.fullmatch(in_words(title)):
+            numbers = labels[title]
+            is_same = repeated(numbers, charges["amount"]) | (is_charge & repeated(numbers, is_charge, *texts))
+            found |= is_same & (numbers != "")
     return found & (charges["amount"] != 0)
 
 
@@ -74,8 +64,8 @@ def _sums_of_others(bill: Bill) -> Any:
     charges, is_bare = bill.charges, (bill.labels.drop(columns=SECTION, errors="ignore") == "").all(axis=1)
     others = charges["amount"].mask(is_bare, 0)
     found = pd.Series(False, charges.index)
-    for keys in (charges["source"],), (charges["source"], charges["month"]):
-        found |= np.isclose(others.groupby([*keys]).cumsum(), charges["amount"], rtol=1e-9)
+    for keys in ([charges["source"]], [charges["source"], charges["month"]]):
+        found |= np.isclose(others.groupby(keys).cumsum(), charges["amount"], rtol=1e-9)
     return found & is_bare & (charges["amount"] != 0)
 
 
@@ -93,12 +83,7 @@ def _signs(bill: Bill, typed: Choices) -> Iterator[Question]:
             charges.loc[rows, "amount"] *= -1
         amounts = charges["amount"][rows]
         is_negative = (amounts <= 0).all() if name == "sign" else amounts.sum() < 0
-        is_answered = (
-            name in typed.units
-            or typed.units.get("amount") == "1"
-            or bill.is_ours
-            or (bill.is_ledger and name != "paid")
-        )
+        is_answered = name in typed.units or bill.is_ours or (bill.is_ledger and name != "paid")
         if is_negative and amounts.any() and not is_answered:
             turned = -1 if units.get(name) != "-1" else 1
             what = "Every amount" if name == "sign" else JOURNAL_LINES[name]
@@ -112,7 +97,7 @@ def _signs(bill: Bill, typed: Choices) -> Iterator[Question]:
 def check_rows(bill: Bill, typed: Choices) -> None:
     if bill.charges.empty:
         return
-    questions, charges, is_open = bill.questions, bill.charges, ~_is_kept(bill, typed)
+    questions, charges, is_open = bill.questions, bill.charges, ~bill.charges["is_kept"]
     questions += _signs(bill, typed)
     if (undated := charges["month"].isna()).any():
         answers = (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from chinchilla_xl.core.close.entries import JOURNAL_LINES
@@ -12,10 +12,9 @@ from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.inputs.definition import Input, named
 from chinchilla_xl.core.inputs.parsing import TYPED
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.workbooks.bills.bill import title_among
 from chinchilla_xl.workbooks.bills.books import MONEY_LINES, PROGRESS_LINES
 from chinchilla_xl.workbooks.tables.assembly import make_table
-from chinchilla_xl.workbooks.tables.choices import Choices, row_range
+from chinchilla_xl.workbooks.tables.choices import Choices, row_range, title_among
 from chinchilla_xl.workbooks.tables.files import month_in_header
 from chinchilla_xl.workbooks.tables.headers import FREE_TEXT, NAME, Schema, in_words, read_heading
 from chinchilla_xl.workbooks.tables.questions import Blank, Question, Unanswered, answer
@@ -101,10 +100,14 @@ def _only(titles: list[str], name: str = "amount") -> str:
     return titles[0]
 
 
+def check_names(names: Iterable[str]) -> None:
+    if unknown := [name for name in names if name not in _INPUTS]:
+        raise InputError(f"{unknown[0]} is not a column of a bill; the nearest is {nearest(unknown[0], _INPUTS)}.")
+
+
 def _chosen(titles: Sequence[str], stated: Mapping[str, str], explained: Collection[str]) -> dict[str, str]:
     """The header of the month, the amount, the credits, each line, and each month across the top."""
-    for name in stated.keys() - _INPUTS.keys():
-        raise InputError(f"{name} is not a column of a bill; the nearest is {nearest(name, _INPUTS)}.")
+    check_names(stated)
     named_titles = {name: title_among(titles, header) or header for name, header in stated.items()}
     free = [title for title in titles if title not in (*explained, *named_titles.values())]
     found, across = _by_input(free), [] if "month" in stated else months_across(free)

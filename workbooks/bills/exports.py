@@ -9,13 +9,13 @@ import pandas as pd
 
 from chinchilla_xl.core.errors import InputError, listed, quoted
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, day_of
-from chinchilla_xl.workbooks.bills.bill import Bill, charges_of, in_money, title_among
+from chinchilla_xl.workbooks.bills.bill import Bill, charges_of, in_money
 from chinchilla_xl.workbooks.bills.clouds import Cloud, letters
 from chinchilla_xl.workbooks.bills.labels import Labels
 from chinchilla_xl.workbooks.bills.moments import moment, month_of
 from chinchilla_xl.workbooks.bills.pieces import Export, pieces
 from chinchilla_xl.workbooks.bills.repeats import Repeats
-from chinchilla_xl.workbooks.tables.choices import Choices, among
+from chinchilla_xl.workbooks.tables.choices import Choices, among, title_among
 from chinchilla_xl.workbooks.tables.dates import order_questions, order_shown
 from chinchilla_xl.workbooks.tables.questions import Question
 

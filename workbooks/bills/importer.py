@@ -18,10 +18,6 @@ from chinchilla_xl.workbooks.tables.questions import ask
 
 
 def import_bills(options: ImportOptions, books: Books) -> Imported:
-    if (units := dict(options.choices.units)).get("amount") == "-1":
-        # It turns the amounts round, and leaves their unit as it is.
-        units["sign"] = units.pop("amount")
-        options = options._replace(choices=options.choices._replace(units=units))
     memory = Memory(books.answers)
     owners = memory.owners(options.owners)
     bills, questions = read_bills(options, books, memory)
@@ -38,7 +34,7 @@ def import_bills(options: ImportOptions, books: Books) -> Imported:
     notes = [note for bill in bills for note in bill.notes]
     questions += [question for bill in bills for question in bill.questions]
     charges = pd.concat([bill.charges for bill in bills], ignore_index=True).dropna(subset="month")
-    part_months = {month: days for bill in bills for month, days in bill.part_months.items()}
+    part_months = {month: days for bill in bills if not options.complete for month, days in bill.part_months.items()}
 
     # While the order of the dates is open, so is every month.
     if any(each.words[0] == "--dates" for question in questions for each in question.answers):
@@ -54,9 +50,8 @@ def import_bills(options: ImportOptions, books: Books) -> Imported:
     ]
     named = set(charges["source"][charges["issuer"] != ""])
     # A journal names its own sources. While a question is open, the amounts are not yet known.
-    trusted = {
-        source for bill in bills if questions or (bill.is_ours and bill.title("Source")) for source, *_ in bill.covered
-    }
+    believed = [bill for bill in bills if questions or (bill.is_ours and bill.title("Source"))]
+    trusted = {source for bill in believed for source, *_ in bill.covered}
     posting = Posting(books.journal, entries_of(charges, books), covered, options.clash, named, trusted)
     ask([*questions, *posting.questions()])
     recalled = "; ".join(f"{key}: {value}" for key, value in memory.recalled.items())

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from chinchilla_xl.core.inputs.parsing import tidy
-from chinchilla_xl.workbooks.bills.bill import title_among
+from chinchilla_xl.workbooks.tables.choices import title_among
 from chinchilla_xl.workbooks.tables.filters import tag_key, tags_in
 
 TAGS = "Tags"

@@ -18,9 +18,8 @@ from itertools import count
 from chinchilla_xl.core.close.entries import JOURNAL_LINES
 from chinchilla_xl.core.errors import InputError, listed, quoted
 from chinchilla_xl.core.inputs.parsing import tidy
-from chinchilla_xl.workbooks.bills.bill import title_among
 from chinchilla_xl.workbooks.bills.books import ADD, CREDIT, MONEY_LINES, SKIP, SUBTRACT, TAKE, Rule, line_named
-from chinchilla_xl.workbooks.tables.choices import Choices, row_range
+from chinchilla_xl.workbooks.tables.choices import Choices, row_range, title_among
 from chinchilla_xl.workbooks.tables.filters import comparable
 
 MAP, OWNER = "Map", "Request"

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from chinchilla_xl.core.errors import listed
-from chinchilla_xl.workbooks.bills.asking import as_shown, largest_first
+from chinchilla_xl.workbooks.bills.asking import main_values
 from chinchilla_xl.workbooks.bills.bill import Bill, in_money
 from chinchilla_xl.workbooks.bills.books import BY_NAME, OTHERS, Rule
 from chinchilla_xl.workbooks.tables.filters import is_wanted
 from chinchilla_xl.workbooks.tables.questions import answer
-
-_MOST_NAMED = 6
 
 
 def offer_requests(bill: Bill, names: Sequence[str]) -> None:
@@ -42,13 +39,9 @@ def give_requests(bill: Bill, owners: Sequence[Rule], names: Sequence[str]) -> N
     charges, title = bill.charges, None
     for rule in _in_order(owners, names):
         if own := bill.title(rule.header):
-            title, values = title or own, bill.labels[own]
-            fitting = [value for value in values.unique() if rule.value == OTHERS or is_wanted(value, [rule.value])]
-            charges.loc[values.isin(fitting) & (charges["request"] == ""), "request"] = rule.outcome
+            title, fits = title or own, rule.value == OTHERS or bill.holding(own, rule.value)
+            charges.loc[fits & (charges["request"] == ""), "request"] = rule.outcome
     left = (charges["request"] == "") & (charges["amount"] != 0)
     if names and left.any():
-        why = "Say whose it is with --request."
-        if title:
-            held = largest_first(charges[left], as_shown(bill.labels[title][left]).replace("", "(blank)"))
-            why = f"Under {title}, it has {listed(held[:_MOST_NAMED])}."
+        why = f"Under {title}, it has {main_values(bill, title, left)}." if title else "Say whose it is with --request."
         bill.notes.append(f"{in_money(charges[left])} belongs to no request. {why}")

@@ -8,13 +8,12 @@ import pandas as pd
 
 from chinchilla_xl.core.tracing.dates import first_of_month
 from chinchilla_xl.core.tracing.display import month_text
+from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.workbooks.bills.bill import in_money
 from chinchilla_xl.workbooks.bills.books import COST_LINES, MOVE, SKIP, Books
 from chinchilla_xl.workbooks.bills.memory import Memory
 from chinchilla_xl.workbooks.bills.moments import month_of
 from chinchilla_xl.workbooks.tables.questions import Question, answer
-
-_FEWEST_MONTHS = 60
 
 
 def within_plan(
@@ -27,16 +26,13 @@ def within_plan(
 ) -> pd.DataFrame:
     """The answer is remembered for that month's amount, so that a ledger for the year to date is asked once."""
     first = first_of_month(books.start_date)
-    last = max([month_of(first, _FEWEST_MONTHS - 1), *books.budget])
+    last = max([month_of(first, MONTHS - 1), *books.budget])
     charges, open_months = charges.copy(), []
     for month in sorted({month for month in charges["month"] if not first <= month <= last}):
         rows = charges["month"] == month
         found = f"{month_text(month)}: {in_money(charges[rows])}"
-        way = (
-            memory.settle(f"Outside the plan: {month_text(month)}, {in_money(charges[rows])}", outside)
-            if charges["amount"][rows].any()
-            else SKIP
-        )
+        key = f"Outside the plan: {month_text(month)}, {in_money(charges[rows])}"
+        way = memory.settle(key, outside) if charges["amount"][rows].any() else SKIP
         if way == MOVE:
             nearest = first if month < first else last
             charges.loc[rows, ["month", "note"]] = nearest, f"Dated {month_text(month)}"

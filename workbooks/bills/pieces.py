@@ -129,8 +129,6 @@ def pieces(
             # Categories are quicker, but would turn the account 0410 into a number.
             kinds: dict[Any, Any] = dict.fromkeys(roles, "category") | dict.fromkeys((*labels, *ids), object)
             kinds |= dict.fromkeys(figures, float)
+            categories = dict.fromkeys({*roles, *labels} - {*figures}, "category")
             with pd.read_csv(export.path, usecols=list(kinds), dtype=kinds, chunksize=_ROWS, **_CSV) as chunks:
-                for chunk in chunks:
-                    yield chunk.astype(dict.fromkeys({*roles, *labels} - {*figures}, "category")).set_axis(
-                        chunk.index + 2
-                    )
+                yield from (chunk.astype(categories).set_axis(chunk.index + 2) for chunk in chunks)

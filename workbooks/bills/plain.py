@@ -146,6 +146,7 @@ def plain_bill(
     source += f" [{choices.columns['amount']}]" if "amount" in choices.columns else ""
     vendors = next((texts[title] for title in texts if columns.VENDOR.fullmatch(in_words(title))), "")
     of_rows = {"row": [f"{prefix}{row}" for row in table.rows], "date": dates, "day": days, "issuer": vendors}
+    of_rows["is_kept"] = among(table.rows, choices.kept)
     bill = Bill(
         layout,
         choices,
@@ -156,7 +157,8 @@ def plain_bill(
         questions=[*table.questions, *table.unreadable(figures.faults), *_running_totals(grid, choices)],
     )
     has_parts = "month" not in table.cells or "amount" not in table.cells
-    for title, column in figures.texts.items() if not columns.is_googles_cost_table(grid.headers) else ():
+    unexplained = {} if columns.is_googles_cost_table(grid.headers) else figures.texts
+    for title, column in unexplained.items():
         if doubt := _doubt(title, column, days, table):
             bill.doubted[title] = doubt
         elif not (_holds_dates(title, column) or columns.is_harmless(title, has_parts)):

@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from chinchilla_xl.core.errors import InputError, listed, nearest, quoted
-from chinchilla_xl.workbooks.bills.bill import Bill, title_among, together
+from chinchilla_xl.workbooks.bills.bill import Bill, together
 from chinchilla_xl.workbooks.bills.books import Books, ImportOptions
 from chinchilla_xl.workbooks.bills.clouds import CLOUDS, Cloud, cloud_of, letters
-from chinchilla_xl.workbooks.bills.columns import BILLS, months_across
+from chinchilla_xl.workbooks.bills.columns import BILLS, check_names, months_across
 from chinchilla_xl.workbooks.bills.coverage import part_months, part_months_of_days
 from chinchilla_xl.workbooks.bills.exports import added_up, export_bill, how_it_was_read, with_months
 from chinchilla_xl.workbooks.bills.labels import TAGS
@@ -23,7 +23,7 @@ from chinchilla_xl.workbooks.bills.plain import HEADING, plain_bill
 from chinchilla_xl.workbooks.bills.repeats import IDENTITY, settle_repeats
 from chinchilla_xl.workbooks.bills.sections import SECTION, with_sections
 from chinchilla_xl.workbooks.bills.series import SERIES
-from chinchilla_xl.workbooks.tables.choices import Choices, row_range
+from chinchilla_xl.workbooks.tables.choices import Choices, row_range, title_among
 from chinchilla_xl.workbooks.tables.files import SUFFIXES, read_grid
 from chinchilla_xl.workbooks.tables.questions import Answer, Question, Unanswered
 
@@ -47,12 +47,9 @@ def _files(paths: Sequence[Path]) -> dict[Path, Path]:
 
 def _opened(path: Path, choices: Choices, memory: Memory) -> Export:
     """An export as its provider wrote it is read later, a piece at a time. Any other file is read now."""
-    titles = first_row(path)
-    if path.suffix.lower() == ".parquet" and not cloud_of(titles):
-        raise InputError(
-            f"{path} is not an export of {listed((cloud.name for cloud in CLOUDS), 'or')}: save it as CSV."
-        )
-    cloud = cloud_of(titles)
+    cloud = cloud_of(titles := first_row(path))
+    if path.suffix.lower() == ".parquet" and not cloud:
+        raise InputError(f"{path} is not an export of {listed((each.name for each in CLOUDS), 'or')}: save it as CSV.")
     if cloud and not (choices.decimal or choices.units) and has_plain_numbers(path, titles, cloud):
         return Export(path, titles)
     headers = [*choices.columns.values(), *memory.named_headers()]
@@ -77,8 +74,7 @@ def _check_headers(options: ImportOptions, files: Sequence[Export]) -> None:
         elif name not in ([file.path.name for file in files] if len(files) > 1 else [""]):
             example = f"{files[0].path.name}:7" if len(files) > 1 else "7"
             raise InputError(f"Give rows as in {example}, and not as {quoted(text)}.")
-    for name in choices.units.keys() - {"sign", *BILLS.inputs}:
-        raise InputError(f"{name} is not a column of a bill; the nearest is {nearest(name, BILLS.inputs)}.")
+    check_names(choices.units.keys() - {"sign"})
     for header in headers:
         if not title_among(titles, header) and not header.startswith("Column "):
             raise InputError(f"The bill has no column {quoted(header)}; the nearest is {nearest(header, titles)}.")
@@ -110,10 +106,9 @@ def _of_one_cloud(parts: list[Part], options: ImportOptions, books: Books) -> Bi
     bill.notes.insert(0, how_it_was_read(bill))
     # The parts of one account's export cover a month between them.
     by_account: dict[frozenset[str], list[pd.DataFrame]] = {}
-    for part in parts if not options.complete else ():
-        by_account.setdefault(frozenset(part.rows.get("account", ())), []).append(
-            part.rows[part.rows["billed_late"] == 0]
-        )
+    for part in parts:
+        on_time = part.rows[part.rows["billed_late"] == 0]
+        by_account.setdefault(frozenset(part.rows.get("account", ())), []).append(on_time)
     for rows in by_account.values():
         bill.part_months |= part_months(pd.concat(rows, ignore_index=True), books.start_date)
     return bill
@@ -156,7 +151,7 @@ def read_bills(options: ImportOptions, books: Books, memory: Memory) -> tuple[li
         plain.setdefault(layout, []).append(bill)
     of_clouds = [_of_one_cloud(parts, options, books) for parts in exports.values()]
     others = [*map(together, plain.values())]
-    for bill in others if not options.complete else ():
+    for bill in others:
         bill.part_months = part_months_of_days(bill.charges["day"], books.start_date)
     return [*of_clouds, *others], questions
 

@@ -8,9 +8,9 @@ from collections.abc import Collection
 import numpy as np
 
 from chinchilla_xl.core.inputs.cells import blanks
-from chinchilla_xl.workbooks.bills.bill import title_among
 from chinchilla_xl.workbooks.bills.columns import BILLS, months_across
 from chinchilla_xl.workbooks.bills.moments import is_moment
+from chinchilla_xl.workbooks.tables.choices import title_among
 from chinchilla_xl.workbooks.tables.context import statements_in
 from chinchilla_xl.workbooks.tables.formats import as_text
 from chinchilla_xl.workbooks.tables.headers import read_heading

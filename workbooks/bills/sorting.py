@@ -10,12 +10,11 @@ import pandas as pd
 
 from chinchilla_xl.core.close.entries import JOURNAL_LINES
 from chinchilla_xl.core.errors import InputError, listed, quoted
-from chinchilla_xl.workbooks.bills.asking import as_shown, column_question, largest_first, value_question
+from chinchilla_xl.workbooks.bills.asking import column_question, main_values, value_question
 from chinchilla_xl.workbooks.bills.bill import Bill, in_money
 from chinchilla_xl.workbooks.bills.books import COST_LINES, CREDIT, OTHERS, SKIP, TAKE, ImportOptions, Rule
 from chinchilla_xl.workbooks.bills.memory import IGNORE, ONLY, Memory
 from chinchilla_xl.workbooks.bills.units import as_credits
-from chinchilla_xl.workbooks.tables.filters import is_wanted
 from chinchilla_xl.workbooks.tables.headers import STATUS, in_words
 
 # A column with no more values than this has each remembered, so that a new one is noticed.
@@ -65,10 +64,6 @@ class Sorting:
     def _of(self, title: str, *outcomes: str) -> list[Rule]:
         return [rule for rule in self.rules if rule.header == title and (not outcomes or rule.outcome in outcomes)]
 
-    def _holding(self, title: str, *wanted: str) -> Any:
-        values = self.bill.labels[title]
-        return values.isin([value for value in values.unique() if is_wanted(value, wanted)])
-
     def _rows(self, *rules: Rule) -> Any:
         """Those that any of the rules is for."""
         found = pd.Series(False, self.bill.labels.index)
@@ -76,7 +71,7 @@ class Sorting:
             if rule.value == OTHERS:
                 found |= ~self._rows(*(each for each in self._of(rule.header) if each.value != OTHERS))
             else:
-                found |= self._holding(rule.header, rule.value)
+                found |= self.bill.holding(rule.header, rule.value)
         return found
 
     def _ask_about_new_values(self, title: str) -> None:
@@ -105,14 +100,15 @@ class Sorting:
     def _leave_out(self, title: str) -> None:
         bill, left = self.bill, self._rows(*self._of(title, SKIP))
         if only := [rule.value for rule in self._of(title, ONLY)]:
-            is_chosen = self._holding(title, *only)
+            is_chosen = bill.holding(title, *only)
             if title not in self.filtered and not bill.is_export:
                 # A remembered filter lets in the values that have been taken since.
                 is_chosen |= self._rows(*self._of(title, TAKE, CREDIT, *JOURNAL_LINES))
             elif len(is_chosen) and not is_chosen.any():
-                held = largest_first(bill.charges, as_shown(bill.labels[title]).replace("", "(blank)"))
                 advice = " A tag is chosen as in --where Tags=team:ml." if bill.is_export else ""
-                raise InputError(f"No row has {listed(only)} under {title}, which holds {listed(held[:6])}.{advice}")
+                raise InputError(
+                    f"No row has {listed(only)} under {title}, which holds {main_values(bill, title)}.{advice}"
+                )
             left |= ~is_chosen
         if left.any():
             counts = bill.charges["count"]
@@ -142,8 +138,10 @@ class Sorting:
     def _doubt_kinds(self) -> None:
         """Even a harmless column, or one that never varies, can say that a row is no cost."""
         bill = self.bill
+        if bill.is_export or bill.is_ours:
+            return
         is_cost = bill.charges["line"].isin(["", *COST_LINES]) & (bill.charges["amount"] != 0)
-        for title in bill.labels.columns if not (bill.is_export or bill.is_ours) else ():
+        for title in bill.labels.columns:
             texts = bill.labels[title][is_cost].str.lower()
             is_unsigned = texts.map(_CREDIT.fullmatch).notna() & (bill.charges["amount"][is_cost] > 0)
             if not len(found := texts[texts.map(_NO_COST.fullmatch).notna() | is_unsigned]):
@@ -170,6 +168,8 @@ class Sorting:
             self._leave_out(title)
         self._give_lines()
         self._doubt_kinds()
-        for title in dict.fromkeys((*bill.unknown, *bill.doubted)) if len(bill.charges) else ():
+        if bill.charges.empty:
+            return
+        for title in dict.fromkeys((*bill.unknown, *bill.doubted)):
             if title not in (*self.titles, *bill.ignored) and (question := column_question(bill, title)):
                 bill.questions.append(question)

@@ -14,10 +14,10 @@ from chinchilla_xl.core.inputs.cells import all_text
 from chinchilla_xl.core.inputs.parsing import UNKNOWN, decimal_shown, tidy
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.tables import context
-from chinchilla_xl.workbooks.tables.choices import Choices, among, option
+from chinchilla_xl.workbooks.tables.choices import Choices, among, option, title_among
 from chinchilla_xl.workbooks.tables.columns import named_columns
 from chinchilla_xl.workbooks.tables.dates import settle_dates
-from chinchilla_xl.workbooks.tables.filters import is_wanted, wanted_values
+from chinchilla_xl.workbooks.tables.filters import is_wanted
 from chinchilla_xl.workbooks.tables.formats import as_text
 from chinchilla_xl.workbooks.tables.headers import Schema
 from chinchilla_xl.workbooks.tables.questions import Question, answer
@@ -41,7 +41,8 @@ def make_table(grid: Grid, schema: Schema, choices: Choices) -> Table:
     ignored = among(table.rows, choices.ignored)
     remarks = Remarks(table, ignored)
     if not grid.is_frame:
-        remarks.skipped[:1] |= not ignored[:1].any() and context.read_units_row(table)
+        if not ignored[:1].any() and context.read_units_row(table):
+            remarks.skipped[0] = True
         remarks.skip_repeated_headers()
         context.read_surroundings(table, grid, remarks.skip_remarks(grid.last_row))
     figures = (table.cells[name] for name in table.notations if schema.inputs[name].unit not in _NO_FIGURES)
@@ -82,9 +83,12 @@ def _ask_about_struck(table: Table, grid: Grid) -> None:
 
 
 def _filter(table: Table) -> None:
-    for header, values in wanted_values(table.choices.where).items():
+    wanted: dict[str, set[str]] = {}
+    titles = [*table.carried, *table.titles.values()]
+    for header, value in table.choices.where:
+        wanted.setdefault(title_among(titles, header) or header, set()).add(tidy(value))
+    for title, values in wanted.items():
         columns = table.carried | {table.titles[name]: column for name, column in table.cells.items()}
-        title = next(title for title in columns if tidy(title) == header)
         kept = matching(columns[title], partial(is_wanted, values=values), object)
         if not kept.any():
             held = list(dict.fromkeys(map(as_text, columns[title])))[:6]

@@ -33,7 +33,12 @@ class Choices(NamedTuple):
     dates: str | None = None
 
     def ignores(self, title: str) -> bool:
-        return tidy(title) in map(tidy, self.ignored)
+        return title_among(self.ignored, title) is not None
+
+
+def title_among(titles: Iterable[str], header: str) -> str | None:
+    """Their own spelling of a header."""
+    return next((title for title in titles if tidy(title) == tidy(header)), None)
 
 
 def row_range(text: str) -> range | None:

@@ -14,7 +14,7 @@ from chinchilla_xl.core.inputs.definition import Input
 from chinchilla_xl.core.inputs.parsing import TYPED, Notation, tidy
 from chinchilla_xl.core.inputs.reading import Unreadable
 from chinchilla_xl.core.tracing.units import Unit
-from chinchilla_xl.workbooks.tables.choices import Choices, option, row_range
+from chinchilla_xl.workbooks.tables.choices import Choices, option, row_range, title_among
 from chinchilla_xl.workbooks.tables.formats import Merged
 from chinchilla_xl.workbooks.tables.headers import NAME, Heading, Schema, fits, name_rank, read_heading, read_unit
 from chinchilla_xl.workbooks.tables.questions import Blank, Question, Unanswered, answer
@@ -30,15 +30,15 @@ _AS_IT_STANDS = ("1", "none", "share", "total")
 
 def _check_choices(titles: list[str], table: Table) -> None:
     """A slip in an answer must not pass for one."""
-    choices, known = table.choices, {tidy(title) for title in titles}
-    for name in {*choices.columns, *choices.units} - {NAME, *table.schema.inputs}:
-        raise InputError(f"{name} is not an input; the nearest is {nearest(name, table.schema.inputs)}.")
+    choices, inputs = table.choices, table.schema.inputs
+    for name in (*choices.columns, *choices.units):
+        if name not in (NAME, *inputs):
+            raise InputError(f"{name} is not an input; the nearest is {nearest(name, inputs)}.")
     headers = [*choices.columns.values(), *(title for title, _ in choices.where)]
-    for title in (*headers, *(text for text in choices.ignored if not row_range(text))):
-        if tidy(title) not in known:
-            raise InputError(
-                f"The table has no column {quoted(title)}; the nearest is {nearest(title, filter(None, titles))}."
-            )
+    for header in (*headers, *(text for text in choices.ignored if not row_range(text))):
+        if title_among(titles, header) is None:
+            similar = nearest(header, filter(None, titles))
+            raise InputError(f"The table has no column {quoted(header)}; the nearest is {similar}.")
 
 
 def _stated_unit(name: str, table: Table) -> Notation:
@@ -82,12 +82,8 @@ def _unit_question(name: str, title: str) -> Question:
 def _holds_words(heading: Heading, title: str, column: NDArray[Any], table: Table) -> bool:
     """Size is another name for params, but a Size of Large or Small is a label."""
     spec = table.schema.inputs.get(heading.name)
-    if (
-        not spec
-        or spec.unit not in _FIGURES_ONLY
-        or tidy(title) not in spec.aliases
-        or spec.name in table.choices.columns
-    ):
+    is_by_alias = spec and tidy(title) in spec.aliases and spec.name not in table.choices.columns
+    if not (spec and is_by_alias and spec.unit in _FIGURES_ONLY):
         return False
     text = all_text(column)
     is_all_text = text.count("\0") + 1 >= (~blanks(column)).sum()
@@ -165,9 +161,9 @@ def named_columns(grid: Grid, schema: Schema, choices: Choices) -> Table:
             title = title or f"Column {_letter(place)}"
             title = f"{title} ({place + 1})" if title in table.carried else title
             table.carried[title] = column
-            table.labels += [title] * (place < first_input)
-    for name in choices.units.keys() - table.cells.keys():
-        raise InputError(
-            f"No column gives {name}, so it can have no unit: name one with {option('column', name, 'HEADER')}."
-        )
+            if place < first_input:
+                table.labels.append(title)
+    if absent := [name for name in choices.units if name not in table.cells]:
+        advice = f"name one with {option('column', absent[0], 'HEADER')}"
+        raise InputError(f"No column gives {absent[0]}, so it can have no unit: {advice}.")
     return table

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
 
@@ -46,11 +46,3 @@ def is_wanted(cell: Any, values: Collection[str]) -> bool:
     tags = {f"{key}:{value}" for key, value in tags_in(as_text(cell)).items()}
     wanted = {tag_key(value) for value in values}
     return bool(tags) and {tag.partition(":")[0] for tag in wanted & tags} == {tag.partition(":")[0] for tag in wanted}
-
-
-def wanted_values(where: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
-    """By tidy header."""
-    wanted: dict[str, set[str]] = {}
-    for title, value in where:
-        wanted.setdefault(tidy(title), set()).add(tidy(value))
-    return wanted

@@ -126,11 +126,8 @@ def read_unit(text: str) -> Notation | None:
     if "tokens" in found:
         # The model's prices are for a million tokens.
         factor = 1.0 if found.keys() & {"mega", "m"} else 1e3 if found.keys() & {"kilo", "k"} else 1e6
-        return (
-            None
-            if scale
-            else Notation(factor=factor / (100 if "cents" in found else 1), currency=currency, per="tokens")
-        )
+        factor /= 100 if "cents" in found else 1
+        return None if scale else Notation(factor=factor, currency=currency, per="tokens")
     # TEUR and T€ are thousands in German.
     is_thousands = "thousands" in found or (scale == "t" and found.get("currency") in ("€", "eur", "chf"))
     exponent = 6 if "millions" in found else 3 if is_thousands else SCALES.get(scale, 0)
@@ -165,7 +162,8 @@ def _headings(text: str, signs: str, schema: Schema) -> Iterator[Heading]:
             rest = text[word.end() :]
             notation = read_unit(signs + rest)
             if name == NAME:
-                yield from [Heading(NAME, TYPED)] * (notation == TYPED)
+                if notation == TYPED:
+                    yield Heading(NAME, TYPED)
             elif notation and fits(notation, schema.inputs[name]):
                 yield Heading(name, notation)
             # One letter before a stroke, as in D/N, is a ratio and no unit.

@@ -54,10 +54,8 @@ class Remarks:
 
     def _below_excel_table(self, last_row: int) -> Mask:
         """One with an amount may be a row that the table never grew to take in."""
-        table, below = (
-            self.table,
-            (self.table.rows > last_row) & ~self.skipped & ~among(self.table.rows, self.table.choices.kept),
-        )
+        table = self.table
+        below = (table.rows > last_row) & ~self.skipped & ~among(table.rows, table.choices.kept)
         has_amount = self.none if not table.amount else np.isfinite(amounts_of(table, table.amount))
         table.doubts.append((below & has_amount, _BELOW_TABLE))
         return np.asarray(below & ~has_amount)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from chinchilla_xl.core.errors import Faults, InputError
 from chinchilla_xl.core.inputs.cells import distinct
-from chinchilla_xl.core.inputs.parsing import TYPED, Notation, tidy
-from chinchilla_xl.workbooks.tables.choices import Choices, option
+from chinchilla_xl.core.inputs.parsing import TYPED, Notation
+from chinchilla_xl.workbooks.tables.choices import Choices, option, title_among
 from chinchilla_xl.workbooks.tables.formats import as_text
 from chinchilla_xl.workbooks.tables.headers import Schema
 from chinchilla_xl.workbooks.tables.questions import Question, for_rows
@@ -81,12 +81,8 @@ class Table:
     @property
     def unexplained(self) -> dict[str, NDArray[Any]]:
         """The carried columns about which the user has said nothing."""
-        filtered = [tidy(title) for title, _ in self.choices.where]
-        return {
-            title: column
-            for title, column in self.carried.items()
-            if not self.choices.ignores(title) and tidy(title) not in filtered
-        }
+        explained = [*self.choices.ignored, *(header for header, _ in self.choices.where)]
+        return {title: column for title, column in self.carried.items() if not title_among(explained, title)}
 
     def part(self, rows: slice | NDArray[np.intp]) -> Table:
         """Text that was packed to save memory is unpacked."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -26,7 +26,7 @@ _ONLY_TOTAL = re.compile(rf"\W*(?:{_WORDS})\W*", re.IGNORECASE)
 _NAMED_TOTAL = re.compile(
     r".*\b(sub[ -]?)?totals?\W*|\W*(grand |sub[ -]?)total\b.*|\W*total ?([(:–-]|(for|of|all)\b).*", re.IGNORECASE
 )
-_OPENS_WITH_TOTAL = re.compile(r"\W*totals?\b.*", re.IGNORECASE)
+_OPENS_WITH_TOTAL = re.compile(r"\W*totals?\b", re.IGNORECASE)
 _HINTS = ("total", "sum", "gesamt", "all projects", "overall")
 _SUBTOTAL = re.compile("sub|zwischen", re.IGNORECASE)
 _GRAND = re.compile("grand|gesamt|all", re.IGNORECASE)
@@ -71,14 +71,12 @@ def _may_have_totals(column: Any) -> bool:
     return any(map(all_text(column).lower().__contains__, _HINTS))
 
 
-def _labelled(table: Table, pattern: re.Pattern[str]) -> Mask:
+def _labelled(table: Table, test: Callable[[str], object]) -> Mask:
     """By its name or a column before the figures. A row with no name may be labelled in any column."""
-    test = pattern.search if pattern in (MENTIONS_TOTAL, _SUBTOTAL, _GRAND) else pattern.fullmatch
     found = np.zeros(len(table.rows), bool)
-    for column in filter(
-        _may_have_totals, (table.cells[name] for name in (NAME, "gpu", "month") if name in table.cells)
-    ):
-        found |= matching(column, test)
+    for name in table.cells.keys() & {NAME, "gpu", "month"}:
+        if _may_have_totals(table.cells[name]):
+            found |= matching(table.cells[name], test)
     for title, column in table.carried.items():
         if _may_have_totals(column):
             found |= matching(column, test) & (title in table.labels or blanks(table.cells.get(NAME)))
@@ -88,9 +86,9 @@ def _labelled(table: Table, pattern: re.Pattern[str]) -> Mask:
 def find_totals(table: Table, is_data: Mask, left_out: Mask, blank: Mapping[str, Mask]) -> Mask:
     """Rows that only may be totals fail with a question. The file's totals may or may not count the `left_out` rows."""
     is_open = is_data & ~among(table.rows, table.choices.kept)
-    mentions = _labelled(table, MENTIONS_TOTAL) & is_open
-    plain = mentions & _labelled(table, _ONLY_TOTAL) if mentions.any() else mentions
-    totals: Mask = plain | (mentions & _labelled(table, _NAMED_TOTAL) if mentions.any() else mentions)
+    mentions = _labelled(table, MENTIONS_TOTAL.search) & is_open
+    plain = mentions & _labelled(table, _ONLY_TOTAL.fullmatch) if mentions.any() else mentions
+    totals: Mask = plain | (mentions & _labelled(table, _NAMED_TOTAL.fullmatch) if mentions.any() else mentions)
     if not (table.amount and table.schema.is_money):
         return totals
     if table.cells[table.amount].dtype == object and Shown in set(map(type, table.cells[table.amount].tolist())):
@@ -111,13 +109,14 @@ def find_totals(table: Table, is_data: Mask, left_out: Mask, blank: Mapping[str,
         return totals
     amounts = amounts_of(table, table.amount)
     if mentions.any():
-        totals |= _named_and_adding_up(amounts, is_data & ~totals, mentions & _labelled(table, _OPENS_WITH_TOTAL))
+        totals |= _named_and_adding_up(amounts, is_data & ~totals, mentions & _labelled(table, _OPENS_WITH_TOTAL.match))
     doubtful = _unlabelled(amounts, is_data, totals, mentions, unnamed, stands_out)
     if is_unchecked and not totals.any():
         doubtful |= wholes | (is_short and _subtotals(table, amounts, is_data & ~left_out) & is_open)
     table.doubts.append((doubtful, _MAYBE_TOTAL))
     if totals.any() and not doubtful.any():
-        _reconcile(table, amounts, is_data & ~totals, left_out & ~totals, totals, plain & ~_labelled(table, _SUBTOTAL))
+        is_grand = plain & ~_labelled(table, _SUBTOTAL.search)
+        _reconcile(table, amounts, is_data & ~totals, left_out & ~totals, totals, is_grand)
     elif is_pivot and not (table.choices.ignored or table.choices.kept):
         answers = answer("for each group's own row", "ignore", Blank("ROW")), answer("if there is none", "keep", 1)
         table.questions.append(Question("This pivot table has no grand total to check its rows against.", answers))
@@ -211,7 +210,7 @@ def _reconcile(table: Table, amounts: Any, planned: Mask, left_out: Mask, totals
     # No total holds every row, so each must close a group of its own, above or below it.
     edges = [0, *(place + 1 for place in places), end]
     grand = [place for place in places if is_grand[place]]
-    is_whole = _labelled(table, _GRAND) & is_grand
+    is_whole = _labelled(table, _GRAND.search) & is_grand
     for number, place in enumerate(places):
         spans = [(start, place) for start in edges[max(number - 50, 0) : number + 1]] + [(place + 1, edges[number + 2])]
         closes_group = any(sums.match(place, *each) for sums in readings for each in spans)
