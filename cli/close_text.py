@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import textwrap
 from typing import Any
 
-from chinchilla_xl.cli.options import aligned
 from chinchilla_xl.core.close.approval import BUDGET_LINES
 from chinchilla_xl.core.close.bridge import BRIDGE
 from chinchilla_xl.core.close.forecast import HEADLINES
@@ -14,7 +12,6 @@ from chinchilla_xl.core.plans.one import Plan
 from chinchilla_xl.core.plans.rows import Row
 from chinchilla_xl.core.tracing.display import Text, currency_sign, signed_money
 
-_WIDTH = 110
 _USE_COLUMNS = {
     "budget_to_date": "Budget to date",
     "actual_to_date": "Actual",
@@ -44,18 +41,14 @@ def _uses(found: Row, sign: Text) -> list[tuple[Any, ...]]:
     return [("", *_USE_COLUMNS.values()), *rows] if found["closed_date"] else []
 
 
-def close_in_words(made: Plan) -> str:
-    """Nothing, unless the plan is approved."""
+def close_tables(made: Plan) -> dict[str, list[tuple[Any, ...]]]:
+    """The rows of each, by its title. There are none unless the plan is approved."""
     if not (found := made.forecast):
-        return ""
+        return {}
     sign = currency_sign(made.assumptions.currency)
     paid = [(HEADLINES[name].label, _cash(found[name], sign)) for name in ("paid_to_date", "unpaid_to_date")]
-    sections = {
+    return {
         "From the approval to the forecast": _bridge(found, sign),
         "By line": _uses(found, sign),
         "Payments": paid if found["paid_to_date"] is not None else [],
     }
-    paragraphs = (textwrap.fill(text, _WIDTH) for text in (made.position, made.news) if text)
-    return "\n\n".join(
-        ["\n".join(paragraphs), *(f"{title}\n{aligned(rows)}" for title, rows in sections.items() if rows)]
-    )

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chinchilla_xl.cli.bills import Books, add_bill_options, imported, refuse_without_bill
-from chinchilla_xl.cli.close_text import close_in_words
 from chinchilla_xl.cli.moves import HEADLINES, ON_UPGRADE, differ, tell_losses, tell_moves
 from chinchilla_xl.cli.options import (
     PLAN_GROUPS,
@@ -91,15 +90,19 @@ def _figures(made: Plan) -> dict[str, float]:
 
 def _as_saved(old: SavedPlan) -> list[tuple[str, dict[str, float]]]:
     """The stored figures, and this release's for the same inputs."""
-    form, names = old.saved.form, HEADLINES + ON_UPGRADE * old.saved.is_upgrade
-    stages = [("", {name: old.headline(name) for name in names})]
+    form, names = old.saved.form, (*HEADLINES, *ON_UPGRADE) if old.saved.is_upgrade else HEADLINES
+    stored = {name: old.headline(name) for name in names}
+    stages = [("", stored)]
     with suppress(InputError):
         made = plan_for(replace(old.brief({}), scenarios={}, quotes={}))
-        causes, figures = ["what did not come along"] * bool(old.saved.losses) + [*form.why(made)], _figures(made)
+        figures, causes = _figures(made), list(form.why(made))
+        if old.saved.losses:
+            causes.insert(0, "what did not come along")
         others = {name: figure for name, figure in figures.items() if name not in form.causes}
         stages.append((listed(causes or ["this release's model"]), others))
-        has_moved = any(differ(stages[0][1][name], others[name]) for name in names if name in others)
-        stages += [(listed([*causes * has_moved, cause]), {name: figures[name]}) for name, cause in form.causes.items()]
+        # A figure that has a cause of its own shares the others' causes only if those have moved something.
+        shared = causes if any(differ(stored[name], others[name]) for name in names if name in others) else []
+        stages += [(listed([*shared, cause]), {name: figures[name]}) for name, cause in form.causes.items()]
     return stages
 
 
@@ -171,7 +174,7 @@ def run(arguments: Namespace) -> int:
         from chinchilla_xl.workbooks.templates.plan import plan_workbook
 
         (source.rebuilt(made) if source else plan_workbook(made)).save(arguments.output)
-    print(as_json(made.as_dict()) if arguments.json else plan_in_words(made, close_in_words(made)), flush=True)
+    print(as_json(made.as_dict()) if arguments.json else plan_in_words(made), flush=True)
     if old:
         tell_moves(stages, currency_sign(made.assumptions.currency), has_news=bool(made.news))
     if arguments.output:

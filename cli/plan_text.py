@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from chinchilla_xl.cli.close_text import close_tables
 from chinchilla_xl.cli.options import aligned
 from chinchilla_xl.core.decision.approaches import APPROACH_LABELS
 from chinchilla_xl.core.decision.risks import RISK_LABELS
@@ -37,13 +38,13 @@ _WIDTH, _TOP_RISKS = 110, 3
 _APPROACH_LABELS = dict(zip(APPROACHES, APPROACH_LABELS.values(), strict=True))
 
 
-def plan_in_words(made: Plan, close: str = "") -> str:
-    """`close` is what the closed months say, which follows the advice."""
+def plan_in_words(made: Plan) -> str:
     a = made.assumptions
     cash = partial(signed_money, sign=currency_sign(a.currency))
     has_model, is_timed = a.approach != API, np.isfinite(a.budget_end) or a.contracts
     # Each has its title, its rows, and how many of its columns are words.
     sections: list[tuple[str, _Rows, int]] = [
+        *((title, rows, 1) for title, rows in close_tables(made).items()),
         ("Where the money goes, over the whole life", _uses(made, cash), 1),
         ("Returns", _returns(made, cash) if made.result.revenue else [], 3),
         ("Cash by fiscal quarter", _quarters(made, cash) if is_timed else [], 1),
@@ -56,6 +57,7 @@ def plan_in_words(made: Plan, close: str = "") -> str:
         ("Alerts", [(f"- {alert}",) for alert in made.alerts if alert not in made.problems], 1),
     ]
     problems = "\n".join(f"PROBLEM: {problem}" for problem in made.problems)
+    close = "\n".join(textwrap.fill(text, _WIDTH) for text in (made.position, made.news) if text)
     tables = (f"{title}\n{aligned(rows, text_columns)}" for title, rows, text_columns in sections if rows)
     return "\n\n".join(filter(None, (textwrap.fill(made.advice, _WIDTH), problems, close, *tables)))
 
@@ -135,13 +137,8 @@ def _serving(made: Plan, cash: _Cash) -> _Rows:
         ),
     ]
     if found["replica_gpus"]:
-        rows.append(
-            (
-                "GPUs a replica",
-                fixed(found["replica_gpus"]),
-                f"for {fixed(a.speed)} tokens a second; top speed {fixed(found['top_speed'])}",
-            )
-        )
+        speeds = f"for {fixed(a.speed)} tokens a second; top speed {fixed(found['top_speed'])}"
+        rows.append(("GPUs a replica", fixed(found["replica_gpus"]), speeds))
     return rows
 
 

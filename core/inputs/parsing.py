@@ -221,8 +221,7 @@ def _check_units(text: str, parts: re.Match[str], kind: Unit) -> str:
         raise InputError(f"{quoted(text)} has a scale that does not belong here")
     if parts["scale"] == "t" and parts["after"]:
         raise InputError(f"{quoted(text)} could be thousands or trillions: write the amount out")
-    currency = one_currency(*marks) if len(marks) > 1 else next(iter(marks), "")
-    return currency
+    return one_currency(*marks) if len(marks) > 1 else next(iter(marks), "")
 
 
 def money_in_place_of(kind: Unit, shown: object) -> str:
@@ -244,16 +243,11 @@ def _plain_digits(text: str, parts: re.Match[str], kind: Unit, notation: Notatio
     digits = parts["digits"]
     mark = _decimal_mark(digits, bool(parts["power"]))
     if mark is None:
-        decimal = (
-            _typed_decimal(digits, bool(parts["scale"]), kind)
-            if notation.decimal == TYPED.decimal
-            else notation.decimal
-        )
+        is_typed = notation.decimal == TYPED.decimal
+        decimal = _typed_decimal(digits, bool(parts["scale"]), kind) if is_typed else notation.decimal
         if decimal not in (".", ","):
             whole, fraction = digits[:-4], digits[-3:]
-            advice = (
-                "write it without the mark" if notation.decimal == TYPED.decimal else "give --decimal . or --decimal ,"
-            )
+            advice = "write it without the mark" if is_typed else "give --decimal . or --decimal ,"
             readings = f"{whole}{fraction} or {float(f'{whole}.{fraction}'):g}"
             raise InputError(f"the digits in {quoted(text)} could be {readings}: {advice}")
         mark = decimal if decimal in digits else ""

@@ -164,23 +164,17 @@ def _read(scope: _Scope, spec: Input) -> tuple[Any, list[Any]]:
             field: scope.bind(f"{helper} {field}", f"{HELPER}{helper}({cell},{place})")
             for place, field in enumerate(fields, 1)
         }
-        return (
-            (Law(**parts), [parts[name] for name in COEFFICIENTS])
-            if spec.unit is Unit.LAW
-            else (Chip(**parts), [parts["bf16_tflops"]])
-        )
+        if spec.unit is Unit.LAW:
+            return Law(**parts), [parts[name] for name in COEFFICIENTS]
+        return Chip(**parts), [parts["bf16_tflops"]]
     if spec.unit is Unit.RUNS:
         # Fitting needs the add-in.
         return None, [scope.bind(spec.name, f'IF(TYPE({cell})=64,{UNREADABLE},IF({cell}="",0,{UNREADABLE}))')]
     if spec.unit is Unit.CHOICE:
         value = scope.bind(spec.name, _choice(spec, cell))
     else:
-        value = scope.bind(
-            spec.name,
-            _number(
-                cell, spec, UNREADABLE if spec.required else _text(spec.default if spec.default is not None else "")
-            ),
-        )
+        blank = UNREADABLE if spec.required else _text("" if spec.default is None else spec.default)
+        value = scope.bind(spec.name, _number(cell, spec, blank))
     if spec.is_whole:
         is_allowed = where(np.isfinite(value), spec.allows(value), True)
         value = scope.bind(

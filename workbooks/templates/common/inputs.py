@@ -31,7 +31,14 @@ from chinchilla_xl.workbooks.templates.common.typed import (
 )
 
 _LABEL, _VALUE, _UNIT, _IN_USE, _DEFAULT, _CHECK, _NOTE, _NAME, _ALLOWED = range(1, 10)
-_TITLES = ("Input", "Value", "Unit", "In use", "Default", "Check", "Note", "Name", "Must be")
+# Each column's title and its role.
+_HEADERS = {
+    "Input": "header label",
+    "Value": "header",
+    "Unit": "header note",
+    **dict.fromkeys(("In use", "Default", "Check"), "header"),
+    **dict.fromkeys(("Note", "Name", "Must be"), "header note"),
+}
 IN_USE = "_in_use"
 
 
@@ -54,14 +61,7 @@ class InputSheet:
         """With `is_open`, it is a group that folds away under its title."""
         sheet, first = self.sheet, self.sheet.row + 1
         sheet.heading(title, note)
-        for column, text in enumerate(_TITLES, 1):
-            role = (
-                "header label"
-                if column == _LABEL
-                else "header"
-                if column in (_VALUE, _IN_USE, _DEFAULT, _CHECK)
-                else "header note"
-            )
+        for column, (text, role) in enumerate(_HEADERS.items(), 1):
             sheet.put(sheet.row, column, text, role)
         self._rows |= {name: row for row, name in enumerate(names, sheet.row + 1)}
         sheet.row = max(self._rows.values()) + 1
@@ -88,13 +88,10 @@ class InputSheet:
         """The value in use, and whether it was typed. With no `value`, the cell follows a live `default`."""
         sheet, row = self.sheet, self._rows[spec.name]
         is_live = isinstance(default, Formula)
-        shown = (
-            if_error(default, "")
-            if is_live
-            else as_typed(spec.default, spec)
-            if spec.default is not None
-            else spec.default_rule
-        )
+        if is_live:
+            shown: Any = if_error(default, "")
+        else:
+            shown = spec.default_rule if spec.default is None else as_typed(spec.default, spec)
         fallback = Formula([sheet.put(row, _DEFAULT, shown, "quiet", spec.unit)])
         follows = is_live and value is None
         cell = self._described(spec, fallback.terms[0] if follows else value)

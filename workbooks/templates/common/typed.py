@@ -161,14 +161,8 @@ class Entries:
         value = self.workings.line(
             spec.label, where(typed == "", "", understood(typed, spec, self.reference)), spec.unit
         )
-        self.require(
-            [
-                Rule(
-                    where(typed == "", False, negated(is_allowed(value, spec))),
-                    f"{spec.label} must be {allowed(spec)}.",
-                )
-            ]
-        )
+        is_bad = where(typed == "", False, negated(is_allowed(value, spec)))
+        self.require([Rule(is_bad, f"{spec.label} must be {allowed(spec)}.")])
         return value
 
     def require(self, rules: Iterable[Rule]) -> None:
