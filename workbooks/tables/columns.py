@@ -16,8 +16,17 @@ from chinchilla_xl.core.inputs.reading import Unreadable
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.tables.choices import Choices, option, row_range, title_among
 from chinchilla_xl.workbooks.tables.formats import Merged
-from chinchilla_xl.workbooks.tables.headers import NAME, Heading, Schema, fits, name_rank, read_heading, read_unit
-from chinchilla_xl.workbooks.tables.questions import Blank, Question, Unanswered, answer
+from chinchilla_xl.workbooks.tables.headers import (
+    DEMAND_INPUTS,
+    NAME,
+    Heading,
+    Schema,
+    fits,
+    name_rank,
+    read_heading,
+    read_unit,
+)
+from chinchilla_xl.workbooks.tables.questions import Answer, Blank, Question, Unanswered, answer
 from chinchilla_xl.workbooks.tables.table import Grid, Table
 
 _RAGGED = InputError("It has more cells than the header: put quotes around a value with a comma.")
@@ -26,6 +35,7 @@ _FIGURES_ONLY = (Unit.PARAMS, Unit.TOKENS, Unit.FLOPS, Unit.SHARE, Unit.TIMES)
 # A figure, or what stands in for one that is missing.
 _NO_LABEL = re.compile(r"[\d#?]|\b(tb[acd]|n/?a|nan|unknown)\b", re.IGNORECASE)
 _AS_IT_STANDS = ("1", "none", "share", "total")
+_EXAMPLES = {"budget": "EUR k", "amount": "EUR k", "price": "per 8 GPUs", **dict.fromkeys(DEMAND_INPUTS, "B per month")}
 
 
 def _check_choices(titles: list[str], table: Table) -> None:
@@ -69,14 +79,12 @@ def _heading(title: str, table: Table) -> Heading | None:
     return found._replace(notation=_stated_unit(found.name, table)) if found.name in choices.units else found
 
 
-def _unit_question(name: str, title: str) -> Question:
-    stated = answer("states it", "unit", name, Blank("UNIT"))
-    if name == "price":
-        stated = answer("states it, such as 'per 8 GPUs'", "unit", name, Blank("UNIT"))
-    elif name == "priority":
+def unit_answers(name: str) -> list[Answer]:
+    """For a column whose unit is in doubt."""
+    stated = answer(f"states it, such as '{_EXAMPLES.get(name, 'k')}'", "unit", name, Blank("UNIT"))
+    if name == "priority":
         stated = answer("if the highest comes first", "unit", name, -1)
-    answers = stated, answer("if it is as it stands", "unit", name, 1), answer("if it changes nothing", "ignore", title)
-    return Question(f"The unit in column {quoted(title)} is not one for {name}.", answers)
+    return [stated, answer("if its figures are as they stand", "unit", name, 1)]
 
 
 def _holds_words(heading: Heading, title: str, column: NDArray[Any], table: Table) -> bool:
@@ -116,7 +124,9 @@ def _settle(headings: dict[int, Heading], titles: list[str], schema: Schema) -> 
             first, second = (quoted(titles[place]) for place in clear[:2])
             raise Unanswered(Question(f"Columns {first} and {second} both give {name}.", options))
         else:
-            raise Unanswered(_unit_question(name, titles[places[0]]))
+            title = titles[places[0]]
+            options = [*unit_answers(name), answer("if it changes nothing", "ignore", title)]
+            raise Unanswered(Question(f"The unit in column {quoted(title)} is not one for {name}.", options))
     return settled
 
 

@@ -13,9 +13,10 @@ from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.inputs.parsing import CURRENCY_NAMES, SHARED_SIGNS, TYPED, Notation, is_blank, one_currency
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.tables.choices import among
+from chinchilla_xl.workbooks.tables.columns import unit_answers
 from chinchilla_xl.workbooks.tables.formats import as_text
 from chinchilla_xl.workbooks.tables.headers import DEMAND_INPUTS, fits, read_heading, read_unit
-from chinchilla_xl.workbooks.tables.questions import Blank, Question, answer
+from chinchilla_xl.workbooks.tables.questions import Question, answer
 from chinchilla_xl.workbooks.tables.table import Grid, Table
 
 _SUBJECTS = {
@@ -101,18 +102,13 @@ def _with_unit(own: Notation, unit: Notation) -> Notation:
     return Notation._make(mine if mine != plain else other for mine, other, plain in zip(own, unit, TYPED, strict=True))
 
 
-def _unit_question(table: Table, name: str, cause: str) -> Question:
-    examples = "'B per month'" if name in DEMAND_INPUTS else "'per 8 GPUs'" if name == "price" else "'EUR k'"
-    answers = (
-        answer(f"states it, such as {examples}", "unit", name, Blank("UNIT")),
-        answer("if its figures are as they stand", "unit", name, 1),
-    )
-    return Question(f"{cause} What is the unit of {table.titles[name]}?", answers)
+def _ask_about_unit(table: Table, name: str, cause: str) -> None:
+    table.questions.append(Question(f"{cause} What is the unit of {table.titles[name]}?", unit_answers(name)))
 
 
 def _ask_about_period(text: str, name: str, table: Table) -> None:
     if name in DEMAND_INPUTS and _PERIOD.search(text) and not table.notations[name].per:
-        table.questions.append(_unit_question(table, name, f"{quoted(text)} makes it a rate."))
+        _ask_about_unit(table, name, f"{quoted(text)} makes it a rate.")
 
 
 def read_units_row(table: Table) -> bool:
@@ -193,14 +189,14 @@ def _apply(table: Table, name: str, stated: list[tuple[str, Notation | None]]) -
         before, unit = table.notations[name], unit._replace(per="") if unit and name == "amount" else unit
         if not unit or not fits(unit, spec):
             if name in (table.amount, "price", *DEMAND_INPUTS) and not (own.exponent or own.per):
-                table.questions.append(_unit_question(table, name, f"{quoted(text)} seems to state a unit."))
+                _ask_about_unit(table, name, f"{quoted(text)} seems to state a unit.")
             continue
         meanings = [set(SHARED_SIGNS.get(mark, [mark])) for mark in (before.currency, unit.currency) if mark]
         is_one_currency = not meanings or set.intersection(*meanings)
         if not own.exponent and len({before.exponent, unit.exponent} - {0}) > 1:
-            table.questions.append(_unit_question(table, name, "The text around the table names two scales."))
+            _ask_about_unit(table, name, "The text around the table names two scales.")
         elif not own.currency and not is_one_currency:
-            table.questions.append(_unit_question(table, name, "The text around the table names two currencies."))
+            _ask_about_unit(table, name, "The text around the table names two currencies.")
         elif is_one_currency and len(meanings) > 1:
             before = before._replace(currency=one_currency(before.currency, unit.currency))
         table.notations[name] = _with_unit(before, unit)

@@ -44,9 +44,8 @@ class Remarks:
             elif sum(bool(read_heading(text, table.schema)) for text in found.values()) > 1:
                 sentence = f"Row {table.rows[place]} starts a second table with other columns."
                 rest = f"{table.rows[place]}-{table.rows[-1]}"
-                raise Unanswered(
-                    Question(sentence, [answer("leaves it out. Or give it its own sheet", "ignore", rest)])
-                )
+                leave_out = answer("leaves it out. Or give it its own sheet", "ignore", rest)
+                raise Unanswered(Question(sentence, [leave_out]))
 
     def _text(self, place: int) -> str:
         columns = (*self.table.cells.values(), *self.table.carried.values())
@@ -81,9 +80,8 @@ class Remarks:
             states_unit = any(each.unit for each in statements_in(text, is_title=place < last))
             if place < last and states_unit and not remarks[place:].all():
                 sentence = f"Row {table.rows[place]}, {quoted(text)}, sets a unit for part of the table. Use one unit."
-                table.questions.append(
-                    Question(sentence, [answer("if it changes nothing", "ignore", table.rows[place])])
-                )
+                aside = answer("if it changes nothing", "ignore", table.rows[place])
+                table.questions.append(Question(sentence, [aside]))
             set_off = set_off or (place > last and (states_unit or _REMARK.match(text) or self.skipped[place - 1]))
             remarks[place] |= bool(set_off) and place > last
         table.note_left_out(remarks, "remarks")

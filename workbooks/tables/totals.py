@@ -94,10 +94,8 @@ def find_totals(table: Table, is_data: Mask, left_out: Mask, blank: Mapping[str,
     if table.cells[table.amount].dtype == object and Shown in set(map(type, table.cells[table.amount].tolist())):
         totals |= matching(table.cells[table.amount], lambda cell: cell.is_sum, Shown) & is_open
     # Chips, prices and shares are a project's, and are never added up.
-    bare = np.all(
-        [is_open, *(blank[name] for name in table.notations if table.schema.inputs[name].unit not in SCALED_UNITS)],
-        axis=0,
-    )
+    never_added = (name for name in table.notations if table.schema.inputs[name].unit not in SCALED_UNITS)
+    bare = np.all([is_open, *(blank[name] for name in never_added)], axis=0)
     unnamed = bare & blank[NAME] if NAME in blank and not blank[NAME][is_data].all() else np.zeros_like(bare)
     stands_out = bare if (is_data & ~bare).any() else unnamed
     is_pivot = tidy(table.titles.get(NAME, "")) == "row labels"
@@ -214,9 +212,8 @@ def _reconcile(table: Table, amounts: Any, planned: Mask, left_out: Mask, totals
     for number, place in enumerate(places):
         spans = [(start, place) for start in edges[max(number - 50, 0) : number + 1]] + [(place + 1, edges[number + 2])]
         closes_group = any(sums.match(place, *each) for sums in readings for each in spans)
-        leaves_rows = (
-            grand and place == grand[-1] and (len(grand) == 1 or (planned[place:].any() and planned[: grand[0]].any()))
-        )
+        is_last = bool(grand) and place == grand[-1]
+        leaves_rows = is_last and (len(grand) == 1 or (planned[place:].any() and planned[: grand[0]].any()))
         if not closes_group or (amounts[place] and (is_whole[place] or leaves_rows)):
             before, row = readings[0].before, table.rows[place]
             found = before[end] if is_grand[place] else before[place] - before[edges[number]]
