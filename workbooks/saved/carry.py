@@ -73,6 +73,7 @@ class Rebuilt(NamedTuple):
         yield ROWS_END + foot
 
     def save(self, path: Path) -> None:
+        """Call it once, because it uses up the rows."""
         if fault := next(self.package.faults(), None):
             raise InputError(f"{path} was not written, because it would be damaged: {fault}.")
         with whole_file(path) as stream:
