@@ -21,7 +21,7 @@ FAULTS = {
     "finance/drivers.py": [
         ("run_end + a.post_training * run", "run_end"),
         ("basis, self.pace_days, self.progress,", "basis, None, self.progress,"),
-        ("post_behind_on + post_left * run", "post_behind_on"),
+        ("post_behind_on + (a.post_training - post_done) * run", "post_behind_on"),
         ("input_price(a.api_price_in, a.cached_share)", "a.api_price_in"),
     ],
     "finance/monthly.py": [

@@ -227,10 +227,9 @@ def _build_dates(
     run_end = step("Days until the final run ends", run_end, Unit.DAYS)
     training_end = run_end + a.post_training * run
     if progress:
-        post_left = step("Post-training that was left", a.post_training - post_done, Unit.TIMES)
-        training_end = largest(
-            training_end, where(post_done < a.post_training * ON_PACE, post_behind_on + post_left * run, 0.0)
-        )
+        caught_up = post_behind_on + (a.post_training - post_done) * run
+        caught_up = where(post_done < a.post_training * ON_PACE, caught_up, 0.0)
+        training_end = largest(training_end, step("Days until late post-training ends", caught_up, Unit.DAYS))
     training_end = ends("training ends", past and past.training_end, training_end)
     return experiments_end, run_end, training_end, ends("launch", past and past.launch, training_end + a.launch_days)
 
