@@ -331,6 +331,14 @@ def test_names_survive_an_ascii_locale(tmp_path):
     assert "Größe" in page and "größe.csv" in page and len(list(tmp_path.glob("plans/*.xlsx"))) == 1
 
 
+def test_a_frame_on_several_threads_keeps_its_rows_in_order(monkeypatch):
+    rows = pd.DataFrame([*map(random_plans.business, range(50)), {"budget": -1}], index=range(151, 100, -1))
+    whole = batch(rows)
+    monkeypatch.setattr("chinchilla_xl.workbooks.batch.report._FRAME_PIECE", 7)
+    pd.testing.assert_frame_equal(batch(rows), whole, rtol=1e-7, atol=1e-3)
+    assert whole.status[101].startswith("Row 51") and (whole.status == "ok").sum() > 30
+
+
 def test_a_table_in_pieces_gives_the_same_report(command, tmp_path, monkeypatch):
     rows = ["A,1M,,,", "B,TBD,,,", "C,2.5M,,,", "D,,7B,1T,", "E,,,,1e22"]
     (tmp_path / "table.csv").write_text("\n".join(["name,budget,params,tokens,flops", *rows]))

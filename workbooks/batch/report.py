@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,9 @@ from chinchilla_xl.workbooks.tables.table import Grid, Table
 OK = "ok"
 # Rows at once. A longer piece is quicker, and a DataFrame takes far more memory than its pieces in any case.
 _PIECE, _FRAME_PIECE = 16_384, 65_536
+# NumPy lets another thread run while it calculates. Each takes a piece's memory.
+_THREADS = 2
+# Cells that show whether a column's texts repeat.
 _SAMPLE = 100
 _FIGURES: dict[str, Any] = PLAN_INPUTS | RESULTS
 _DATES = {name for name, spec in _FIGURES.items() if spec.unit is Unit.DATE}
@@ -116,7 +120,14 @@ def batch(
         dates=dates,
     )
     table = make_table(Grid(list(frame.columns), [_cells(column) for _, column in frame.items()]), PROJECTS, choices)
-    result = end_to_end(map(attrgetter("columns"), in_pieces(table, options, _FRAME_PIECE)), len(table.rows))
+    ask_about_table(table)
+    count = len(table.rows)
+    # Equal pieces end together.
+    length = math.ceil(count / math.ceil(count / _FRAME_PIECE))
+    parts = [table.part(slice(first, first + length)) for first in range(0, count, length)]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        each = pool.map if parts[1:] else map
+        result = end_to_end(each(lambda part: _report(part, options).columns, parts), count)
     result.index = frame.index[table.rows - 1]
     result.attrs["notes"] = table.notes
     return result
@@ -161,12 +172,11 @@ def _cells(column: pd.Series[Any]) -> Any:
     return as_cells(column.astype(object).where(column.notna(), None).to_numpy()).astype(object)
 
 
-def in_pieces(table: Table, given: Mapping[str, object], length: int = 0) -> Iterator[Report]:
+def in_pieces(table: Table, given: Mapping[str, object]) -> Iterator[Report]:
     """Reports with the same columns, each on few enough rows for the processor's cache."""
     ask_about_table(table)
-    length = length or _PIECE
-    for first in range(0, len(table.rows), length):
-        yield _report(table.part(slice(first, first + length)), given)
+    for first in range(0, len(table.rows), _PIECE):
+        yield _report(table.part(slice(first, first + _PIECE)), given)
 
 
 def make_report(table: Table, given: Mapping[str, object]) -> Report:
