@@ -122,7 +122,7 @@ def efficiency(params: Value, seconds: Curve, service: Service) -> Value:
 
 def _power_of_two(least: Value) -> Value:
     # The margin keeps an exact power from rounding up to the next.
-    power: Value = 2 ** np.ceil(largest(np.log2(largest(least, 1)) - 1e-9, 0))
+    power: Value = np.exp2(np.ceil(largest(np.log2(largest(least, 1)) - 1e-9, 0)))
     return power
 
 

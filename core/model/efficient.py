@@ -15,6 +15,7 @@ from chinchilla_xl.core.model.laws import Law
 from chinchilla_xl.core.model.margins import Imbalance, Margin, returns
 from chinchilla_xl.core.model.repeats import NO_LIMIT
 from chinchilla_xl.core.model.scaling import TRAINING, UNLIMITED, Data, Design, training_optimum
+from chinchilla_xl.core.tracing.cases import for_some, is_worth_picking
 from chinchilla_xl.core.tracing.formula import Formula, Value, always, where
 from chinchilla_xl.core.tracing.steps import routine, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -111,11 +112,13 @@ def _newton(design: Design, bill: Bill, limit: Limit, law: Law, data: Data) -> D
 
 def refined(design: Design, bill: Bill, limit: Limit, law: Law, data: Data, steps: int) -> Design:
     """From a design that is near the answer."""
-    for _ in range(steps):
+    for left in reversed(range(steps)):
         last, design = design, _newton(design, bill, limit, law, data)
         moves: Any = (design.params / last.params - 1, design.tokens / last.tokens - 1)
-        if always(abs(moves[0]) + abs(moves[1]) > _SETTLED, False):
+        if not left or always(is_moving := abs(moves[0]) + abs(moves[1]) > _SETTLED, False):
             break
+        if is_worth_picking(is_moving):
+            return for_some(is_moving, refined, design, design, bill, limit, law, data, left)
     return design
 
 

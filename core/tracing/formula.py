@@ -334,6 +334,7 @@ _TRACED: dict[Any, Callable[..., Formula]] = {
     np.power: partial(infix, "^", POWER, arithmetic(math.pow, np.float_power)),
     np.negative: operator.neg,
     np.exp: _numeric("EXP", math.exp, np.exp),
+    np.exp2: lambda x: 2**x,
     np.log: _numeric("LN", math.log),
     np.log10: _numeric("LOG10", math.log10),
     np.sqrt: _numeric("SQRT", math.sqrt),
