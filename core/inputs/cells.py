@@ -62,6 +62,10 @@ def distinct(cells: NDArray[Any]) -> tuple[list[Any], NDArray[np.intp]]:
     return list(seen), places.reshape(cells.shape)
 
 
+def has_text(cells: list[Any]) -> bool:
+    return any(issubclass(kind, str) for kind in set(map(type, cells)))
+
+
 def blanks(cells: Any) -> Any:
     if not isinstance(cells, np.ndarray):
         return np.bool_(is_blank(cells))
@@ -74,6 +78,8 @@ def blanks(cells: Any) -> Any:
     with suppress(TypeError, IndexError):
         if "".join(map(itemgetter(0), flat)).isalnum():
             return np.zeros(len(flat), bool)
+    if not has_text(flat):
+        return np.equal(cells, np.array(None))
     blank = {cell for cell in set(flat) if type(cell) is not float and is_blank(cell)}
     return np.fromiter(map(blank.__contains__, flat), bool, len(flat))
 
@@ -84,5 +90,4 @@ def all_text(cells: NDArray[Any]) -> str:
     try:
         return "\0".join(flat)
     except TypeError:
-        has_text = any(issubclass(kind, str) for kind in set(map(type, flat)))
-        return "\0".join([cell for cell in flat if isinstance(cell, str)]) if has_text else ""
+        return "\0".join([cell for cell in flat if isinstance(cell, str)]) if has_text(flat) else ""

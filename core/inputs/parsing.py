@@ -170,7 +170,7 @@ def parse_plain(cells: Sequence[object], kind: Unit, notation: Notation) -> Any:
     powers[""] = f"e{notation.exponent}"
     pattern = _PLAIN_OR_SCALED if kind in SCALED_UNITS else _PLAIN
     if not notation.exponent and set(map(type, cells)) <= {float, int, type(None)}:
-        return np.array(cells, float)
+        return np.fromiter(cells, float, len(cells))
     found = map(pattern.fullmatch, [cell if type(cell) is str else "" for cell in cells])
     return [float(plain[1] + powers[plain[2]]) if plain else math.nan for plain in found]
 

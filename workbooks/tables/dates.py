@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.inputs.cells import distinct
+from chinchilla_xl.core.inputs.cells import all_text, distinct
 from chinchilla_xl.core.tracing.dates import MONTHS_A_YEAR
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.workbooks.tables.questions import Question, answer
@@ -56,7 +56,7 @@ def in_iso_order(cell: Any, order: str | None) -> Any:
 
 def settle_dates(table: Table) -> None:
     names = [name for name in table.notations if table.schema.inputs[name].unit is Unit.DATE]
-    columns = {name: distinct(table.cells[name]) for name in names if table.cells[name].dtype.kind != "f"}
+    columns = {name: distinct(table.cells[name]) for name in names if all_text(table.cells[name])}
     every = [cell for cells, _ in columns.values() for cell in cells]
     if not (order := table.choices.dates or order_shown(every)):
         table.questions += order_questions(every)
