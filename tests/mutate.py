@@ -39,8 +39,8 @@ FAULTS = {
     ],
     "finance/outcome.py": [('profit - figures["idle_cost"]', "profit"), (" / (1 - contingency)", "")],
     "finance/statements.py": [("month_of(day) - a.fiscal_year_start", "month_of(day) - 1")],
-    "close/idle.py": [("budget[IDLE] + unspent * share", "budget[IDLE] + unspent"), (", least), 0,", "), 0,")],
-    "close/progress.py": [("due * ON_PACE - 1", "due - 1")],
+    "close/idle.py": [("where(is_off & is_known,", "where(is_off,"), (" & negated(has_credit)", "")],
+    "close/progress.py": [(" * ON_PACE - 1", " - 1")],
     "decision/approaches.py": [
         ("a.fixed_costs, a.adapt_fixed_costs, 0.0", "a.fixed_costs, a.adapt_fixed_costs, a.fixed_costs")
     ],

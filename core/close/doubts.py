@@ -10,13 +10,13 @@ import numpy as np
 
 from chinchilla_xl.core.close.approval import BUDGET_LINES
 from chinchilla_xl.core.close.entries import COMPUTE_LINES, SHARED
-from chinchilla_xl.core.close.idle import EVEN_BILLING, IDLE
+from chinchilla_xl.core.close.idle import EVEN_BILLING, IDLE, in_use
 from chinchilla_xl.core.close.months import ClosedMonths, count_of
 from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.calendar import INSTANT, overlap
 from chinchilla_xl.core.finance.drivers import ON_PACE, Project
-from chinchilla_xl.core.tracing.cases import HALF_CENT, smallest
+from chinchilla_xl.core.tracing.cases import HALF_CENT, largest, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT, count_between
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
 from chinchilla_xl.core.tracing.display import fixed
@@ -77,13 +77,18 @@ def _is_counted_twice(months: ClosedMonths) -> Any:
     )
 
 
-def _is_under_contracts(standing: Standing, is_unexplained: Any) -> Any:
-    """Of the contracts as approved or as they now are, whichever cost less. A note needs an entry for what was idle."""
-    months, costs = standing.months, standing.months.closed.figures
-    owed = months.commitment._replace(cost=smallest(months.commitment.cost, months.contract_cost))
-    missing = step("Contracts that no line holds", owed.left_by(costs) - costs[IDLE], Unit.MONEY)
-    is_short = (owed.cost > 1) & (missing > owed.cost * EVEN_BILLING)
-    return is_short & (is_unexplained | (count_of(IDLE, standing.journal, months.calendar) == 0))
+def _is_unreconciled(standing: Standing, is_unexplained: Any) -> Any:
+    """With the contracts. Only an entry says what was idle, so no note answers this without one."""
+    months, idle, costs = standing.months, standing.months.idle, standing.months.closed.figures
+    owed = step("The contracts, at the lower cost", smallest(idle.contract_cost, months.contract_cost), Unit.MONEY)
+    missing = step("Contracts that no line holds", (owed - in_use(costs)) * idle.borne - costs[IDLE], Unit.MONEY)
+    is_short = (owed > 1) & (missing > owed * EVEN_BILLING)
+    has_changed = abs(months.contract_cost - idle.contract_cost) > largest(owed, months.budget_cost) * EVEN_BILLING
+    is_guessed: Any = step(
+        "Its idle accrual is a guess", (months.accrues == 1) & (idle.is_unknown | has_changed), Unit.NONE
+    )
+    is_entered = count_of(IDLE, standing.journal, months.calendar) > 0
+    return where(is_entered, is_short & is_unexplained, is_short | is_guessed)
 
 
 def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
@@ -128,10 +133,10 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
             standing,
         ),
         _doubt(
-            "Under the contracts",
-            _is_under_contracts(standing, is_unexplained),
-            "Compute in {} costs less than the signed contracts do, with their share of any up-front payment."
-            " Enter the rest under Idle capacity, or 0 there with a note.",
+            "Contracts not reconciled",
+            _is_unreconciled(standing, is_unexplained),
+            "Compute in {} does not reconcile with the signed contracts, which are owed whatever is used."
+            " Enter its Idle capacity, or 0 with a note.",
             standing,
         ),
         _doubt(
@@ -159,9 +164,7 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
     is_due = step("The run was due to end", standing.approval.figures["run_end"] <= months.today + INSTANT, Unit.NONE)
     # A run that is late would have spent all of its last month's budget.
     is_short = is_latest & has_cost & (months.closed.figures["train_cost"] < months.budget["train_cost"] - 1)
-    price_share = step(
-        "The price, over the approved one", otherwise(a.price / standing.approval.figures["price"], 1.0), Unit.SHARE
-    )
+    price_share = standing.run.price_share
     is_cheaper = is_short & (months.closed.figures["train_cost"] > months.budget["train_cost"] * price_share * ON_PACE)
     return [
         _doubt(

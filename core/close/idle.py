@@ -1,15 +1,16 @@
-"""Idle capacity in a closed month. Contracts are owed whatever is used, so what the work did not take was idle."""
+"""Idle capacity in a closed month that has no entry for it. Contracts are owed whatever is used."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from chinchilla_xl.core.finance.lines import BUILDING
-from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest
-from chinchilla_xl.core.tracing.formula import Constant, Value, where
+from chinchilla_xl.core.close.approval import Approval
+from chinchilla_xl.core.close.entries import COMPUTE_LINES
+from chinchilla_xl.core.finance.calendar import Calendar
+from chinchilla_xl.core.tracing.cases import largest
+from chinchilla_xl.core.tracing.formula import Constant, Value, negated, otherwise, where
+from chinchilla_xl.core.tracing.periods import running_total
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -17,28 +18,39 @@ IDLE = "idle_cost"
 EVEN_BILLING = Constant(0.05, "even_billing", "A contract's even bill may be this much from its month's cost")
 
 
-class Commitment(NamedTuple):
-    # For each period, what the contracts cost.
-    cost: Any
+class Idle(NamedTuple):
+    """Each has a figure for each period, but for `borne`."""
+
+    # What the approved contracts cost.
+    contract_cost: Any
     # Of any idle hours, the share that no other team pays for.
     borne: Value
-
-    def left_by(self, costs: Mapping[str, Any]) -> Any:
-        """The least that was idle beside these lines of cost: it is more if some of them were bought on demand."""
-        return (self.cost - _in_use(costs)) * self.borne
-
-    def idle_beside(self, costs: Mapping[str, Any], budget: Mapping[str, Any]) -> Any:
-        """Its budget, moved by the contracted part of whatever building was under or over its own."""
-        all_idle, budgeted = self.cost * self.borne, step("Budget: compute in use", _in_use(budget), Unit.MONEY)
-        share = where(budgeted > HALF_CENT, (all_idle - budget[IDLE]) / budgeted, self.borne)
-        share = step("Share of it that spares idle capacity", share, Unit.SHARE)
-        unspent = step("Building under budget", sum(budget[line] - costs[line] for line in BUILDING), Unit.MONEY)
-        least = step("Contracts, less the compute in use", self.left_by(costs), Unit.MONEY)
-        idle = largest(budget[IDLE] + unspent * share, least)
-        idle = step("Idle, by the work", clipped(idle, 0, all_idle), Unit.MONEY)
-        is_near = np.abs(idle - budget[IDLE]) <= self.cost * EVEN_BILLING
-        return where(is_near, budget[IDLE], idle)
+    accrual: Any
+    # The other compute is off its budget, and nothing says how much of it was under contract.
+    is_unknown: Any
 
 
-def _in_use(costs: Mapping[str, Any]) -> Any:
-    return sum(costs[line] for line in (*BUILDING, "serve_cost"))
+def in_use(costs: Mapping[str, Any]) -> Any:
+    return sum(costs[line] for line in COMPUTE_LINES if line != IDLE)
+
+
+def idle_beside(
+    costs: Mapping[str, Any], budget: Mapping[str, Any], has_credit: Any, approval: Approval, calendar: Calendar
+) -> Idle:
+    """Until the plan buys its first hour on demand, it is what the other compute leaves. Otherwise it is its budget."""
+    contract_cost = step("Approved cost of the contracts", approval.row("contract_cost", calendar), Unit.MONEY)
+    borne = step("Share of idle hours that we bear", 1 - otherwise(approval.figures["idle_reused"], 0.0), Unit.SHARE)
+    used = step("Compute in use", in_use(costs), Unit.MONEY)
+    over = step("Compute in use, over its budget", used - in_use(budget), Unit.MONEY)
+    margin = step("Margin for an even bill", largest(contract_cost, used - over) * EVEN_BILLING, Unit.MONEY)
+    is_off: Any = (over < -margin) | ((over > margin) & (budget[IDLE] > 1))
+    # What was closed when the plan was approved is its own budget.
+    is_off = is_off & (contract_cost > 1) & (calendar.end > approval.figures["today"])
+    is_off = step("It moves idle capacity", is_off, Unit.NONE)
+
+    bought = step("Approved on-demand hours", approval.row("bought_hours", calendar), Unit.HOURS)
+    # A credit lowers the cost of hours that were used all the same.
+    is_known: Any = step("All of it is under contract", (running_total(bought) < 1) & negated(has_credit), Unit.NONE)
+    accrual = where(is_off & is_known, largest(contract_cost - used, 0) * borne, budget[IDLE])
+    accrual = step("Idle capacity that is due", accrual, Unit.MONEY)
+    return Idle(contract_cost, borne, accrual, is_off & negated(is_known))

@@ -8,15 +8,15 @@ import numpy as np
 
 from chinchilla_xl.core.close.approval import BUDGET_LINES, KEPT, Approval
 from chinchilla_xl.core.close.entries import JOURNAL_LINES, Journal
-from chinchilla_xl.core.close.idle import IDLE, Commitment
+from chinchilla_xl.core.close.idle import IDLE, Idle, idle_beside
 from chinchilla_xl.core.finance.calendar import FOREVER, PART, Calendar
 from chinchilla_xl.core.finance.contracts import PAYMENTS, paid_in, supply
 from chinchilla_xl.core.finance.drivers import Basis, Closed
 from chinchilla_xl.core.finance.lines import LINES
 from chinchilla_xl.core.tracing.cases import HALF_CENT, largest
-from chinchilla_xl.core.tracing.columns import count_between, total_between
+from chinchilla_xl.core.tracing.columns import BELOW_ZERO, Test, count_between, total_between
 from chinchilla_xl.core.tracing.dates import month_start
-from chinchilla_xl.core.tracing.formula import Value, otherwise, where
+from chinchilla_xl.core.tracing.formula import Value, where
 from chinchilla_xl.core.tracing.periods import MONTHS, added_up, peak
 from chinchilla_xl.core.tracing.steps import Place, section, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -44,8 +44,7 @@ class ClosedMonths(NamedTuple):
     activity: Any
     # For each line of cost, what is due if it has no entry.
     unentered: dict[str, Any]
-    # As it was approved.
-    commitment: Commitment
+    idle: Idle
     # Each of PAYMENTS, and the whole cost, as the contracts now have them. Closed months keep the approved ones.
     payments: dict[str, Any]
     contract_cost: Any
@@ -57,10 +56,16 @@ class ClosedMonths(NamedTuple):
         return added_up(row, self.is_closed)
 
 
-def count_of(line: str, journal: Journal, calendar: Calendar) -> Any:
+def count_of(line: str, journal: Journal, calendar: Calendar, *tests: Test) -> Any:
     """How many entries each period has for this line."""
     is_line = journal.line, JOURNAL_LINES[line]
-    return count_between(journal.month, calendar.month, calendar.next_month, journal.amount, is_line)
+    return count_between(journal.month, calendar.month, calendar.next_month, journal.amount, is_line, *tests)
+
+
+def credits_in(journal: Journal, calendar: Calendar, *tests: Test) -> Any:
+    """Each period's negative amounts, added up."""
+    is_credit = journal.amount, BELOW_ZERO
+    return total_between(journal.month, calendar.month, calendar.next_month, journal.amount, is_credit, *tests)
 
 
 def _entered(line: str, journal: Journal, calendar: Calendar) -> Any:
@@ -115,10 +120,6 @@ def closed_months(journal: Journal, approval: Approval, closed_through: Value, b
             for line, label in BUDGET_LINES.items()
         }
         budget_cost = step("Budget: all costs", sum(budget[line] for line in LINES), Unit.MONEY)
-        commitment = Commitment(
-            step("Approved cost of the contracts", approval.row("contract_cost", calendar), Unit.MONEY),
-            step("Share of idle hours that we bear", 1 - otherwise(approval.figures["idle_reused"], 0.0), Unit.SHARE),
-        )
 
     with section("Budget with no entry", place=Place.CLOSE):
         is_shared = step("Not split is entered", where(count_of("not_split", journal, calendar) > 0, 1, 0), Unit.FLAG)
@@ -129,12 +130,10 @@ def closed_months(journal: Journal, approval: Approval, closed_through: Value, b
             return step(f"No entry: {LINES[line].label}", amount, Unit.MONEY)
 
         others = {line: if_unentered(line, budget[line]) for line in LINES if line != IDLE}
-        costs_so_far = {line: entered[line] + accrual for line, accrual in others.items()}
-        # What was closed when the plan was approved is its own budget.
-        is_since = calendar.end > approval.figures["today"]
-        idle = where(is_since, commitment.idle_beside(costs_so_far, budget), budget[IDLE])
-        idle = if_unentered(IDLE, step("Idle capacity that is due", idle, Unit.MONEY))
-        unentered = {line: others.get(line, idle) for line in LINES}
+        so_far = {line: entered[line] + accrual for line, accrual in others.items()}
+        credits = step("Entered: all credits", credits_in(journal, calendar), Unit.MONEY)
+        idle = idle_beside(so_far, budget, credits < 0, approval, calendar)
+        unentered = {line: others[line] if line != IDLE else if_unentered(line, idle.accrual) for line in LINES}
         missing = step("No entry: all costs", sum(unentered.values()), Unit.MONEY)
         has_takers = missing > HALF_CENT
         shared = where(has_takers, entered["not_split"] / missing, 0.0)
@@ -169,7 +168,7 @@ def closed_months(journal: Journal, approval: Approval, closed_through: Value, b
         entered_cost=entered_cost,
         activity=activity,
         unentered=unentered,
-        commitment=commitment,
+        idle=idle,
         payments=payments,
         contract_cost=contracts.cost,
         closed=Closed(is_open, opens, figures, part),

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchilla_xl.core.close.approval import Approval
-from chinchilla_xl.core.close.entries import Journal
-from chinchilla_xl.core.close.months import ClosedMonths, count_of
+from chinchilla_xl.core.close.entries import JOURNAL_LINES, SHARED, Journal
+from chinchilla_xl.core.close.months import ClosedMonths, count_of, credits_in
 from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.calendar import FOREVER, INSTANT
 from chinchilla_xl.core.finance.drivers import ON_PACE, Progress, Project
@@ -47,6 +47,8 @@ class Run(NamedTuple):
     experiments_scheduled: Any
     tokens_so_far: Any
     progress: Progress
+    # The on-demand price, over the approved one.
+    price_share: Value
 
 
 def _reports(months: ClosedMonths, journal: Journal, at_peak: Value) -> Reports:
@@ -128,16 +130,27 @@ def _experiments_done(months: ClosedMonths, scheduled: Any) -> Value:
     return step("Experiments done", to_date * where(has_begun, 1.0, _share_spent(spent, budgeted)), Unit.TIMES)
 
 
-def _post_training(months: ClosedMonths, approval: Approval, run_ended: Value) -> tuple[Value, Value]:
+def _charged(line: str, months: ClosedMonths, journal: Journal) -> Any:
+    """Its own entries before any credit, which undoes no work. A share of a bill says nothing, so it is the budget."""
+    calendar, is_line = months.calendar, (journal.line, JOURNAL_LINES[line])
+    own = count_of(line, journal, calendar) - count_of(line, journal, calendar, (journal.note, SHARED))
+    charges = step("Its charges", months.entered[line] - credits_in(journal, calendar, is_line), Unit.MONEY)
+    return where(step("Its own entries", own, Unit.COUNT) > 0, charges, months.budget[line]) * months.is_closed
+
+
+def _post_training(
+    months: ClosedMonths, journal: Journal, approval: Approval, run_ended: Value, price_share: Value
+) -> tuple[Value, Value]:
     """The end of the last month that left it behind, and what was done by then. It goes by its approved cost."""
-    charges = step("Charges for post-training", largest(months.closed.figures["post_training_cost"], 0), Unit.MONEY)
-    # A credit undoes no work, so this never falls, and its peak is its latest figure.
+    charges = step("Charges for post-training", _charged("post_training_cost", months, journal), Unit.MONEY)
     spent = step("Spent on post-training so far", running_total(charges), Unit.BALANCE)
     budgeted = step("Its budget so far", running_total(months.budget["post_training_cost"]), Unit.BALANCE)
     whole = step("Its whole budget", peak(budgeted), Unit.MONEY)
     is_early = otherwise(run_ended, FOREVER) < otherwise(approval.figures["run_end"], 0.0) - 1
     due = where(step("The run ended early", is_early, Unit.NONE), whole, budgeted)
-    is_behind = step("Post-training is behind", where(spent < due * ON_PACE - 1, months.is_closed, 0.0), Unit.FLAG)
+    is_behind = spent < due * smallest(price_share, 1) * ON_PACE - 1
+    is_behind = step("Post-training is behind", where(is_behind, months.is_closed, 0.0), Unit.FLAG)
+    # Days and charges only rise, so their peaks are their latest.
     day = step("Last day that it was", peak(step("Day, if it is", months.calendar.end * is_behind, Unit.COUNT)))
     by_then = peak(step("Spent, if it is", spent * is_behind, Unit.BALANCE))
     then = {name: otherwise(approval.figures[name], 0.0) for name in ("post_training", "post_behind_on", "post_done")}
@@ -175,7 +188,7 @@ def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, train
 
     experiments = step("Experiments scheduled so far", approval.row("experiments_so_far", months.calendar), Unit.TIMES)
     done = step("Share of the run that is done", where(np.isfinite(ended), 1.0, largest(share, 0)), Unit.SHARE)
-    progress = Progress(
-        today, _experiments_done(months, experiments), done, ended, *_post_training(months, approval, ended)
-    )
-    return Run(reports, mfu, budget_hours, experiments, so_far, progress)
+    price_share = step("The price, over the approved one", otherwise(a.price / figures["price"], 1.0), Unit.SHARE)
+    post_training = _post_training(months, journal, approval, ended, price_share)
+    progress = Progress(today, _experiments_done(months, experiments), done, ended, *post_training)
+    return Run(reports, mfu, budget_hours, experiments, so_far, progress, price_share)

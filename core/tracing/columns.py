@@ -30,8 +30,8 @@ from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import if_error, index, least, match, most, so_far, span, total
 
 _ANY_NUMBER = ">-1E+99"
-ANY_TEXT = "?*"
-# A column of text, and what a row must have in it to count: those words, or ANY_TEXT.
+ANY_TEXT, BELOW_ZERO = "?*", "<0"
+# A column, and what a row must have in it to count: those words, ANY_TEXT, or a number BELOW_ZERO.
 Test: TypeAlias = tuple[Any, str]
 
 
@@ -59,6 +59,8 @@ def _between(keys: Array, low: Any, high: Any) -> Any:
 
 def _reads(cells: Any, wanted: str) -> Any:
     """As Excel matches a criterion: whatever the case."""
+    if wanted == BELOW_ZERO:
+        return _numbers(tuple(cells)) < 0
     texts = (cell.lower() if isinstance(cell, str) else "" for cell in cells)
     return np.array([bool(text) if wanted == ANY_TEXT else text == wanted.lower() for text in texts], bool)
 

@@ -426,25 +426,47 @@ ONE_BILL = [{"month": "2027-02", "train_cost": 18 * DAILY, "not_split": 10 * DAI
 
 
 @pytest.mark.parametrize(
-    ("rows", "changes"),
-    [(LATE, {}), (ran(18), {"contract_gpus": 500}), ([*ran(18), *REVERSED], {}), (ONE_BILL, {})],
+    "rows",
+    [LATE, ONE_BILL],
 )
-def test_ten_days_delay_on_a_contract_costs_only_its_fixed_costs(rows, changes):
-    made = closed(rows, HELD | changes)
+def test_ten_days_delay_on_a_contract_costs_only_its_fixed_costs(rows):
+    made = closed(rows, HELD)
     assert overspend(made) == near(100_000) and made.problems == []
 
 
-def test_serving_under_budget_inside_a_contract_is_no_saving():
-    inputs = SOLD | HELD | {"contract_end": "2027-12-31", "input_tokens": 3e14, "budget": 90e6}
+@pytest.mark.parametrize(
+    ("rows", "approved", "changes"),
+    [
+        (ran(18), {"contract_gpus": 500}, {}),
+        ([*ran(18), *REVERSED], {}, {}),
+        (ran(18), {}, {"contract_start": "2027-02-11"}),
+        (ran(28, 31, 30), {"contract_end": "2027-03-31"}, {"contract_end": "2027-12-31", "budget": 30e6}),
+    ],
+)
+def test_idle_capacity_that_cannot_be_worked_out_is_asked_for(rows, approved, changes):
+    made, noted = plan(**HELD | approved, approve=True), [row | {"note": "Checked"} for row in rows]
+    assert "does not reconcile" in only_problem(reforecast(made, HELD | approved, noted, **changes))
+    idle = [{"month": row["month"], "line": "Idle capacity", "amount": 0} for row in rows]
+    assert reforecast(made, HELD | approved, [*noted, *idle], **changes).problems == []
+
+
+def test_a_large_credit_on_a_contract_is_not_accrued_again():
+    credit = {"month": "2027-02", "line": "Final run", "amount": -500_000}
+    assert overspend(closed([*ran(28, pace=1), credit], HELD)) == near(-500_000)
+
+
+@pytest.mark.parametrize("share", [0.5, 1.3])
+def test_serving_inside_a_contract_changes_no_total(share):
+    inputs = SOLD | HELD | {"contract_end": "2027-12-31", "input_tokens": 2e14, "budget": 90e6}
     approved = plan(**inputs, approve=True)
     rows = [row for row in as_budgeted(approved, 5) if row["line"] != "idle_cost"]
-    halved = [row | {"amount": row["amount"] / 2} if row["line"] == "serve_cost" else row for row in rows]
-    assert overspend(reforecast(approved, inputs, halved)) == near(0)
+    served = [row | {"amount": row["amount"] * share} if row["line"] == "serve_cost" else row for row in rows]
+    assert overspend(reforecast(approved, inputs, served)) == near(0)
 
 
 def test_a_note_on_a_small_bill_does_not_answer_for_the_contracts():
     fee = {"month": "2027-02", "line": "Not split", "amount": 500, "note": "Bank fee"}
-    assert only_problem(closed([*ran(18), fee], HELD)).startswith("Compute in Feb 2027 costs less than the signed")
+    assert only_problem(closed([*ran(18), fee], HELD)).startswith("Compute in Feb 2027 does not reconcile with")
 
 
 def test_a_contract_that_has_become_cheaper_is_not_doubted():
@@ -453,7 +475,7 @@ def test_a_contract_that_has_become_cheaper_is_not_doubted():
 
 
 def test_compute_under_the_contracts_cost_is_a_problem():
-    assert only_problem(closed(ran(18, idle_cost=0), HELD)).startswith("Compute in Feb 2027 costs less than the signed")
+    assert only_problem(closed(ran(18, idle_cost=0), HELD)).startswith("Compute in Feb 2027 does not reconcile with")
     assert closed(ran(18, idle_cost=10 * DAILY), HELD).problems == []
 
 
@@ -462,7 +484,7 @@ def test_a_shorter_life_needs_its_depreciation_in_the_journal():
     owned = HELD | {"contract_price": 0, "contract_upfront": 120 * DAILY, "budget": 20e6}
     made = closed(ran(28), owned)
     shorter = reforecast(made, owned, contract_end="2027-04-30")
-    assert only_problem(shorter.approved()).startswith("Compute in Feb 2027 costs less than the signed")
+    assert only_problem(shorter.approved()).startswith("Compute in Feb 2027 does not reconcile with")
     corrected = reforecast(made, owned, ran(28 * 120 / 89, pace=89 / 120), contract_end="2027-04-30").approved()
     assert corrected.problems == [] and corrected.months[0]["cash"] == near(120 * DAILY + 280_000)
     assert corrected.brief.records.approval.figures["budget_cash"] == near(corrected.results["budget_cash"])
@@ -499,6 +521,20 @@ def test_post_training_is_due_once_an_early_run_has_ended():
 
 def test_a_later_credit_does_not_undo_post_training():
     assert closed(tuned(20, 20, -6, 0.01), TUNED).results["launch_date"] == "2027-06-21"
+
+
+@pytest.mark.parametrize("note", ["", "Shared as budgeted"])
+def test_a_share_of_one_bill_does_not_make_post_training_late(note):
+    line = "post_training_cost" if note else "not_split"
+    rows = [*ran(28, 31, 30, 11), {"month": "2027-05", "line": line, "amount": 12 * DAILY, "note": note}]
+    assert closed(rows, TUNED).results["launch_date"] == "2027-06-21"
+
+
+def test_a_credit_or_a_lower_price_does_not_make_post_training_late():
+    credit = {"month": "2027-05", "line": "Post-training", "amount": -500_000}
+    assert closed([*tuned(20), credit], TUNED).results["launch_date"] == "2027-06-21"
+    cheaper = reforecast(closed(tuned(20), TUNED), TUNED, tuned(20 * 0.85), price=2.55)
+    assert cheaper.results["launch_date"] == "2027-06-21"
 
 
 def test_post_training_that_keeps_to_a_new_approval_is_not_doubted():
