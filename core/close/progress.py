@@ -133,7 +133,8 @@ def _experiments_done(months: ClosedMonths, scheduled: Any) -> Value:
 def _charged(line: str, months: ClosedMonths, journal: Journal) -> Any:
     """Its own entries before any credit, which undoes no work. A share of a bill says nothing, so it is the budget."""
     calendar, is_line = months.calendar, (journal.line, JOURNAL_LINES[line])
-    own = count_of(line, journal, calendar) - count_of(line, journal, calendar, (journal.note, SHARED))
+    shares = step("Its shares of a bill", count_of(line, journal, calendar, (journal.note, SHARED)), Unit.COUNT)
+    own = count_of(line, journal, calendar) - shares
     charges = step("Its charges", months.entered[line] - credits_in(journal, calendar, is_line), Unit.MONEY)
     return where(step("Its own entries", own, Unit.COUNT) > 0, charges, months.budget[line]) * months.is_closed
 
