@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from chinchilla_xl.core.tracing.formula import Formula, Value, arithmetic, call, terms_of, where
+from chinchilla_xl.core.tracing.formula import Formula, Value, arithmetic, call, has_formula, terms_of, where
 
 _Record = TypeVar("_Record")
 
@@ -21,7 +21,7 @@ HALF_CENT = 0.005
 
 def stack(*items: Any) -> Any:
     """The items as the cases of one figure, in order."""
-    if any(isinstance(item, Formula) for item in items):
+    if has_formula(*items):
         return Formula([term for item in items for term in terms_of(item)])
     return np.hstack([np.asarray(item, object if isinstance(item, str) else None) for item in items])
 
@@ -82,7 +82,7 @@ def _over_all(name: str, compute: Callable[..., float], ufunc: np.ufunc) -> Call
     in_cells = arithmetic(compute, lambda *rows: reduce(ufunc, rows))
 
     def function(*figures: Any) -> Any:
-        if any(type(figure) is Formula for figure in figures):
+        if has_formula(*figures):
             return call(name, in_cells, *figures)
         # NumPy takes a microsecond even on single numbers.
         if all(isinstance(figure, float | int) and figure == figure for figure in figures):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from chinchilla_xl.core.tracing.formula import Formula, Value, arithmetic, call
+from chinchilla_xl.core.tracing.formula import Value, arithmetic, call, has_formula
 
 DAYS_A_YEAR = 365
 MONTHS_A_YEAR = 12
@@ -75,8 +75,7 @@ def _traceable(name: str, compute: Callable[..., Any]) -> Callable[..., Value]:
         return float(compute(day, *months)) if 0 <= day <= LAST_DATE else math.nan
 
     def function(*operands: Value) -> Value:
-        is_traced = any(isinstance(operand, Formula) for operand in operands)
-        return call(name, arithmetic(in_a_cell), *operands) if is_traced else compute(*operands)
+        return call(name, arithmetic(in_a_cell), *operands) if has_formula(*operands) else compute(*operands)
 
     return function
 

@@ -18,6 +18,7 @@ from chinchilla_xl.core.tracing.formula import (
     call,
     cases,
     choose,
+    has_formula,
     is_number,
     value_of,
     where,
@@ -64,7 +65,7 @@ def _concatenate(*parts: Any) -> Any:
 
 def join(*parts: Any) -> Text:
     present = [part for part in parts if not isinstance(part, str) or part]
-    if not any(isinstance(part, Formula) for part in present):
+    if not has_formula(*present):
         return _concatenate(*present)  # type: ignore[no-any-return]
     return Formula(
         Term(

@@ -151,6 +151,10 @@ def _plain_literal(value: Any) -> Term:
     return Term(text, float(value), NEGATIVE if value < 0 else ATOM)
 
 
+def has_formula(*operands: Any) -> bool:
+    return Formula in map(type, operands)
+
+
 def terms_of(operand: Any) -> tuple[Term, ...]:
     if type(operand) is Formula:
         return operand.terms
@@ -379,7 +383,7 @@ def otherwise(value: Any, default: Any) -> Value:
 
 def choose(number: Any, *options: Any) -> Any:
     """The option with this number, counting from 1."""
-    if any(isinstance(operand, Formula) for operand in (number, *options)):
+    if has_formula(number, *options):
         return call("CHOOSE", lambda at, *held: held[int(at) - 1] if is_number(at) else math.nan, number, *options)
     if isinstance(number, np.ndarray):
         return np.choose(number.astype(int) - 1, options, mode="clip")
