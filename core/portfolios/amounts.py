@@ -7,7 +7,7 @@ from typing import Any
 
 from chinchilla_xl.core.finance.calendar import INSTANT, overlap
 from chinchilla_xl.core.portfolios.approval import Frozen
-from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest, smallest
+from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
 from chinchilla_xl.core.tracing.dates import LAST_DATE, MONTHS_A_YEAR, day_of, month_end, month_of, year_of
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import step
@@ -41,14 +41,13 @@ def planned_between(plan: list[tuple[Any, Any, Any]], first: Value, last: Value)
     return sum(monthly * overlap(first, last, opens, closes) for monthly, opens, closes in plan)
 
 
-def still_open(
-    approved: Any, so_far: Any, open_from: Value, terms: Mapping[str, Any], frozen: Frozen
-) -> tuple[Any, Any]:
-    """The amount for each open month, and for all of them. Once it is changed, they share what `so_far` leaves."""
-    months = step("Months that it has left", reached(LAST_DATE, terms) - reached(open_from, terms))
-    changes = (abs(frozen[name] - terms[name]) for name in ("start_date", "fixed_end"))
-    is_changed = otherwise(abs(frozen["approved"] - approved) + sum(changes), 1.0) > HALF_CENT
-    shared = largest(approved - so_far, 0) / largest(months, INSTANT)
-    monthly = where(is_changed & (months > 0), shared, otherwise(frozen["monthly_amount"], 0.0))
+def months_left(open_from: Value, terms: Mapping[str, Any]) -> Any:
+    return reached(LAST_DATE, terms) - reached(open_from, terms)
+
+
+def still_open(money: Any, months: Any, frozen: Frozen) -> tuple[Any, Any]:
+    """The amount for each open month, and for all of them."""
+    shared = largest(money, 0) / largest(months, INSTANT)
+    monthly = where(months > 0, shared, otherwise(frozen["monthly_amount"], 0.0))
     monthly = step("A plain amount, for each open month", monthly, Unit.MONEY)
     return monthly, monthly * months

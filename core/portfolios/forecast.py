@@ -9,18 +9,19 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
-from chinchilla_xl.core.portfolios.amounts import still_open
+from chinchilla_xl.core.portfolios.amounts import months_left, still_open
 from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
 from chinchilla_xl.core.portfolios.budgets import Budgets, ToDate, is_done
 from chinchilla_xl.core.portfolios.journal import DIFFERENCE, IDLE, NOT_HOURS
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.pooling import Spend
 from chinchilla_xl.core.portfolios.split import Split
-from chinchilla_xl.core.tracing.cases import clipped, largest, smallest, to_cents
+from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest, smallest, to_cents
 from chinchilla_xl.core.tracing.columns import column_least
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE
-from chinchilla_xl.core.tracing.formula import Value, otherwise, where
+from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -74,8 +75,9 @@ class Forecast(NamedTuple):
     # The building that each request has done: what it has cost, and the work at today's prices.
     paid: Any
     done_today: Any
-    # What a plain amount has for each open month.
+    # What a plain amount has for each open month, and whether its money or its dates differ from its approval.
     monthly_amount: Any
+    is_changed: Any
     # Each request's approved hours, and its share by those of the company's idle hours and of their cost.
     hours: Any
     idle_hours: Any
@@ -176,6 +178,19 @@ def _to_come(found: Split, budgets: Budgets, done_today: Any, open_from: Value) 
     return period, left + paid_for.charge - in_full - closed
 
 
+def _plain_to_come(found: Split, budgets: Budgets, frozen: Frozen, so_far: Any, open_from: Value) -> tuple[Any, Any]:
+    """What a plain amount has for its open months, and whether it differs from its approval.
+
+    New money is what `so_far` leaves of it. New dates only spread what was approved for the open months, if it had any.
+    """
+    approved, held, live = found.each.approved, budgets.held, found.funded.terms
+    is_same = budgets.is_plain & (otherwise(abs(frozen["approved"] - approved), 1.0) < HALF_CENT)
+    months = months_left(open_from, held)
+    money = where(is_same & (months > 0), held["monthly_amount"] * months, approved - so_far)
+    is_moved = sum(abs(held[name] - live[name]) for name in ("start_date", "fixed_end")) > INSTANT
+    return money, where(found.bought.has_model, False, (approved > 0) & (negated(is_same) | is_moved))
+
+
 def _outlook(found: Split, closed: _Closed, to_come: Any, ledger: Ledger, plan: Spend, when: str) -> Outlook:
     cap = found.company.a.budget
     with section(f"Each request's forecast, {when}", found.requests.in_use):
@@ -195,7 +210,8 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
     with section("What each request has still to do", in_use):
         paid, done_today = _building_done(found, budgets, so_far.shortfall)
         has_model = found.bought.has_model
-        monthly, plain = still_open(found.each.approved, sum(so_far.each), life.until, found.funded.terms, frozen)
+        money, is_changed = _plain_to_come(found, budgets, frozen, sum(so_far.each), life.until)
+        monthly, plain = still_open(money, months_left(life.until, found.funded.terms), frozen)
         monthly = where(has_model, 0.0, monthly)
         to_come, ever = (where(has_model, each, plain) for each in _to_come(found, budgets, done_today, life.until))
         hours = for_each("Approved hours", otherwise(frozen["hours"], found.funded.budget_hours), Unit.HOURS, in_use)
@@ -212,5 +228,5 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
         share = step("Share of approved hours", where(all_hours > 0, hours / all_hours, 0.0), Unit.SHARE)
         idle_hours = step("Its idle hours", share * plan.idle_hours, Unit.HOURS)
         idle_cost = step("Their cost", share * plan.idle_cost, Unit.MONEY)
-    closed = so_far.inferred, so_far.unnamed, paid, done_today, monthly
+    closed = so_far.inferred, so_far.unnamed, paid, done_today, monthly, is_changed
     return Forecast(in_period, in_life, later, company_later, *closed, hours, idle_hours, idle_cost)

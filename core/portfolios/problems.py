@@ -168,6 +168,11 @@ def close_alerts(
     of_requests = [
         _problem("Repeated name", is_followed & (twins > 1), "Another request has this name, so its spend is unknown."),
         skipped,
+        _problem(
+            "Changed amount",
+            is_closed & (approvals > 0) & outlook.is_changed,
+            "Its amount or its dates differ from the approval. Check what it has still to come, and approve again.",
+        ),
         _problem("Overspend", over > WHOLE_UNIT, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),
         alert(
             "Later cost",

@@ -375,6 +375,34 @@ def test_a_changed_amount_falls_on_the_open_months(amount, bill, monthly):
     assert each(july, "forecast") == [5 * bill + 1e5 + 6 * monthly + 7e3]
 
 
+CHANGED = "Staff: Its amount or its dates differ from the approval. Check what it has still to come, and approve again."
+
+
+@pytest.mark.parametrize(
+    "dates", [{"budget_end": "2027-12-30"}, {"budget_end": "2028-03-31"}, {"start_date": "2027-01-02"}]
+)
+def test_new_dates_keep_a_plain_amounts_overspend(dates):
+    year = {"budget_end": "2027-12-31"}
+    moved = staff(12e5, records=staff(12e5, [13e4] * 6, **year).records, **year | dates)
+    over = "Staff: Its forecast is $180K over its approval."
+    assert (moved.problems, moved.approved().problems) == ([CHANGED, over], [over])
+    assert each(moved, "forecast") == [6 * 13e4 + 6 * 1e5] == each(moved.approved(), "forecast")
+
+
+def test_a_plain_amount_that_is_extended_after_its_end_has_what_it_did_not_spend():
+    longer = staff(12e5, records=staff(12e5, [9e4] * 12).records, budget_end="2028-02-29")
+    assert each(longer, "to_come") == [12e4] == each(longer.approved(), "to_come")
+
+
+@pytest.mark.parametrize("amount", [125e4, 11e5])
+def test_a_changed_amount_is_a_problem_from_the_first_close_until_it_is_approved(amount):
+    assert staff(amount, records=staff(12e5).records).problems == []
+    typed = staff(amount, records=staff(12e5, [13e4] * 6).records)
+    assert (typed.problems, typed.approved().problems) == ([CHANGED], [])
+    july = staff(amount, [None] * 6 + [13e4], records=typed.approved().records)
+    assert each(july, "left") == [(amount - 78e4) / 6 - 13e4]
+
+
 def test_a_new_plain_amount_accrues_nothing_for_months_that_are_closed():
     new = {"name": "Legal", "kind": "amount", "budget": 6e5}
     made = staff(12e5, records=staff(12e5, [1e5] * 6).records, others=[new], approve=True)

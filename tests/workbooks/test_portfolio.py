@@ -351,6 +351,7 @@ def test_cells_give_a_changed_amount_to_the_open_months(tmp_path):
         assert (
             book["master_check"].startswith("The journal is far from the company's plan in Jun") and not book.errors()
         )
+    assert ["Staff: Its amount or its dates differ" in book["alerts"] for book in (typed, approved)] == [True, False]
     assert approved.row("Charges", "Staff")[:4] == nearly([3e5, 3e5, 6e5, 6e5])
 
 
