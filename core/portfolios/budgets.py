@@ -77,8 +77,7 @@ def _parts_until(day: Value, terms: Mapping[str, Any], found: Split) -> dict[str
     days = step("Days from its start", largest(day - start, 0), Unit.COUNT)
     lines = added_up_to(project, tuple(line for lines in LINES_OF.values() for line in lines), days)
     if "monthly_amount" in terms:
-        plain = terms["monthly_amount"] * (reached(day, terms) - reached(0, terms))
-        lines["fixed_cost"] = step("Fixed costs, or a plain amount", lines["fixed_cost"] + plain, Unit.MONEY)
+        lines["fixed_cost"] = lines["fixed_cost"] + terms["monthly_amount"] * (reached(day, terms) - reached(0, terms))
     return {part: sum(lines[line] for line in LINES_OF[part]) for part in PARTS}
 
 
@@ -178,7 +177,7 @@ def budgets(found: Split, books: Books, names: Any, frozen: Frozen, life: Ledger
         since = largest(held["start_date"], where(in_all - shared > WHOLE_UNIT, 0.0, billed_until))
         since = step("It is accrued from", where(accrued > WHOLE_UNIT, since, LAST_DATE), Unit.COUNT)
         covered = amounts[BUILDING] + missing[BUILDING] + late[BUILDING] + amounts["not_split"] - shared
-        unspent = step("Building that is not spent", budget[BUILDING] - covered, Unit.MONEY)
+        unspent = budget[BUILDING] - covered
         return ToDate(amounts, spent, budget, missing, *_hours(held, budget), accrued, others, since, unspent, tokens)
 
     with section("Each request's entries, in every closed month", in_use):

@@ -52,6 +52,17 @@ class Outlook(NamedTuple):
     prepaid: Any
 
 
+class Idle(NamedTuple):
+    """What tells whether the idle capacity of the closed months can be as it is accrued."""
+
+    accrued: Any
+    # Each request's hours under their approval, and idle capacity over its own. Under a contract, the two cancel.
+    unused: Any
+    over: Any
+    # Spend with no request that may be for GPU-hours, and is neither near its month's accrual nor a request's bill.
+    unexplained: Any
+
+
 class _Closed(NamedTuple):
     # What is spent, accrued and moved: for each request, and for none.
     each: tuple[Any, Any, Any]
@@ -60,6 +71,7 @@ class _Closed(NamedTuple):
     unnamed: Any
     # What each request is under its budget, but for price differences.
     shortfall: Any
+    idle: Idle
 
 
 class Forecast(NamedTuple):
@@ -72,6 +84,7 @@ class Forecast(NamedTuple):
     inferred: Any
     # What is entered with no request, and taken to be bills that the requests have accrued.
     unnamed: Any
+    idle: Idle
     # The building that each request has done: what it has cost, and the work at today's prices.
     paid: Any
     done_today: Any
@@ -95,14 +108,12 @@ def _towards(label: str, amount: Any, limit: Any) -> Value:
     return step(label, clipped(amount, smallest(limit, 0), largest(limit, 0)), Unit.MONEY)
 
 
-def _price_differences(so_far: ToDate, variance: Any, room: Value) -> Any:
+def _price_differences(so_far: ToDate, on_hours: Any, room: Value) -> Any:
     """The part of each request's variance that its hours can explain, at the prices that the company pays for them.
 
     Together they are no more than `room`. A bill may give the dear hours to any team, so no team has a fixed share.
     """
     hourly = so_far.hourly
-    others = largest(sum(so_far.entered[part] - so_far.budget[part] for part in NOT_HOURS), 0)
-    on_hours = step("Variance that may be on its hours", variance - others, Unit.MONEY)
     dearer = step("Its hours may be dearer by", clipped(on_hours, 0, hourly * so_far.premium), Unit.MONEY)
     cheaper = step("Or cheaper by", clipped(-on_hours, 0, hourly * so_far.discount), Unit.MONEY)
     up, down = step("All that are dearer", in_all(dearer)), step("All that are cheaper", in_all(cheaper))
@@ -119,7 +130,8 @@ def _teams_bills(so_far: ToDate, ledger: Ledger) -> tuple[Any, Any]:
     others = _towards(
         "Their bills for other lines", in_all(ledger.unowned_others, months), in_all(so_far.accrued_others)
     )
-    return _towards("Their other bills", in_all(ledger.unowned, months), in_all(so_far.accrued) - others), others
+    hours = in_all(ledger.unowned, months) - in_all(ledger.as_accrued, months)
+    return _towards("Their other bills", hours, in_all(so_far.accrued) - others), others
 
 
 def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
@@ -138,21 +150,29 @@ def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
     with section(f"Each request's variance, {when}", found.requests.in_use):
         variance = so_far.spent - entered[DIFFERENCE] + so_far.accrued - sum(so_far.budget.values())
         variance = step("Its variance", variance, Unit.MONEY)
-        difference = _price_differences(so_far, variance, room)
+        over = largest(sum(entered[part] - so_far.budget[part] for part in NOT_HOURS), 0)
+        on_hours = step("Variance that may be on its hours", variance - over, Unit.MONEY)
+        difference = _price_differences(so_far, on_hours, room)
+        unused = clipped(difference - on_hours, -so_far.hourly, so_far.hourly)
         moved = step(POSITION_LABELS.moved, -difference - entered[DIFFERENCE], Unit.MONEY)
     with section(f"The company's accruals, {when}"):
         inferred = step("Price differences in the requests' entries", to_cents(in_all(difference)), Unit.MONEY)
         owed = ledger.to_date("Price differences with no entry", ledger.accrued[DIFFERENCE])
         owed = owed - _towards("Of those, under other lines", as_difference + inferred, owed)
-        accrued = ledger.to_date("Idle capacity with no entry", ledger.accrued[IDLE]) - as_idle + owed - hours - others
-    unassigned = stray, to_cents(accrued), to_cents(-in_all(moved))
-    return _Closed((so_far.spent, so_far.accrued, moved), unassigned, inferred, hours + others, difference - variance)
+        idle = ledger.to_date("Idle capacity with no entry", ledger.accrued[IDLE]) - as_idle
+        over_idle = ledger.to_date("Entered as idle capacity", ledger.entered[IDLE]) + loose - as_difference + idle
+        over_idle = over_idle - ledger.to_date("Approved idle capacity", ledger.approved[IDLE])
+        unexplained = loose - ledger.to_date("Entered as it was accrued", ledger.as_accrued)
+    each = so_far.spent, so_far.accrued, moved
+    unassigned = stray, to_cents(idle + owed - hours - others), to_cents(-in_all(moved))
+    doubts = Idle(idle, unused, over_idle, unexplained)
+    return _Closed(each, unassigned, inferred, hours + others, difference - variance, doubts)
 
 
 def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[Any, Any]:
     """Its cost, and the work at today's prices. `shortfall` is that on all of the request's lines."""
     held, live, so_far = budgets.held, found.funded.terms, budgets.life
-    budget, unspent = so_far.budget[BUILDING], so_far.unspent
+    budget, unspent = so_far.budget[BUILDING], step("Building that is not spent", so_far.unspent, Unit.MONEY)
     # Cheap hours can make building look behind, while dear hours on another line make up for them.
     behind = clipped(shortfall, unspent - budget * so_far.discount, unspent)
     paid = step("Building that is paid for", budget - behind, Unit.MONEY)
@@ -228,5 +248,5 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
         share = step("Share of approved hours", where(all_hours > 0, hours / all_hours, 0.0), Unit.SHARE)
         idle_hours = step("Its idle hours", share * plan.idle_hours, Unit.HOURS)
         idle_cost = step("Their cost", share * plan.idle_cost, Unit.MONEY)
-    closed = so_far.inferred, so_far.unnamed, paid, done_today, monthly, is_changed
+    closed = so_far.inferred, so_far.unnamed, so_far.idle, paid, done_today, monthly, is_changed
     return Forecast(in_period, in_life, later, company_later, *closed, hours, idle_hours, idle_cost)

@@ -9,9 +9,10 @@ import numpy as np
 
 from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.doubts import FAR_FROM_BUDGET
+from chinchilla_xl.core.close.idle import EVEN_BILLING
 from chinchilla_xl.core.portfolios.across import in_all, whole
 from chinchilla_xl.core.portfolios.approval import COMPANY_MONTHS
-from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, COST_LINES, NOT_HOURS, Books
+from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, COST_LINES, IDLE, NOT_HOURS, Books
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import case, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT, column_most, count_between, total_between
@@ -46,6 +47,10 @@ class Ledger(NamedTuple):
     unowned_others: Any
     # Those of `accrued` that the month's `unowned` is large enough to be.
     matched: dict[str, Any]
+    # The month's `unowned`, if it is near either of `accrued`, or their sum.
+    as_accrued: Any
+    # What the contracts cost, in a month with no entry for idle capacity.
+    unchecked: Any
 
     def to_date(self, label: str, *rows: Any) -> Value:
         return step(label, sum(in_all(row, self.counts) for row in rows), Unit.MONEY)
@@ -76,6 +81,9 @@ def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
         def of_line(add: Any, line: str, *tests: Any) -> Any:
             return add(journal.month, month, end, journal.amount, (journal.line, COST_LINES[line]), *tests)
 
+        def as_planned(row: Any) -> Any:
+            return total_between(whole(by_month.start), month, end, whole(row))
+
         entered = rows("Entered", {line: of_line(total_between, line) for line in COST_LINES})
         closes = step("That, if this one has a cost", where(sum(map(abs, entered.values())) > 0, end, 0.0), Unit.COUNT)
         typed = month_start(books.closed_through, 1)
@@ -84,12 +92,13 @@ def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
         until, counts = _counted(month, smallest(open_from, case(end, -1))).values()
 
         live = {"cost": by_month.spend.total_cost} | {line: getattr(by_month.spend, line) for line in COMPANY_LINES}
-        planned = {line: total_between(whole(by_month.start), month, end, whole(row)) for line, row in live.items()}
-        planned = rows("Planned", planned)
+        planned = rows("Planned", {line: as_planned(row) for line, row in live.items()})
         held = {line: total_between(approval.months["month"], month, end, approval.months[line]) for line in live}
         approved = rows("Approved", {line: where(approval.exists, held[line], planned[line]) for line in live})
-        accrued = {line: where(of_line(count_between, line) > 0, 0.0, approved[line]) for line in COMPANY_LINES}
-        accrued = rows("No entry", accrued)
+        has_entry = {line: of_line(count_between, line) > 0 for line in COMPANY_LINES}
+        accrued = rows("No entry", {line: where(has_entry[line], 0.0, approved[line]) for line in COMPANY_LINES})
+        unchecked = where(has_entry[IDLE], 0.0, as_planned(by_month.spend.contract_cost))
+        unchecked = step("Contracts, if idle capacity has no entry", unchecked, Unit.MONEY)
 
         def unowned(label: str, lines: Sequence[str]) -> Any:
             each = (entered[line] - of_line(total_between, line, (books.request, ANY_TEXT)) for line in lines)
@@ -102,5 +111,7 @@ def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
             line: where(abs(hours) * FAR_FROM_BUDGET >= smallest(abs(row), both), row, 0.0)
             for line, row in accrued.items()
         }
-        by_line = entered, planned, approved, accrued
-        return Ledger(start, open_from, until, month, end, counts, *by_line, hours, others, rows("Matched", matched))
+        gaps = (abs(hours - row) - abs(row) * EVEN_BILLING for row in (*accrued.values(), sum(accrued.values())))
+        near = step("With no request: as accrued", where(smallest(*gaps) < 0, hours, 0.0), Unit.MONEY)
+        by_line, loose = (entered, planned, approved, accrued), (hours, others, rows("Matched", matched), near)
+        return Ledger(start, open_from, until, month, end, counts, *by_line, *loose, unchecked)

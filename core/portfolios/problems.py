@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chinchilla_xl.core.close.doubts import FAR_FROM_BUDGET
+from chinchilla_xl.core.close.idle import EVEN_BILLING
 from chinchilla_xl.core.close.problems import of_journal
 from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.errors import Alert, alert
@@ -17,14 +18,15 @@ from chinchilla_xl.core.portfolios.alerts import about_requests
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
 from chinchilla_xl.core.portfolios.budgets import LINES_OF
+from chinchilla_xl.core.portfolios.forecast import Idle
 from chinchilla_xl.core.portfolios.journal import ALL_LINES, DIFFERENCE, Books, as_pattern, months_without, namesakes
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.review import Review
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import largest, smallest
-from chinchilla_xl.core.tracing.columns import ANY_TEXT, Flagged, count_between
+from chinchilla_xl.core.tracing.columns import ANY_TEXT, Flagged, column_most, count_between
 from chinchilla_xl.core.tracing.dates import LAST_DATE
-from chinchilla_xl.core.tracing.formula import Formula, Value, where
+from chinchilla_xl.core.tracing.formula import Formula, Value, negated, where
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
@@ -93,6 +95,33 @@ def _price_differences(inferred: Any, ledger: Ledger, notes: Any) -> list[Alert]
     ]
 
 
+def _idle_capacity(idle: Idle, unused: Value, ledger: Ledger) -> list[Alert]:
+    """Only an entry can tell whether a contract stood idle, or fewer hours were bought on demand."""
+    contracts = step("That, if the month is closed", ledger.unchecked * ledger.counts, Unit.MONEY)
+    contracts = step("The most in such a month", column_most(whole(contracts)), Unit.MONEY)
+    gap = step("Hours and idle capacity, under their approval", unused - idle.over, Unit.MONEY)
+    is_accrued = idle.accrued > WHOLE_UNIT
+    is_unnamed = is_accrued & (idle.unexplained > WHOLE_UNIT)
+    is_far = (contracts > 0) & (abs(gap) > contracts * EVEN_BILLING)
+    return [
+        _problem(
+            "Idle capacity with no entry",
+            is_far & ((gap > 0) | (is_accrued & negated(is_unnamed))),
+            "GPU charges and idle capacity are {} {} their approval, but contracts cost the same whatever is used."
+            " Enter each closed month's Idle capacity, or 0.",
+            Figure(abs(gap), Unit.MONEY),
+            Figure(where(gap > 0, "under", "over"), Unit.TEXT),
+        ),
+        _problem(
+            "Idle capacity or a further cost",
+            is_unnamed,
+            "{} with no request may be idle capacity that is accrued. Give it its request, or else enter it under"
+            " Other costs, or as each month's Idle capacity.",
+            Figure(idle.unexplained, Unit.MONEY),
+        ),
+    ]
+
+
 def _unusual_months(ledger: Ledger, notes: Any) -> Alert:
     """The journal may leave out what is accrued."""
     cost, approved = sum(ledger.entered.values()), ledger.approved["cost"]
@@ -126,6 +155,7 @@ def close_alerts(
         entries = for_each("Its entries", namesakes(pattern, books.request) / twins, Unit.COUNT, in_use)
         over = step("Forecast over its approval", where(is_closed, -outlook.period.each.left, 0.0), Unit.MONEY)
         slipped = step("Later cost, over its plan", outlook.later - found.funded.later_charge, Unit.MONEY)
+        unused = step("Its hours, under their approval", outlook.idle.unused, Unit.MONEY)
         skipped = _skipped_bills(books, pattern, close)
     with section("The approval and the journal"):
         named = count_between(journal.month, 0, LAST_DATE, journal.month, (books.request, ANY_TEXT))
@@ -156,6 +186,7 @@ def close_alerts(
                 Figure(outlook.unnamed, Unit.MONEY),
             ),
             _unusual_months(ledger, notes),
+            *_idle_capacity(outlook.idle, in_all(unused), ledger),
             *_price_differences(outlook.inferred, ledger, notes),
             alert(
                 "Accruals",

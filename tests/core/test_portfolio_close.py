@@ -492,7 +492,75 @@ def test_a_teams_bill_with_no_request_is_counted_once(entries, taken, extra):
     found = closed(*entries)
     assert found["forecast"] == close(1024 * 1464 * 2 + 61e4 + extra)
     assert [row["left"] for row in found["projects"]] == [0, 0]
-    assert [each.split()[0] for each in found["problems"] if "with no request" in each] == taken.split()
+    assert [each.split()[0] for each in found["problems"] if "with no request is taken" in each] == taken.split()
+
+
+def under_contract(*entries, march=800, staff_months=(1, 2, 3), others=()):
+    """1,000 GPUs at 2 an hour are owed for 2027. Core is approved 800, and Staff 1.2M. Three months are closed."""
+    requests = [run("Core", 800, 365, "2027-01-01"), {"name": "Staff", "budget": 12e5, "kind": "amount"}, *others]
+    bills = [(month, "Core", "Final run", gpus * GPU_MONTH[month]) for month, gpus in ((1, 800), (2, 800), (3, march))]
+    bills += [(month, "Staff", "Not split", 1e5) for month in staff_months]
+    fields = ("month", "request", "line", "amount")
+    actuals = [dict(zip(fields, (f"2027-0{month}", *entry), strict=True)) for month, *entry in (*bills, *entries)]
+    year = {"start_date": "2027-01-01", "budget_end": "2027-12-31"}
+    contracts = {"Main": {"gpus": 1000, "price": 2, "start": "2027-01-01", "end": "2027-12-31"}}
+    made = on_one_chip(requests, **year, contracts=contracts, approve=True, actuals=actuals)
+    return made.as_dict()["forecast"], made.problems
+
+
+GPU_MONTH, OWED = {1: 744 * 2, 2: 672 * 2, 3: 744 * 2}, 1000 * 8760 * 2 + 12e5
+
+
+def idle(line, gpus=(200, 200, 200)):
+    return [(month, "", line, count * GPU_MONTH[month]) for month, count in enumerate(gpus, 1) if count is not None]
+
+
+@pytest.mark.parametrize("entries", [[], idle("Not split"), idle("Idle capacity", (200, 200))])
+def test_hours_that_a_team_left_are_a_problem_until_idle_capacity_is_entered(entries):
+    (problem,) = under_contract(*entries, march=500)[1]
+    assert problem.startswith("GPU charges and idle capacity are $446K under their approval")
+    assert under_contract(*idle("Idle capacity", (None, None, 500)), march=500) == (close(OWED), [])
+
+
+def test_hours_on_another_chip_do_not_hide_them():
+    other = run("Vision", 400, 365, "2027-01-01", gpu="2000 TFLOP/s", price=2)
+    bills = [(month, "Vision", "Final run", 400 * cost) for month, cost in GPU_MONTH.items()]
+    (problem,) = under_contract(*bills, march=500, others=[other])[1]
+    assert "$446K under" in problem
+
+
+@pytest.mark.parametrize(("march", "count"), [(751, 0), (749, 1)])
+def test_charges_may_be_short_by_a_twentieth_of_a_months_contracts(march, count):
+    assert len(under_contract(march=march)[1]) == count
+
+
+def test_entries_for_every_month_settle_what_was_idle():
+    assert under_contract(*idle("Idle capacity"), march=500) == (close(OWED - 300 * GPU_MONTH[3]), [])
+
+
+@pytest.mark.parametrize(
+    ("line", "amount", "said"),
+    [
+        ("Not split", 864e3, "$864K with no request may be idle capacity that is accrued."),
+        ("Not split", 2e5, "$200K with no request may be idle capacity that is accrued."),
+        ("Final run", 25e3, "$25.0K with no request may be idle capacity that is accrued."),
+        ("Idle capacity", 864e3, "GPU charges and idle capacity are $566K over their approval"),
+    ],
+)
+def test_spend_that_may_be_an_accrual_of_idle_capacity_is_a_problem(line, amount, said):
+    """864K is the quarter's idle capacity."""
+    (problem,) = under_contract((3, "", line, amount))[1]
+    assert problem.startswith(said)
+    assert under_contract((3, "", "Other costs", amount)) == (close(OWED + amount), [])
+
+
+def test_so_it_is_no_longer_once_the_other_months_have_entries():
+    assert under_contract((3, "", "Idle capacity", 864e3), *idle("Idle capacity", (0, 0))) == (close(OWED), [])
+
+
+@pytest.mark.parametrize("staff_months", [(1, 2), ()])
+def test_idle_capacity_as_it_was_accrued_is_no_teams_late_bill(staff_months):
+    assert under_contract(*idle("Not split"), staff_months=staff_months) == (close(OWED), [])
 
 
 def test_the_largest_overspend_is_named_first():

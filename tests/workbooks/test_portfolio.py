@@ -304,10 +304,13 @@ def test_a_month_that_ran_to_plan_has_one_forecast_and_no_input_restates_it(tmp_
     unbilled = typed(JOURNALS["at real cost"]) | {"closed_through": "2027-04-30"}
     unowned = typed([("A", "Final run", CHARGE), ("", "Not split", CHARGE), ("", "Fixed costs", STAFF)])
     stray = typed([*JOURNALS["at their prices"], ("", "Not split", 25e3)])
-    jobs = [(path, cells) for cells in (*map(typed, JOURNALS.values()), edit, unbilled, unowned, stray)]
-    *books, dearer, april, unowned, stray = typed_in(jobs, tmp_path)
+    short = typed([("A", "Final run", CHARGE - 4e5), ("B", "Final run", CHARGE), ("", "Not split", IDLE)])
+    jobs = [(path, cells) for cells in (*map(typed, JOURNALS.values()), edit, unbilled, unowned, stray, short)]
+    *books, dearer, april, unowned, stray, short = typed_in(jobs, tmp_path)
+    assert short["master_check"].startswith("GPU charges and idle capacity are $400K under")
+    assert short["problem_count"] == 1 and stray["master_check"].startswith("$25.0K with no request may be idle")
     assert [unowned["forecast_cost"], stray["forecast_cost"]] == close([COMPANY_COST, COMPANY_COST + 25e3])
-    assert unowned["master_check"].startswith("$1.20M with no request is taken") and stray["checks_ok"]
+    assert unowned["master_check"].startswith("$1.20M with no request is taken")
     assert [april["forecast_cost"], april["spent_to_date"] + april["accrued_to_date"]] == close([COMPANY_COST] * 2)
     for name, book in zip(JOURNALS, books, strict=True):
         doubts = name.startswith("at real cost")
