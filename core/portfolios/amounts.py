@@ -14,11 +14,15 @@ from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
 
+def month_number(day: Value) -> Any:
+    return year_of(day) * MONTHS_A_YEAR + month_of(day)
+
+
 def in_months(day: Value) -> Any:
     """A date on a scale where each calendar month is 1 long."""
     day = step("The day", smallest(day, LAST_DATE), Unit.COUNT)
     part = (day_of(day) - 1) / day_of(month_end(day, 0))
-    return step("That, in months", year_of(day) * MONTHS_A_YEAR + month_of(day) + part)
+    return step("That, in months", month_number(day) + part)
 
 
 def reached(day: Value, terms: Mapping[str, Any]) -> Any:

@@ -16,16 +16,17 @@ from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
 from chinchilla_xl.core.portfolios.alerts import about_requests
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
+from chinchilla_xl.core.portfolios.amounts import month_number, reached
 from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
-from chinchilla_xl.core.portfolios.budgets import LINES_OF
+from chinchilla_xl.core.portfolios.budgets import LINES_OF, Budgets
 from chinchilla_xl.core.portfolios.forecast import Idle
 from chinchilla_xl.core.portfolios.journal import ALL_LINES, DIFFERENCE, Books, as_pattern, months_without, namesakes
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.review import Review
 from chinchilla_xl.core.portfolios.split import Split
-from chinchilla_xl.core.tracing.cases import largest, smallest
+from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT, Flagged, column_most, count_between
-from chinchilla_xl.core.tracing.dates import LAST_DATE
+from chinchilla_xl.core.tracing.dates import LAST_DATE, days_in
 from chinchilla_xl.core.tracing.formula import Formula, Value, negated, where
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import section, step
@@ -34,6 +35,7 @@ from chinchilla_xl.core.tracing.units import Unit
 _problem = partial(alert, is_breach=True)
 # Bills that are typed in whole units or thousands differ from their budgets by up to this share.
 _ROUNDED_BILLS = 1e-4
+_BY_THE_MONTH = ("api_cost", "service_cost")
 # The terms between which each line has a budget. None is the request's start.
 _SPANS = {
     BUILDING: (None, "run_end"),
@@ -71,6 +73,15 @@ def _skipped_bills(books: Books, names: Any, close: Review) -> Alert:
         Figure(step("That line", where(budgets.is_plain, "a plain amount", line), Unit.NONE), Unit.TEXT),
         Figure(count, Unit.COUNT),
     )
+
+
+def _from_short_months(budgets: Budgets) -> Any:
+    """What even monthly bills have put over a budget that goes by days. Longer months will give it back."""
+    held, entered, until = budgets.held, budgets.life.entered, budgets.billed_until
+    budget = sum(budgets.billed[line] for line in _BY_THE_MONTH)
+    as_even = days_in(month_number(until) - reached(0, held)) / largest(until - held["start_date"], 1)
+    over = sum(entered[line] for line in (*_BY_THE_MONTH, "not_split")) - budget
+    return clipped(over, 0, budget * largest(as_even - 1, 0))
 
 
 def _price_differences(inferred: Any, ledger: Ledger, notes: Any) -> list[Alert]:
@@ -154,6 +165,8 @@ def close_alerts(
         )
         entries = for_each("Its entries", namesakes(pattern, books.request) / twins, Unit.COUNT, in_use)
         over = step("Forecast over its approval", where(is_closed, -outlook.period.each.left, 0.0), Unit.MONEY)
+        allowed = WHOLE_UNIT + where(outlook.period.each.to_come > WHOLE_UNIT, _from_short_months(close.budgets), 0.0)
+        is_over: Any = step("That is more than short months explain", over > allowed, Unit.NONE)
         slipped = step("Later cost, over its plan", outlook.later - found.funded.later_charge, Unit.MONEY)
         unused = step("Its hours, under their approval", outlook.idle.unused, Unit.MONEY)
         skipped = _skipped_bills(books, pattern, close)
@@ -204,7 +217,7 @@ def close_alerts(
             is_closed & (approvals > 0) & outlook.is_changed,
             "Its amount or its dates differ from the approval. Check what it has still to come, and approve again.",
         ),
-        _problem("Overspend", over > WHOLE_UNIT, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),
+        _problem("Overspend", is_over, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),
         alert(
             "Later cost",
             slipped > WHOLE_UNIT,

@@ -200,6 +200,31 @@ def test_the_months_since_a_teams_last_entry_are_accrued(line, last, days):
     assert each(made, "accrued") == [12e5 * days / 365] and each(made, "forecast") == [12e5]
 
 
+def chat(bills, start=1, more=(), **inputs):
+    """It is approved 100,000 a month for a year. `bills` begin with its first month."""
+    row = {"name": "Chat", "approach": "api", "api_bill": 1e5, "start_date": f"2027-{start:02}-01", **API}
+    entries = [*((month, "API", bill) for month, bill in enumerate(bills, start)), *more]
+    actuals = [
+        {"month": f"2027-{at:02}", "request": "Chat", "line": line, "amount": bill} for at, line, bill in entries
+    ]
+    made = portfolio([row], **{"budget": 9e6, "budget_end": "2027-12-31", **inputs}, approve=True, actuals=actuals)
+    return [problem for problem in made.problems if problem.startswith("Chat")]
+
+
+@pytest.mark.parametrize(("start", "months"), [(1, 1), (1, 2), (1, 4), (1, 12), (2, 1), (4, 3)])
+def test_even_bills_for_an_api_are_no_overspend_after_short_months(start, months):
+    assert chat([1e5] * months, start) == []
+
+
+def test_short_months_excuse_nothing_else():
+    """January and February are 59 days of 365, so their budget is 193,973."""
+    said = "Chat: Its forecast is {} over its approval.".format
+    assert chat([1e5, 1e5], closed_through="2027-03") == []
+    assert chat([1e5, 100_100]) == [said("$6.13K")]
+    assert chat([1e5, 1e5], budget_end="2027-02-28") == [said("$6.03K")]
+    assert chat([12e5 * days / 365 for days in (31, 28)], more=[(2, "Other costs", 5e3)]) == [said("$5.00K")]
+
+
 def test_a_run_that_is_over_accrues_nothing_more():
     tokens = run("A", 600, 61, "2027-03-01")["tokens"]
     made = two_runs([*AT_CHARGE, ("A", "tokens", tokens)], closed_through="2027-04")

@@ -16,6 +16,7 @@ from support import ROOT, close, shared
 from support.excel_file import ExcelFile
 from support.office import Values, by_hand, convert, differences, edited, recalculate, typed_in
 from support.portfolios import (
+    API,
     CHARGE,
     COMPANY_COST,
     DIFFERENCE,
@@ -356,6 +357,17 @@ def test_cells_give_a_changed_amount_to_the_open_months(tmp_path):
         )
     assert ["Staff: Its amount or its dates differ" in book["alerts"] for book in (typed, approved)] == [True, False]
     assert approved.row("Charges", "Staff")[:4] == nearly([3e5, 3e5, 6e5, 6e5])
+
+
+def test_cells_allow_for_short_months_in_even_api_bills(tmp_path):
+    rows = [{"name": name, "approach": "api", "api_bill": 1e5, **API} for name in ("Even", "Over")]
+    bills = [{"month": "2027-02", "request": "Even", "line": "API", "amount": 1e5}]
+    bills.append(bills[0] | {"request": "Over", "amount": 101e3})
+    made = portfolio(rows, budget=9e6, **START, budget_end="2028-01-31", approve=True, actuals=bills)
+    portfolio_workbook(made).save(path := tmp_path / "p.xlsx")
+    (book,) = recalculate([(path, {})], tmp_path)
+    assert_shows(book, made)
+    assert made.problems == ["Over: Its forecast is $8.95K over its approval."] and not book.errors()
 
 
 def test_a_bill_is_given_to_requests_by_cost_centre_and_by_tag(command):
