@@ -110,7 +110,7 @@ def _idle_capacity(idle: Idle, unused: Value, ledger: Ledger) -> list[Alert]:
     """Only an entry can tell whether a contract stood idle, or fewer hours were bought on demand."""
     contracts = step("That, if the month is closed", ledger.unchecked * ledger.counts, Unit.MONEY)
     contracts = step("The most in such a month", column_most(whole(contracts)), Unit.MONEY)
-    gap = step("Hours and idle capacity, under their approval", unused - idle.over, Unit.MONEY)
+    gap: Any = step("Hours and idle capacity, under their approval", unused - idle.over, Unit.MONEY)
     is_accrued = idle.accrued > WHOLE_UNIT
     is_unnamed = is_accrued & (idle.unexplained > WHOLE_UNIT)
     is_far = (contracts > 0) & (abs(gap) > contracts * EVEN_BILLING)

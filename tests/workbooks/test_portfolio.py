@@ -352,9 +352,8 @@ def test_cells_give_a_changed_amount_to_the_open_months(tmp_path):
     typed, approved = recalculate([(tmp_path / "first.xlsx", raised), (tmp_path / "again.xlsx", {})], tmp_path)
     for book in (typed, approved):
         assert book.row("Spend", "Staff")[:7] == nearly([18e5, 5e5, 1e5, 0, 12e5, 18e5, 0])
-        assert (
-            book["master_check"].startswith("The journal is far from the company's plan in Jun") and not book.errors()
-        )
+        assert "The journal is far from the company's plan in Jun" in book["master_check"] and not book.errors()
+    assert (typed["problem_count"], approved["problem_count"]) == (2, 1)
     assert ["Staff: Its amount or its dates differ" in book["alerts"] for book in (typed, approved)] == [True, False]
     assert approved.row("Charges", "Staff")[:4] == nearly([3e5, 3e5, 6e5, 6e5])
 
