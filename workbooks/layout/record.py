@@ -56,8 +56,11 @@ def record_of(
     typed = re.compile(rf'(<c r="\w+" s="(?:{"|".join(map(str, input_styles))})")[^>/]*>.*?</c>'.encode(), re.DOTALL)
     sheets, charts = {}, {}
     for name, part in package.sheets().items():
-        xml = _STORED_VALUE.sub(b"</f>", _COPIES.sub(b"</c>", package[part]))
-        sheets[name] = typed.sub(rb"\1/>", _HEIGHT.sub(rb"\1", xml)).decode()
+        xml = package[part]
+        for left_out, kept in ((_COPIES, b"</c>"), (_STORED_VALUE, b"</f>"), (_HEIGHT, rb"\1"), (typed, rb"\1/>")):
+            xml = left_out.sub(kept, xml)
+        # One wide character would double the memory that a whole sheet's text takes.
+        sheets[name] = xml.decode().encode("ascii", "xmlcharrefreplace").decode()
         drawn = (chart for drawing in package.related(part, "drawing") for chart in package.related(drawing, "chart"))
         charts[name] = [plotted(package, chart) for chart in drawn]
     names = package.names()
