@@ -159,7 +159,7 @@ def monthly(d: Drivers, calendar: Calendar, terms: Sequence[Terms], closed: Clos
 
     with section("Cash and revenue"):
         cash = plus(minus(plus(total, part_cost), contracts.amortised), contracts.prepaid)
-        figures["cash"] = step("Cash spent", cash, Unit.MONEY)
+        figures["cash"] = detail("Cash spent", cash, Unit.MONEY)
         figures["revenue"] = line("revenue", "Revenue", times(plus(served, on_api), d.demand.revenue))
         served = line("served", "Share of demand served, in all", served, Unit.FINE_SHARE)
         on_api = line("on_api", "Share of demand on the API, in all", on_api, Unit.FINE_SHARE)

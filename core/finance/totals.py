@@ -41,7 +41,8 @@ def total_of(months: Months, name: str) -> Value:
     if name == "npv":
         total = added_up(figures["revenue"], calendar.discount, "Revenue") - total_of(months, "present_value")
     elif name in ("budget_cash", "present_value"):
-        total = added_up(figures["cash"], calendar.in_budget if name == "budget_cash" else calendar.discount)
+        cash = step(TOTALS["cash"], figures["cash"], Unit.MONEY)
+        total = added_up(cash, calendar.in_budget if name == "budget_cash" else calendar.discount)
     elif name == "total_cost" and isinstance(figures[name], Formula) and not is_row(figures[name]):
         # A what-if has a row of cash already, and this spares it another.
         total = total_of(months, "cash") + added_up(months.contracts.amortised - months.contracts.prepaid)
@@ -152,7 +153,7 @@ def _in_fewest_periods(project: Project, name: str) -> Value:
         return found[""]  # type: ignore[no-any-return]
     if basis.contracts or timeline.by_month or project.closed:
         return over_months(project, lambda months: {"": total_of(months, name)}, until)[""]  # type: ignore[no-any-return]
-    stretches = (each.figures[figure] for each in in_stretches(project, until))
+    stretches = (step(TOTALS[figure], each.figures[figure], Unit.MONEY) for each in in_stretches(project, until))
     return step(TOTALS[name], reduce(np.add, stretches), Unit.MONEY)
 
 
