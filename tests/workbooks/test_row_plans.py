@@ -51,7 +51,7 @@ OTHER = FULL | {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("first, second", [(FULL, OTHER), ({"budget": "20M"}, {"budget": "70M"})])
+@pytest.mark.parametrize("first, second", [(FULL, OTHER), ({"budget": "2M"}, {"budget": "70M"})])
 def test_a_workbook_that_is_typed_over_is_the_one_that_tracing_gives(first, second):
     workbooks, a = RowWorkbooks(), plan(**second).assumptions
     book = workbooks.of(plan(**first).assumptions, "First")

@@ -16,6 +16,7 @@ from chinchilla_xl.core.inputs.assumptions import RISK, Assumptions, grouped
 from chinchilla_xl.core.tracing.cases import each_field, largest, stack
 from chinchilla_xl.core.tracing.display import fill, fixed
 from chinchilla_xl.core.tracing.formula import Formula, negated, where
+from chinchilla_xl.core.tracing.later import when_known
 from chinchilla_xl.core.tracing.units import Unit
 from chinchilla_xl.core.tracing.worksheet import local_range
 from chinchilla_xl.workbooks.layout.book import Book
@@ -33,6 +34,7 @@ _PURPOSE = (
     " Value is the net present value. A delay adds to the fixed costs."
 )
 _PRINTED_ROWS, _CHARTED = 33, 6
+_LARGE_COST = 5e6
 
 
 def factor_table(
@@ -117,12 +119,11 @@ def write(model: Model) -> Findings:
         )
         sheet.make_room(table.header_row, "", 1, 1, "header", lines=3)
         sheet.fade(Formula([names.terms[0], last.terms[-1]]), f'$A{table.first_row}=""')
-        axis = model.cost_axis._replace(
-            number_format=SIGNED_MILLIONS if model.shape.is_charted_in_millions else SIGNED_MONEY
-        )
-        sheet.chart(
-            bars("Change in the plan's value", names[:_CHARTED], series, axis, sideways=True, colours=(NAVY, SKY)), 16
-        )
+        title = "Change in the plan's value"
+        chart = bars(title, names[:_CHARTED], series, model.cost_axis, sideways=True, colours=(NAVY, SKY))
+        style = where(model.results["total_cost"] > _LARGE_COST, SIGNED_MILLIONS, SIGNED_MONEY)
+        when_known(setattr, chart.y_axis, "number_format", style.value)
+        sheet.chart(chart, 16)
     return Findings()
 
 

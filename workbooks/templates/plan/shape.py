@@ -1,4 +1,4 @@
-"""What the layout takes from a plan's figures. No template looks at a figure in any other way."""
+"""What the layout takes from a plan's figures, other than through `when_known`."""
 
 from __future__ import annotations
 
@@ -7,8 +7,6 @@ from typing import NamedTuple
 from chinchilla_xl.core.inputs.assumptions import GROUPS, Assumptions, grouped
 from chinchilla_xl.core.plans.one import Plan
 
-_LARGE_COST = 5e6
-
 
 class Shape(NamedTuple):
     # The inputs that are other than their defaults. A closed group never hides one.
@@ -16,7 +14,6 @@ class Shape(NamedTuple):
     # A chart's range is fixed, and so is a print area.
     quarters: int
     is_trained: bool
-    is_charted_in_millions: bool
 
 
 def _is_changed(given: Assumptions, name: str) -> bool:
@@ -32,5 +29,4 @@ def shape_of(plan: Plan) -> Shape:
         frozenset(name for group in GROUPS[1:] for name in grouped(group) if _is_changed(given, name)),
         len(plan.quarters) + later,
         bool(plan.solution.is_trained),
-        bool(plan.result.total_cost > _LARGE_COST),
     )
