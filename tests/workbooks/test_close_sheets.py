@@ -218,3 +218,21 @@ def test_an_api_with_no_budget_is_approved_by_pasting(tmp_path):
     # February's budget is 28 days at 12,000.
     assert bridge(values) == [0, 0, 0, 0, 0, 64_000] and values["forecast_cost"] == cents(24 * 365_000 + 64_000)
     assert values.errors() == {} and values["master_check"] == PASSED
+
+
+def test_idle_capacity_and_late_post_training_are_the_same_in_cells(tmp_path):
+    # The contract costs 72,000 a day. The run takes 100 days, and post-training 40.
+    inputs = {"budget": 30e6, "start_date": "2027-02-01", "gpus": 1000, "price": 3, "mfu": 0.4, "post_training": 0.4}
+    inputs |= {"approved_params": 50e9, "approved_tokens": 1.139328e13}
+    inputs |= {"contract_gpus": 1000, "contract_price": 3, "contract_end": "2027-12-31"}
+    days = [(2, "Final run", 18), (3, "Final run", 31), (4, "Final run", 30), (5, "Final run", 21)]
+    days += [(5, "Post-training", 2), (6, "Post-training", 30), (6, "Post-training", -15)]
+    rows = [{"month": f"2027-0{month}-01", "line": line, "amount": count * 72_000} for month, line, count in days]
+    path = saved(plan(**inputs, approve=True), tmp_path / "plan.xlsx")
+    (values,) = shown(path, [typed(Values(path), rows)])
+    made = plan(**inputs, approve=True, actuals=rows)
+    # Ten days of February and eight of May were idle. June has a credit, so its budget of ten stands in.
+    assert values["accrued_to_date"] == cents(made.forecast["accrued_to_date"]) == cents((10 + 8 + 10) * 72_000)
+    assert values["forecast_cost"] == cents(made.forecast["forecast_cost"])
+    assert made.results["launch_date"] == values["launch_date"].date().isoformat() == "2027-07-09"
+    assert values["master_check"].endswith(made.problems[0]) and "Jun 2027 does not reconcile" in made.problems[0]
