@@ -558,6 +558,10 @@ def test_post_training_a_little_under_budget_is_a_saving():
     assert made.results["launch_date"] == "2027-06-21" and made.results["post_training_cost"] == near(38 * DAILY)
 
 
+def test_post_training_a_little_under_budget_in_its_first_month_is_not_late():
+    assert closed(tuned(19), TUNED).results["launch_date"] == "2027-06-21"
+
+
 def test_post_training_that_ended_early_is_asked_about():
     made = closed(tuned(20, 12), TUNED)
     assert only_problem(made).startswith("Post-training was due to end by the close of Jun 2027")
