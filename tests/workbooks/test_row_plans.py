@@ -9,8 +9,6 @@ import pytest
 from openpyxl import load_workbook
 
 from chinchilla_xl.core import plan
-from chinchilla_xl.core.plans.brief import Brief
-from chinchilla_xl.core.plans.one import plan_for
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from chinchilla_xl.workbooks.templates.plan.retyped import RowWorkbooks
 from support import SERVED
@@ -57,7 +55,7 @@ def test_a_workbook_that_is_typed_over_is_the_one_that_tracing_gives(first, seco
     book = workbooks.of(plan(**first).assumptions, "First")
     before = parts_of(book)
     assert workbooks.of(a, "=Second") is book
-    after, traced = parts_of(book), parts_of(plan_workbook(plan_for(Brief(a, {"title": "=Second"}))))
+    after, traced = parts_of(book), parts_of(plan_workbook(plan(**second, title="=Second")))
     assert [name for name in traced if after[name] != traced[name]] == [] and after != before
 
 
@@ -66,6 +64,20 @@ def test_a_blank_cell_of_a_table_keeps_following_its_default(command):
     assert command("batch", "table.csv", "-o", "report.csv", "--workbooks", "plans")[0] == 0
     blank, typed = (named_cell(load_workbook(path), "serve_gpu").value for path in sorted(Path("plans").iterdir()))
     assert blank.startswith("=") and typed.startswith("H200")
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "beside"),
+    [("approach,api_bill,api_price_in,api_price_out", "api,100K,1,4", 1.2e6), ("params,tokens", "7B,1T", 0)],
+)
+def test_a_rows_workbook_owes_its_contract(command, columns, cells, beside):
+    Path("table.csv").write_text(
+        f"name,start_date,budget_end,contract_gpus,contract_price,contract_end,{columns}\n"
+        f"A,2027-02-01,2028-01-31,256,2,2028-01-31,{cells}\nB,2027-02-01,2028-01-31,512,2,2028-01-31,{cells}\n"
+    )
+    assert command("batch", "table.csv", "-o", "report.csv", "--workbooks", "plans")[0] == 0
+    asks = [named_cell(load_workbook(path, data_only=True), "ask").value for path in sorted(Path("plans").iterdir())]
+    assert asks == pytest.approx([gpus * 2 * 8760 + beside for gpus in (256, 512)])
 
 
 def test_a_plan_of_another_shape_is_traced_afresh():

@@ -44,6 +44,7 @@ class _Row(NamedTuple):
     a: Assumptions
     basis: str
     design: Design
+    ask: float
 
 
 def workbook_paths(report: Report, folder: Path) -> dict[int, Path]:
@@ -116,7 +117,7 @@ def _write(row: _Row) -> str:
     if row.basis in ("flops", "design"):
         if not row.design.tokens:
             return "it only serves, so there is nothing to plan."
-        a = a.replace(budget=otherwise(a.budget, covering_budget(a, row.design)))
+        a = a.replace(budget=otherwise(a.budget, np.maximum(covering_budget(a, row.design), row.ask)))
         a = a.replace(proposed_params=row.design.params, proposed_tokens=row.design.tokens)
     try:
         _workbooks().of(a, row.name).save(row.path)
@@ -139,8 +140,8 @@ def written_plans(report: Report, paths: dict[int, Path]) -> Iterator[tuple[int,
     plans, names = report.plans, report.frame["name"]
 
     def row(place: int) -> _Row:
-        basis, params, tokens = (case(plans.results[name], place) for name in ("basis", "params", "tokens"))
-        return _Row(paths[place], names.iloc[place], plans.assumptions.row(place), basis, Design(params, tokens))
+        basis, params, tokens, ask = (case(plans.results[name], place) for name in ("basis", "params", "tokens", "ask"))
+        return _Row(paths[place], names.iloc[place], plans.assumptions.row(place), basis, Design(params, tokens), ask)
 
     writers = min(len(paths), os.cpu_count() or 1, _MOST_WRITERS)
     with ProcessPoolExecutor(writers, initializer=_start_writer) as pool:

@@ -11,6 +11,7 @@ import numpy as np
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
 from chinchilla_xl.core.plans.brief import Brief
 from chinchilla_xl.core.plans.one import Plan, plan_for
+from chinchilla_xl.core.plans.year_inputs import FIRST_CONTRACT
 from chinchilla_xl.workbooks.layout.book import Book
 from chinchilla_xl.workbooks.templates.common.typed import as_typed
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
@@ -44,7 +45,7 @@ class RowWorkbooks:
     @np.errstate(all="ignore")
     def of(self, a: Assumptions, title: str) -> Book:
         """Save it before asking for the next."""
-        plan = plan_for(Brief(a, {"title": title}))
+        plan = plan_for(Brief(a, {"title": title}, contract_names=[FIRST_CONTRACT] if a.contracts else []))
         entries = _entries(plan)
         # Reference lists the law.
         layout = (frozenset(entries), shape_of(plan), repr(a.law))
