@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import reduce
+from operator import and_
 from typing import Any, NamedTuple
 
-from chinchilla_xl.core.close.approval import Approval
+import numpy as np
+
+from chinchilla_xl.core.close.approval import Approval, contract_key
 from chinchilla_xl.core.close.entries import COMPUTE_LINES
 from chinchilla_xl.core.finance.calendar import Calendar
+from chinchilla_xl.core.inputs.tables import MOST_CONTRACTS
 from chinchilla_xl.core.tracing.cases import largest
 from chinchilla_xl.core.tracing.formula import Constant, Value, negated, otherwise, where
 from chinchilla_xl.core.tracing.periods import running_total
@@ -34,6 +39,16 @@ def in_use(costs: Mapping[str, Any]) -> Any:
     return sum(costs[line] for line in COMPUTE_LINES if line != IDLE)
 
 
+def _is_one_chip(approval: Approval) -> Any:
+    """Idle hours on one chip cannot take more work on another."""
+    then = approval.figures
+    is_alike = (
+        np.isnan(then[contract_key(number, "gpus")]) | (then[contract_key(number, "gpu")] == then["gpu"])
+        for number in range(1, MOST_CONTRACTS + 1)
+    )
+    return step("Every contract is on the training chip", reduce(and_, is_alike), Unit.NONE)
+
+
 def idle_beside(
     costs: Mapping[str, Any], budget: Mapping[str, Any], has_credit: Any, approval: Approval, calendar: Calendar
 ) -> Idle:
@@ -44,13 +59,12 @@ def idle_beside(
     over = step("Compute in use, over its budget", used - in_use(budget), Unit.MONEY)
     margin = step("Margin for an even bill", largest(contract_cost, used - over) * EVEN_BILLING, Unit.MONEY)
     is_off: Any = (over < -margin) | ((over > margin) & (budget[IDLE] > 1))
-    # What was closed when the plan was approved is its own budget.
-    is_off = is_off & (contract_cost > 1) & (calendar.end > approval.figures["today"])
-    is_off = step("It moves idle capacity", is_off, Unit.NONE)
+    is_off = step("It moves idle capacity", is_off & (contract_cost > 1), Unit.NONE)
 
     bought = step("Approved on-demand hours", approval.row("bought_hours", calendar), Unit.HOURS)
     # A credit lowers the cost of hours that were used all the same.
-    is_known: Any = step("All of it is under contract", (running_total(bought) < 1) & negated(has_credit), Unit.NONE)
+    is_known: Any = (running_total(bought) < 1) & negated(has_credit) & _is_one_chip(approval)
+    is_known = step("All of it is under contract", is_known, Unit.NONE)
     accrual = where(is_off & is_known, largest(contract_cost - used, 0) * borne, budget[IDLE])
     accrual = step("Idle capacity that is due", accrual, Unit.MONEY)
     return Idle(contract_cost, borne, accrual, is_off & negated(is_known))

@@ -62,10 +62,10 @@ def count_of(line: str, journal: Journal, calendar: Calendar, *tests: Test) -> A
     return count_between(journal.month, calendar.month, calendar.next_month, journal.amount, is_line, *tests)
 
 
-def credits_in(journal: Journal, calendar: Calendar, *tests: Test) -> Any:
+def _credits_in(journal: Journal, calendar: Calendar) -> Any:
     """Each period's negative amounts, added up."""
     is_credit = journal.amount, BELOW_ZERO
-    return total_between(journal.month, calendar.month, calendar.next_month, journal.amount, is_credit, *tests)
+    return total_between(journal.month, calendar.month, calendar.next_month, journal.amount, is_credit)
 
 
 def _entered(line: str, journal: Journal, calendar: Calendar) -> Any:
@@ -131,7 +131,7 @@ def closed_months(journal: Journal, approval: Approval, closed_through: Value, b
 
         others = {line: if_unentered(line, budget[line]) for line in LINES if line != IDLE}
         so_far = {line: entered[line] + accrual for line, accrual in others.items()}
-        credits = step("Entered: all credits", credits_in(journal, calendar), Unit.MONEY)
+        credits = step("Entered: all credits", _credits_in(journal, calendar), Unit.MONEY)
         idle = idle_beside(so_far, budget, credits < 0, approval, calendar)
         unentered = {line: others[line] if line != IDLE else if_unentered(line, idle.accrual) for line in LINES}
         missing = step("No entry: all costs", sum(unentered.values()), Unit.MONEY)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchilla_xl.core.close.approval import Approval
-from chinchilla_xl.core.close.entries import JOURNAL_LINES, SHARED, Journal
-from chinchilla_xl.core.close.months import ClosedMonths, count_of, credits_in
+from chinchilla_xl.core.close.entries import SHARED, Journal
+from chinchilla_xl.core.close.idle import in_use
+from chinchilla_xl.core.close.months import ClosedMonths, count_of
 from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.calendar import FOREVER, INSTANT
 from chinchilla_xl.core.finance.drivers import ON_PACE, Progress, Project
@@ -131,12 +132,21 @@ def _experiments_done(months: ClosedMonths, scheduled: Any) -> Value:
 
 
 def _charged(line: str, months: ClosedMonths, journal: Journal) -> Any:
-    """Its own entries before any credit, which undoes no work. A share of a bill says nothing, so it is the budget."""
-    calendar, is_line = months.calendar, (journal.line, JOURNAL_LINES[line])
+    """Its own entries. A later month's credit undoes no work. A share of a bill says nothing, so it is the budget."""
+    calendar = months.calendar
     shares = step("Its shares of a bill", count_of(line, journal, calendar, (journal.note, SHARED)), Unit.COUNT)
     own = count_of(line, journal, calendar) - shares
-    charges = step("Its charges", months.entered[line] - credits_in(journal, calendar, is_line), Unit.MONEY)
+    charges = largest(months.entered[line], 0)
     return where(step("Its own entries", own, Unit.COUNT) > 0, charges, months.budget[line]) * months.is_closed
+
+
+def _saved_on_price(line: str, months: ClosedMonths, approval: Approval, price_share: Value) -> Any:
+    """What a lower price would take off its budget so far. Hours under contract cost what they did."""
+    bought = approval.row("bought_hours", months.calendar) * otherwise(approval.figures["price"], 0.0)
+    bought = step("Budget for hours on demand", bought, Unit.MONEY)
+    share = step("Their share of compute", _share_spent(bought, in_use(months.budget)), Unit.SHARE)
+    saving = step("Saving at a lower price", months.budget[line] * share * largest(1 - price_share, 0), Unit.MONEY)
+    return step("That saving so far", running_total(saving), Unit.BALANCE)
 
 
 def _post_training(
@@ -149,7 +159,7 @@ def _post_training(
     whole = step("Its whole budget", peak(budgeted), Unit.MONEY)
     is_early = otherwise(run_ended, FOREVER) < otherwise(approval.figures["run_end"], 0.0) - 1
     due = where(step("The run ended early", is_early, Unit.NONE), whole, budgeted)
-    is_behind = spent < due * smallest(price_share, 1) * ON_PACE - 1
+    is_behind = spent < (due - _saved_on_price("post_training_cost", months, approval, price_share)) * ON_PACE - 1
     is_behind = step("Post-training is behind", where(is_behind, months.is_closed, 0.0), Unit.FLAG)
     # Days and charges only rise, so their peaks are their latest.
     day = step("Last day that it was", peak(step("Day, if it is", months.calendar.end * is_behind, Unit.COUNT)))

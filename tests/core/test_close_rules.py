@@ -450,6 +450,22 @@ def test_idle_capacity_that_cannot_be_worked_out_is_asked_for(rows, approved, ch
     assert reforecast(made, HELD | approved, [*noted, *idle], **changes).problems == []
 
 
+def test_a_late_bill_takes_the_place_of_idle_capacity_that_was_approved():
+    made = reforecast(closed(ran(18), HELD).approved(), HELD, ran(25))
+    assert made.months[0]["idle_cost"] == near(3 * DAILY)
+
+
+def test_idle_hours_on_one_chip_pay_for_no_overspend_on_another():
+    contracts = {
+        "Train": {"gpus": 1000, "price": 3, "end": "2027-12-31"},
+        "Serve": {"gpu": "B200", "gpus": 256, "price": 4, "end": "2029-12-31"},
+    }
+    inputs = SOLD | {"serve_gpu": "B200", "input_tokens": 1e14, "budget": 90e6, "contracts": contracts}
+    approved = plan(**inputs, approve=True)
+    rows = [*as_budgeted(approved, 4), {"month": "2027-06", "line": "Serving", "amount": 1.1e6, "note": "Checked"}]
+    assert "does not reconcile" in only_problem(reforecast(approved, inputs, rows))
+
+
 def test_a_large_credit_on_a_contract_is_not_accrued_again():
     credit = {"month": "2027-02", "line": "Final run", "amount": -500_000}
     assert overspend(closed([*ran(28, pace=1), credit], HELD)) == near(-500_000)
@@ -530,9 +546,17 @@ def test_a_share_of_one_bill_does_not_make_post_training_late(note):
     assert closed(rows, TUNED).results["launch_date"] == "2027-06-21"
 
 
-def test_a_credit_or_a_lower_price_does_not_make_post_training_late():
-    credit = {"month": "2027-05", "line": "Post-training", "amount": -500_000}
-    assert closed([*tuned(20), credit], TUNED).results["launch_date"] == "2027-06-21"
+def test_post_training_that_is_posted_and_reversed_is_still_to_do():
+    reversal = [{"month": "2027-05", "line": "Post-training", "amount": amount} for amount in (2e6, -2e6)]
+    assert closed([*tuned(5), *reversal], TUNED).results["launch_date"] == "2027-07-06"
+
+
+def test_a_lower_price_hides_no_late_post_training_under_contract():
+    inputs = TUNED | HELD | {"contract_end": "2027-12-31", "fixed_costs": 1.4e6, "budget": 40e6}
+    assert reforecast(plan(**inputs, approve=True), inputs, tuned(14), price=2).results["launch_date"] == "2027-06-27"
+
+
+def test_a_lower_price_does_not_make_post_training_late():
     cheaper = reforecast(closed(tuned(20), TUNED), TUNED, tuned(20 * 0.85), price=2.55)
     assert cheaper.results["launch_date"] == "2027-06-21"
 
