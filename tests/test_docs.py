@@ -19,8 +19,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMAND = re.compile(r"^\$ chinchilla-xl (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 CELL = re.compile(rb'<c r="(\w+)"[^>]*(?<!/)>(<f[^>]*/>|<f.*?</f>|<is>.*?</is>|<v>.*?</v>)', re.DOTALL)
 # As Excel counts days, from 2009 to 2091.
-# They may differ from one processor to another.
-LAST_DIGITS = re.compile(r"(?<=\.\d{7})\d+")
+# Their last digits may differ from one processor to another.
+LONG_NUMBER = re.compile(r"(?=[\d.]{10})\d+(\.\d+)?")
 DATE = re.compile(r"(?<![\w$.])[4-6]\d{4}\b")
 
 
@@ -79,7 +79,8 @@ def contents(path):
     found = package.names()
     for sheet, part in package.sheets().items():
         for place, content in CELL.findall(package[part]):
-            found[f"{sheet}!{place.decode()}"] = LAST_DIGITS.sub("", DATE.sub("a date", content.decode()))
+            undated = DATE.sub("a date", content.decode())
+            found[f"{sheet}!{place.decode()}"] = LONG_NUMBER.sub(lambda number: f"{float(number[0]):.8g}", undated)
     return found
 
 
