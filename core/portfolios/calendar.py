@@ -47,7 +47,7 @@ class Times(NamedTuple):
         return getattr(self.months.spend, name) / self.month_hours
 
 
-def _whole_periods(row: Any) -> Any:
+def whole_periods(row: Any) -> Any:
     return case(row, slice(-1))
 
 
@@ -65,12 +65,12 @@ def times(spend: Spend, company: Company) -> Times:
     calendar = company.calendar
 
     def between(row: Any, first: Value, last: Value) -> Any:
-        return total_between(whole(_whole_periods(calendar.month)), first, last, whole(_whole_periods(row)))
+        return total_between(whole(whole_periods(calendar.month)), first, last, whole(whole_periods(row)))
 
     def is_live(start: Any) -> Any:
         return abs(between(spend.cash, start, LAST_DATE)) + between(spend.total_cost, start, LAST_DATE) > HALF_CENT
 
-    life = _totals("Over the whole life", spend, lambda row: in_all(_whole_periods(row)))
+    life = _totals("Over the whole life", spend, lambda row: in_all(whole_periods(row)))
     budget = _totals("In the budget period", spend, lambda row: in_all(row, calendar.in_budget))
     with section("Months and quarters"):
         months, days = (case(row, slice(MONTHS)) for row in (calendar.month, calendar.days))

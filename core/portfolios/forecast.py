@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
 from chinchilla_xl.core.portfolios.amounts import months_left, still_open
-from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
+from chinchilla_xl.core.portfolios.approval import BUILDING, Frozen
 from chinchilla_xl.core.portfolios.budgets import Budgets, ToDate, is_done
+from chinchilla_xl.core.portfolios.delays import Delay, delays
 from chinchilla_xl.core.portfolios.journal import DIFFERENCE, IDLE, NOT_HOURS
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.pooling import Spend
@@ -183,19 +184,20 @@ def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[Any,
     return paid, step("That, at today's prices", (done - held["repriced"]) * scale, Unit.MONEY)
 
 
-def _to_come(found: Split, budgets: Budgets, done_today: Any, open_from: Value) -> tuple[Any, Any]:
-    """In the budget period, and in all. Building goes no faster than its cluster, so some may pass the period's end."""
-    live, paid_for = found.funded.terms, found.funded
-    start, end = live["start_date"], otherwise(found.company.a.budget_end + 1, LAST_DATE)
-    daily = step("A day of building", live["gpus"] * HOURS_A_DAY * live["price"], Unit.DAILY_MONEY)
-    in_full, in_period = daily * live["run_end"], daily * clipped(end - start, 0, live["run_end"])
-    is_over = is_done(budgets.life.tokens, live)
-    left = step("Building that is left", where(is_over, 0.0, largest(in_full - done_today, 0)), Unit.MONEY)
-    fits = smallest(left, daily * largest(end - largest(open_from, start), 0))
-    closed = sum(budgets.planned[part] for part in PARTS if part != BUILDING)
-    closed = step("Other lines, in the closed months", closed, Unit.MONEY)
-    period = where(open_from < end, fits + paid_for.budget_charge - in_period - closed, -budgets.past_end)
-    return period, left + paid_for.charge - in_full - closed
+def _behind(found: Split, budgets: Budgets, done_today: Any) -> Any:
+    """The building that is left, over what the plan has for the open months."""
+    live = found.funded.terms
+    in_full = step("All of its building", live["gpus"] * HOURS_A_DAY * live["price"] * live["run_end"], Unit.MONEY)
+    left = where(is_done(budgets.life.tokens, live), 0.0, largest(in_full - done_today, 0))
+    return step("Building that is behind", left - in_full + budgets.planned[BUILDING], Unit.MONEY)
+
+
+def _to_come(found: Split, budgets: Budgets, period: Delay, life: Delay, open_from: Value) -> tuple[Any, Any]:
+    """In the budget period, and in all: the plan's open months, and the delay."""
+    is_open = open_from < otherwise(found.company.a.budget_end + 1, LAST_DATE)
+    closed = step("Its plan for the closed months", sum(budgets.planned.values()), Unit.MONEY)
+    in_period = where(is_open, found.funded.budget_charge - closed + period.charge, -budgets.past_end)
+    return in_period, found.funded.charge - closed + life.charge
 
 
 def _plain_to_come(found: Split, budgets: Budgets, frozen: Frozen, so_far: Any, open_from: Value) -> tuple[Any, Any]:
@@ -211,13 +213,15 @@ def _plain_to_come(found: Split, budgets: Budgets, frozen: Frozen, so_far: Any, 
     return money, where(found.bought.has_model, False, (approved > 0) & (negated(is_same) | is_moved))
 
 
-def _outlook(found: Split, closed: _Closed, to_come: Any, ledger: Ledger, plan: Spend, when: str) -> Outlook:
+def _outlook(
+    found: Split, closed: _Closed, to_come: Any, ledger: Ledger, plan: Spend, delay: Delay, when: str
+) -> Outlook:
     cap = found.company.a.budget
     with section(f"Each request's forecast, {when}", found.requests.in_use):
         each = _position(found.each.approved, *closed.each, to_come)
     with section(f"The company's forecast, {when}"):
         planned = ledger.to_date("Planned for closed months", ledger.planned[IDLE], ledger.planned[DIFFERENCE])
-        parts = *closed.unassigned, to_cents(plan.unrecovered - planned)
+        parts = *closed.unassigned, to_cents(plan.unrecovered - planned + delay.unrecovered)
         unassigned = _position(cap - found.totals.approved, *parts)
         prepaid = step("Cash, beyond cost", to_cents(plan.cash - plan.total_cost), Unit.MONEY)
         company = _position(cap - prepaid, *(in_all(row) + part for row, part in zip(each, parts, strict=False)))
@@ -229,14 +233,16 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
     within, so_far = _closed(found, budgets.period, period, _PERIOD), _closed(found, budgets.life, life, _LIFE)
     with section("What each request has still to do", in_use):
         paid, done_today = _building_done(found, budgets, so_far.shortfall)
-        has_model = found.bought.has_model
+        behind, has_model = _behind(found, budgets, done_today), found.bought.has_model
+    late = delays(found, behind, life.until)
+    with section("What each request has still to spend", in_use):
         money, is_changed = _plain_to_come(found, budgets, frozen, sum(so_far.each), life.until)
         monthly, plain = still_open(money, months_left(life.until, found.funded.terms), frozen)
         monthly = where(has_model, 0.0, monthly)
-        to_come, ever = (where(has_model, each, plain) for each in _to_come(found, budgets, done_today, life.until))
+        to_come, ever = (where(has_model, each, plain) for each in _to_come(found, budgets, *late, life.until))
         hours = for_each("Approved hours", otherwise(frozen["hours"], found.funded.budget_hours), Unit.HOURS, in_use)
-    in_period = _outlook(found, within, to_come, period, plan, _PERIOD)
-    in_life = _outlook(found, so_far, ever, life, found.times.life, _LIFE)
+    in_period = _outlook(found, within, to_come, period, plan, late[0], _PERIOD)
+    in_life = _outlook(found, so_far, ever, life, found.times.life, late[1], _LIFE)
     with section("After the budget period"):
         company_later = step(
             "The company's", to_cents(in_life.company.forecast - in_period.company.forecast), Unit.MONEY

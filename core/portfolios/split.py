@@ -26,8 +26,8 @@ from chinchilla_xl.core.portfolios.asks import Asks, asks
 from chinchilla_xl.core.portfolios.calendar import Times, times
 from chinchilla_xl.core.portfolios.company import Company, company_inputs, company_of, contract_rules
 from chinchilla_xl.core.portfolios.designs import Bought, bought
-from chinchilla_xl.core.portfolios.pooling import pooled
-from chinchilla_xl.core.portfolios.prices import priced
+from chinchilla_xl.core.portfolios.pooling import Draw, planned_draws, pooled
+from chinchilla_xl.core.portfolios.prices import Source, priced
 from chinchilla_xl.core.portfolios.requests import Requests, requests_of
 from chinchilla_xl.core.portfolios.spending import Funded, Use, drivers_of, funded, uses
 from chinchilla_xl.core.portfolios.wording import Effect
@@ -52,6 +52,9 @@ class Split(NamedTuple):
     funded: Funded
     # For each period.
     uses: list[Use]
+    # Where each request's hours of building come from, and what the plan takes of each chip's contracts.
+    source: Source
+    draws: list[Draw]
     # The company's spend, added up.
     times: Times
 
@@ -105,5 +108,8 @@ def split(
         effect = _effect(requests, wants, each, found)
     paid_for = funded(requests, each.approved, found, frozen, sources)
     used = uses(requests, paid_for, company)
-    in_time = times(pooled(used, drivers_of(paid_for.terms), sources, company, requests), company)
-    return Split(requests, company, available, wants, settled, each, totals, found, effect, paid_for, used, in_time)
+    drivers = drivers_of(paid_for.terms)
+    draws = planned_draws(used, drivers, sources, company, requests)
+    in_time = times(pooled(used, drivers, sources, company, draws), company)
+    funding = available, wants, settled, each, totals
+    return Split(requests, company, *funding, found, effect, paid_for, used, sources[0], draws, in_time)

@@ -1,5 +1,8 @@
 """A portfolio's approval, journal, forecast and history, in Python."""
 
+import random
+from datetime import date, timedelta
+
 import pytest
 
 from chinchilla_xl.core import InputError, portfolio
@@ -80,7 +83,9 @@ def test_a_month_as_planned_changes_no_forecast():
 def test_each_teams_forecast(entries, forecasts):
     found = closed(*entries)
     assert [row["forecast"] for row in found["projects"]] == close(forecasts)
-    assert found["forecast"] == close(sum(forecasts) + MARCH_IDLE + APRIL_IDLE)
+    # April's contract is owed, whether or not A still uses it.
+    released = RUN - MARCH_RUN - found["projects"][0]["to_come"]
+    assert found["forecast"] == close(sum(forecasts) + MARCH_IDLE + APRIL_IDLE + released)
 
 
 @pytest.mark.parametrize(
@@ -356,7 +361,34 @@ def test_building_that_is_behind_takes_the_days_that_the_period_has_left():
 def test_work_that_slipped_is_not_counted_again_when_it_is_billed():
     bills = [("A", "Final run", CHARGE), ("A", "Final run", 0, "2027-04"), ("A", "Final run", 5e5, "2027-05")]
     found = two_runs(bills).as_dict()
-    assert (found["later_cost"], found["total_cost"]) == close((600 * 720 * 2, COMPANY_COST))
+    # The contract is over, so what May left is bought at 3 and not 2.
+    dearer = (600 * 720 * 2 - 5e5) / 2
+    assert (found["later_cost"], found["total_cost"]) == close((600 * 720 * 2 + dearer, COMPANY_COST + dearer))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_open_months_cost_what_a_count_of_their_days_gives(seed):
+    """A team has done some of January's work, and may change its cluster. The contract's last day varies."""
+    pick = random.Random(seed)
+    held, gpus, now = (pick.choice([200, 400, 600]) for _ in range(3))
+    done, reused, post = pick.choice([7, 19, 31]), pick.choice([0, 0.5]), pick.choice([0, 0.2])
+    contract_days, period_days = pick.randint(60, 300), pick.randint(150, 300)
+    ends = {days: date(2026, 12, 31) + timedelta(days) for days in (contract_days, period_days)}
+    inputs = {"start_date": "2027-01-01", "budget_end": ends[period_days], "idle_reused": reused}
+    inputs["contracts"] = {"Main": {"gpus": held, "price": 2, "end": ends[contract_days]}}
+    team = run("A", gpus, 120, "2027-01-01", post_training=post)
+    bill = {"month": "2027-01", "request": "A", "line": "Final run", "amount": done * gpus * 48}
+    others = [{"month": "2027-01", "line": line, "amount": 0} for line in ("Idle capacity", "Price differences")]
+    first = on_one_chip([team], approve=True, actuals=[bill, *others], **inputs)
+    found = on_one_chip([team | {"gpus": now}], records=first.records, **inputs).as_dict()
+
+    left, costs = gpus * (120 * (1 + post) - done), []
+    for day in range(31, 500):
+        supplied, busy = held * (day < contract_days), min(max(left / now, 0), 1)
+        covered, left = busy * min(now, supplied), left - now
+        costs.append(24 * (2 * covered + 2 * (supplied - covered) * (1 - reused) + 3 * (busy * now - covered)))
+    assert found["total_cost"] - bill["amount"] == close(sum(costs))
+    assert found["forecast"] - bill["amount"] == close(sum(costs[: period_days - 31]))
 
 
 def test_no_input_restates_a_closed_month_that_holds_the_budgets_end():

@@ -339,7 +339,8 @@ def test_cells_keep_closed_months_and_follow_those_after_the_budgets_end(tmp_pat
         assert made.position in book.text("Spend") and "with no entry in 1 of the months" in book["alerts"]
     assert books[0].row("Spend", "S")[1:5] == nearly([288 * 107, 288 * 31, 0, 0])
     assert books[0]["later_cost"] == close(288 * 30 + 576 * 184)
-    assert books[1].row("Spend", "Staff")[1:3] == (30e4, 0) and books[1]["later_cost"] == close(CHARGE / 2)
+    # A's late hours follow the contract, so they cost 3 and not 2.
+    assert books[1].row("Spend", "Staff")[1:3] == (30e4, 0) and books[1]["later_cost"] == close(CHARGE / 2 * 1.5)
 
 
 def test_cells_give_a_changed_amount_to_the_open_months(tmp_path):
