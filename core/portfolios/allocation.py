@@ -10,7 +10,7 @@ import numpy as np
 from chinchilla_xl.core.errors import Rule
 from chinchilla_xl.core.portfolios.across import in_all, whole
 from chinchilla_xl.core.portfolios.inputs import LAST_PRIORITY
-from chinchilla_xl.core.tracing.cases import clipped, smallest
+from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, smallest
 from chinchilla_xl.core.tracing.columns import total_between
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.sentences import Figure
@@ -56,4 +56,5 @@ def allocate(available: Value, asked: Any, wanted: Any, priority: Any, typed: An
         level = step("Needed at this priority", total_between(whole(rank), rank, rank + 1, waiting), Unit.MONEY)
         share = step("Share that is funded", where(level > 0, clipped((left - ahead) / level, 0, 1), 1.0), Unit.SHARE)
         approved = step("Approved", otherwise(typed, wanted * share), Unit.MONEY)
-        return Allocation(asked, approved, step("Cut", asked - approved, Unit.MONEY))
+        cut = where(asked - approved < HALF_CENT, 0.0, asked - approved)
+        return Allocation(asked, approved, step("Cut", cut, Unit.MONEY))

@@ -13,6 +13,7 @@ from chinchilla_xl.core.close.entries import Entry
 from chinchilla_xl.core.close.history import HISTORY_COLUMNS, HistoryRow
 from chinchilla_xl.core.finance.lines import LINE_LABELS
 from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, place_of
+from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.columns import at_place
 from chinchilla_xl.core.tracing.formula import otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
@@ -109,6 +110,11 @@ class Records(NamedTuple):
     history: Sequence[HistoryRow] = ()
     # The map and the answers that the importer of bills remembers.
     answers: Mapping[str, str] = {}
+
+
+def is_as_approved(money: Any, frozen: Frozen) -> Any:
+    """Whether each request has a row in the approval, with this money."""
+    return abs(otherwise(frozen["approved"], -1.0) - money) < HALF_CENT
 
 
 def frozen_in(columns: Mapping[str, Any], names: Any, in_use: Any) -> Frozen:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from chinchilla_xl.core.close.progress import NEARLY_ALL
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.amounts import reached
@@ -91,8 +93,10 @@ def _billed_until(books: Books, names: Any, first: Value, until: Value) -> Any:
     return day
 
 
-def _approved_until(held: Mapping[str, Any], found: Split, first: Value) -> Callable[[Value], dict[str, Any]]:
-    """Gives each of PARTS, as approved, before any day.
+def _approved_until(
+    held: Mapping[str, Any], found: Split, first: Value, last: Value
+) -> Callable[[Value], dict[str, Any]]:
+    """Gives each of PARTS, as approved, before any day. There is no budget after `last`.
 
     The terms give the budget after the last of MARKS. Before that they only spread the amounts that were brought
     forward, which is by days if the terms have no cost there.
@@ -101,6 +105,7 @@ def _approved_until(held: Mapping[str, Any], found: Split, first: Value) -> Call
     costs = [dict.fromkeys(PARTS, 0.0), *(_parts_until(day, held, found) for day in days[1:])]
 
     def until(day: Value) -> dict[str, Any]:
+        day = step("Its budget counts until", smallest(day, last), Unit.COUNT)
         cost, budget = _parts_until(day, held, found), {}
         for part, label in PARTS.items():
             amount = largest(cost[part] - costs[-1][part], 0)
@@ -134,7 +139,10 @@ def _hours(held: Mapping[str, Any], budget: Mapping[str, Any]) -> tuple[Any, Any
     return hourly, premium, discount
 
 
-def budgets(found: Split, books: Books, names: Any, frozen: Frozen, life: Ledger, period: Ledger) -> Budgets:
+def budgets(
+    found: Split, books: Books, names: Any, frozen: Frozen, life: Ledger, period: Ledger, is_followed: Any
+) -> Budgets:
+    """`is_followed` is whether the portfolio has an approval."""
     in_use, live, first = found.requests.in_use, found.funded.terms, case(life.month, 0)
     with section("Each request's plan, in the closed months", in_use):
         planned = _parts_until(life.until, live, found)
@@ -144,10 +152,10 @@ def budgets(found: Split, books: Books, names: Any, frozen: Frozen, life: Ledger
             for name, (label, unit) in (TERMS | CARRIED).items()
         }
         is_plain: Any = step("It is a plain amount", held["training_end"] + held["demand_until"] == 0, Unit.NONE)
-        approved_until, billed_until = (
-            _approved_until(held, found, first),
-            _billed_until(books, names, first, life.until),
-        )
+        billed_until = _billed_until(books, names, first, life.until)
+        # Nothing was approved for a request that has been added since, so nothing is accrued.
+        last = where(is_followed & np.isnan(frozen["approved"]), billed_until, LAST_DATE)
+        approved_until = _approved_until(held, found, first, step("Its budget ends", last, Unit.COUNT))
         billed = approved_until(billed_until)
         in_period = approved_until(smallest(otherwise(found.company.a.budget_end + 1, LAST_DATE), life.until))
 

@@ -9,20 +9,19 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
 from chinchilla_xl.core.portfolios.amounts import months_left, still_open
-from chinchilla_xl.core.portfolios.approval import BUILDING, Frozen
+from chinchilla_xl.core.portfolios.approval import BUILDING, Frozen, is_as_approved
 from chinchilla_xl.core.portfolios.budgets import Budgets, ToDate, is_done
 from chinchilla_xl.core.portfolios.delays import Delay, delays
 from chinchilla_xl.core.portfolios.journal import DIFFERENCE, IDLE, NOT_HOURS
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.pooling import Spend
 from chinchilla_xl.core.portfolios.split import Split
-from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest, smallest, to_cents
+from chinchilla_xl.core.tracing.cases import clipped, largest, smallest, to_cents
 from chinchilla_xl.core.tracing.columns import column_least
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE
-from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
+from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -89,9 +88,8 @@ class Forecast(NamedTuple):
     # The building that each request has done: what it has cost, and the work at today's prices.
     paid: Any
     done_today: Any
-    # What a plain amount has for each open month, and whether its money or its dates differ from its approval.
+    # What a plain amount has for each open month.
     monthly_amount: Any
-    is_changed: Any
     # Each request's approved hours, and its share by those of the company's idle hours and of their cost.
     hours: Any
     idle_hours: Any
@@ -151,7 +149,7 @@ def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
     with section(f"Each request's variance, {when}", found.requests.in_use):
         variance = so_far.spent - entered[DIFFERENCE] + so_far.accrued - sum(so_far.budget.values())
         variance = step("Its variance", variance, Unit.MONEY)
-        over = largest(sum(entered[part] - so_far.budget[part] for part in NOT_HOURS), 0)
+        over = largest(sum(entered[part] - so_far.budget[part] for part in NOT_HOURS), 0) + entered["other_cost"]
         on_hours = step("Variance that may be on its hours", variance - over, Unit.MONEY)
         difference = _price_differences(so_far, on_hours, room)
         unused = clipped(difference - on_hours, -so_far.hourly, so_far.hourly)
@@ -200,17 +198,15 @@ def _to_come(found: Split, budgets: Budgets, period: Delay, life: Delay, open_fr
     return in_period, found.funded.charge - closed + life.charge
 
 
-def _plain_to_come(found: Split, budgets: Budgets, frozen: Frozen, so_far: Any, open_from: Value) -> tuple[Any, Any]:
-    """What a plain amount has for its open months, and whether it differs from its approval.
+def _plain_to_come(found: Split, budgets: Budgets, frozen: Frozen, so_far: Any, open_from: Value) -> Any:
+    """What a plain amount has for its open months.
 
     New money is what `so_far` leaves of it. New dates only spread what was approved for the open months, if it had any.
     """
-    approved, held, live = found.each.approved, budgets.held, found.funded.terms
-    is_same = budgets.is_plain & (otherwise(abs(frozen["approved"] - approved), 1.0) < HALF_CENT)
+    approved, held = found.each.approved, budgets.held
+    is_same = budgets.is_plain & is_as_approved(approved, frozen)
     months = months_left(open_from, held)
-    money = where(is_same & (months > 0), held["monthly_amount"] * months, approved - so_far)
-    is_moved = sum(abs(held[name] - live[name]) for name in ("start_date", "fixed_end")) > INSTANT
-    return money, where(found.bought.has_model, False, (approved > 0) & (negated(is_same) | is_moved))
+    return where(is_same & (months > 0), held["monthly_amount"] * months, approved - so_far)
 
 
 def _outlook(
@@ -236,7 +232,7 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
         behind, has_model = _behind(found, budgets, done_today), found.bought.has_model
     late = delays(found, behind, life.until)
     with section("What each request has still to spend", in_use):
-        money, is_changed = _plain_to_come(found, budgets, frozen, sum(so_far.each), life.until)
+        money = _plain_to_come(found, budgets, frozen, sum(so_far.each), life.until)
         monthly, plain = still_open(money, months_left(life.until, found.funded.terms), frozen)
         monthly = where(has_model, 0.0, monthly)
         to_come, ever = (where(has_model, each, plain) for each in _to_come(found, budgets, *late, life.until))
@@ -254,5 +250,5 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
         share = step("Share of approved hours", where(all_hours > 0, hours / all_hours, 0.0), Unit.SHARE)
         idle_hours = step("Its idle hours", share * plan.idle_hours, Unit.HOURS)
         idle_cost = step("Their cost", share * plan.idle_cost, Unit.MONEY)
-    closed = so_far.inferred, so_far.unnamed, so_far.idle, paid, done_today, monthly, is_changed
+    closed = so_far.inferred, so_far.unnamed, so_far.idle, paid, done_today, monthly
     return Forecast(in_period, in_life, later, company_later, *closed, hours, idle_hours, idle_cost)

@@ -35,6 +35,7 @@ from chinchilla_xl.core.tracing.units import Unit
 _problem = partial(alert, is_breach=True)
 # Bills that are typed in whole units or thousands differ from their budgets by up to this share.
 _ROUNDED_BILLS = 1e-4
+_CHANGED = "Its amount or its dates are not in the approval. Check what it has still to come, and approve again."
 _BY_THE_MONTH = ("api_cost", "service_cost")
 # The terms between which each line has a budget. None is the request's start.
 _SPANS = {
@@ -212,11 +213,7 @@ def close_alerts(
     of_requests = [
         _problem("Repeated name", is_followed & (twins > 1), "Another request has this name, so its spend is unknown."),
         skipped,
-        _problem(
-            "Changed amount",
-            is_closed & (approvals > 0) & outlook.is_changed,
-            "Its amount or its dates differ from the approval. Check what it has still to come, and approve again.",
-        ),
+        _problem("Changed since the approval", is_closed & (close.is_changed == 1), _CHANGED),
         _problem("Overspend", is_over, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),
         alert(
             "Later cost",
@@ -225,6 +222,6 @@ def close_alerts(
             Figure(outlook.later, Unit.MONEY),
             Figure(slipped, Unit.MONEY),
         ),
-        alert("Not approved", (approvals > 0) & (is_approved == 0), "It is not in the approval: approve again."),
+        alert("Not approved", negated(is_closed) & (close.is_changed == 1), _CHANGED),
     ]
     return [*of_company, *about_requests(of_requests, names, in_use)]

@@ -8,15 +8,25 @@ from typing import Any, NamedTuple
 
 from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.history import Change, HistoryRow, change_since, event_of
+from chinchilla_xl.core.finance.calendar import INSTANT
 from chinchilla_xl.core.inputs.assumptions import API
-from chinchilla_xl.core.portfolios.approval import APPROVAL_COLUMNS, BUILDING, COMPANY_MONTHS, MARKS, PARTS, Frozen
+from chinchilla_xl.core.portfolios.across import for_each
+from chinchilla_xl.core.portfolios.approval import (
+    APPROVAL_COLUMNS,
+    BUILDING,
+    COMPANY_MONTHS,
+    MARKS,
+    PARTS,
+    Frozen,
+    is_as_approved,
+)
 from chinchilla_xl.core.portfolios.budgets import Budgets, budgets
 from chinchilla_xl.core.portfolios.forecast import Forecast, forecast
 from chinchilla_xl.core.portfolios.journal import Books, as_pattern
 from chinchilla_xl.core.portfolios.ledger import Ledger, ledger_of
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import largest, smallest
-from chinchilla_xl.core.tracing.formula import Value, where
+from chinchilla_xl.core.tracing.formula import Value, negated, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -27,11 +37,22 @@ class Review(NamedTuple):
     period_until: Value
     budgets: Budgets
     forecast: Forecast
+    # For each request, 1 if the approval lacks it, its money or a plain amount's dates.
+    is_changed: Any
     # Each of COMPANY_FIGURES, as it stands.
     figures: dict[str, Any]
     # The row that the history would get now, and the change from its last.
     now: HistoryRow
     change: Change
+
+
+def _is_changed(found: Split, frozen: Frozen, held: Mapping[str, Any], approval: Approval) -> Any:
+    in_use, live = found.requests.in_use, found.funded.terms
+    with section("Changes since the approval", in_use):
+        is_moved = sum(abs(held[name] - live[name]) for name in ("start_date", "fixed_end")) > INSTANT
+        is_moved = is_moved & negated(found.bought.has_model) & (found.each.approved > 0)
+        differs = approval.exists & (negated(is_as_approved(found.each.approved, frozen)) | is_moved)
+        return for_each("It differs from its approval", where(differs, 1.0, 0.0), Unit.FLAG, in_use)
 
 
 def review(
@@ -42,8 +63,9 @@ def review(
         period = ledger.through(found.company.a.budget_end)
     with section("Each request's name", found.requests.in_use):
         pattern = step("Its name, as a pattern", as_pattern(names), Unit.NONE)
-    so_far = budgets(found, books, pattern, frozen, ledger, period)
+    so_far = budgets(found, books, pattern, frozen, ledger, period, approval.exists)
     outlook = forecast(found, so_far, frozen, ledger, period)
+    is_changed = _is_changed(found, frozen, so_far.held, approval)
     with section("Since the last close"):
         cash, start = outlook.period.company.forecast + outlook.period.prepaid, ledger.start_date
         today = step("Days that are closed", largest(ledger.open_from - start, 0), Unit.COUNT)
@@ -54,7 +76,7 @@ def review(
         event = event_of(approval, today, totals["total_cost"])
         now = {"event": event, "as_of_date": start + largest(today - 1, 0), **totals}
         figures = totals | {"start_date": start, "today": today, "currency": found.company.a.currency}
-        return Review(ledger, period.until, so_far, outlook, figures, now, change_since(history, now))
+        return Review(ledger, period.until, so_far, outlook, is_changed, figures, now, change_since(history, now))
 
 
 def _carried(close: Review) -> dict[str, Any]:

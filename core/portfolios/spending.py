@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from chinchilla_xl.core.finance.calendar import Calendar
 from chinchilla_xl.core.finance.drivers import Demand, Drivers
@@ -14,7 +11,7 @@ from chinchilla_xl.core.finance.monthly import monthly
 from chinchilla_xl.core.inputs.assumptions import TRAIN
 from chinchilla_xl.core.portfolios.across import for_each
 from chinchilla_xl.core.portfolios.amounts import in_months, planned_between, stretches
-from chinchilla_xl.core.portfolios.approval import AMOUNTS, DRIVERS, TERMS, Frozen
+from chinchilla_xl.core.portfolios.approval import AMOUNTS, DRIVERS, TERMS, Frozen, is_as_approved
 from chinchilla_xl.core.portfolios.company import Company
 from chinchilla_xl.core.portfolios.costing import added_up_to
 from chinchilla_xl.core.portfolios.designs import Bought
@@ -87,16 +84,16 @@ def _terms(requests: Requests, found: Bought, share: Any, sources: tuple[Source,
 def funded(requests: Requests, approved: Any, found: Bought, frozen: Frozen, sources: tuple[Source, Source]) -> Funded:
     """A model of our own that does not fit spends its approval at the pace of its plan. Other bills follow demand.
 
-    Once it is approved, that share is held, so that a dearer plan shows as an overspend.
+    Once it is approved, only more money moves that share, so a dearer plan or a cut shows as an overspend.
     """
     project, result, has_model = found.solution.project, found.solution.result, found.has_model
     with section("Its hours in the budget period", has_model):
         budget_hours = added_up_to(project, ("bought_hours",), project.basis.timeline.budget_days)["bought_hours"]
     with section("Each request, as far as it is funded", requests.in_use):
-        held = where(np.abs(otherwise(frozen["approved"], -1.0) - approved) < HALF_CENT, frozen["share"], math.nan)
         can_stop = (requests.kind == MODEL_KIND) & (requests.a.approach == TRAIN)
         share = where(can_stop & (result.budget_cash > approved + HALF_CENT), approved / result.budget_cash, 1.0)
-        share = step("Share of its design that is funded", where(has_model, otherwise(held, share), 1.0), Unit.SHARE)
+        share = where(is_as_approved(approved, frozen), frozen["share"], largest(share, otherwise(frozen["share"], 0)))
+        share = step("Share of its design that is funded", where(has_model, share, 1.0), Unit.SHARE)
 
         def its(label: str, figure: Any, plain: Any, unit: Unit) -> Any:
             return step(label, where(has_model, figure * share, plain), unit)

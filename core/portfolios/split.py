@@ -21,7 +21,7 @@ from chinchilla_xl.core.portfolios.allocation import (
     typed_rule,
     within_ask,
 )
-from chinchilla_xl.core.portfolios.approval import Frozen
+from chinchilla_xl.core.portfolios.approval import MARKS, Frozen
 from chinchilla_xl.core.portfolios.asks import Asks, asks
 from chinchilla_xl.core.portfolios.calendar import Times, times
 from chinchilla_xl.core.portfolios.company import Company, company_inputs, company_of, contract_rules
@@ -32,7 +32,7 @@ from chinchilla_xl.core.portfolios.requests import Requests, requests_of
 from chinchilla_xl.core.portfolios.spending import Funded, Use, drivers_of, funded, uses
 from chinchilla_xl.core.portfolios.wording import Effect
 from chinchilla_xl.core.tracing.cases import largest
-from chinchilla_xl.core.tracing.formula import Value, otherwise, where
+from chinchilla_xl.core.tracing.formula import Value, negated, otherwise, where
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -59,10 +59,11 @@ class Split(NamedTuple):
     times: Times
 
 
-def _effect(requests: Requests, wants: Asks, each: Allocation, found: Bought) -> Effect:
+def _effect(requests: Requests, wants: Asks, each: Allocation, found: Bought, is_under_way: Any) -> Effect:
+    """What `is_under_way` needs is its forecast, since today's inputs would reprice its closed months."""
     result, has_model = found.solution.result, found.has_model
     is_held = np.isfinite(found.solution.inputs.approved_params) | requests.is_fixed
-    gap = where(has_model, where(is_held, result.budget_cash - each.approved, 0.0), 0.0)
+    gap = where(has_model, where(is_held & negated(is_under_way), result.budget_cash - each.approved, 0.0), 0.0)
     not_needed = each.asked - largest(wants.wanted, each.approved)
     return Effect(
         requests.kind,
@@ -104,9 +105,10 @@ def split(
     totals = Allocation(*(step(f"In all: {name}", in_all(row), Unit.MONEY) for name, row in each._asdict().items()))
 
     found = bought(requests, wants, each.approved, frozen, origin)
-    with section("What the cuts do", in_use):
-        effect = _effect(requests, wants, each, found)
     paid_for = funded(requests, each.approved, found, frozen, sources)
+    with section("What the cuts do", in_use):
+        has_closed = otherwise(frozen[f"mark_{MARKS[-1]}"], 0.0) > 0
+        effect = _effect(requests, wants, each, found, has_closed & (paid_for.share == 1))
     used = uses(requests, paid_for, company)
     drivers = drivers_of(paid_for.terms)
     draws = planned_draws(used, drivers, sources, company, requests)

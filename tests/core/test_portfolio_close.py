@@ -25,6 +25,7 @@ from support.portfolios import (
 )
 
 START = {"start_date": "2027-02-01"}
+CHANGED = "Staff: Its amount or its dates are not in the approval. Check what it has still to come, and approve again."
 AT_CHARGE = JOURNALS["at their prices"]
 
 
@@ -36,7 +37,7 @@ def test_an_approval_holds_the_money_and_the_design():
     c, b, _ = now.projects
     assert (c["approved"], b["approved"], b["params"]) == close((1e6, 3e6, first.projects[1]["params"]))
     assert (b["forecast"], b["left"]) == close((3.75e6, -0.75e6))
-    assert "C: It is not in the approval: approve again." in now.alerts
+    assert CHANGED.replace("Staff", "C") in now.alerts
     assert (
         "names an unknown request in 1 of its rows"
         in portfolio(asks[:1], budget=6e6, records=first.records).problems[0]
@@ -432,9 +433,6 @@ def test_a_changed_amount_falls_on_the_open_months(amount, bill, monthly):
     assert each(july, "forecast") == [5 * bill + 1e5 + 6 * monthly + 7e3]
 
 
-CHANGED = "Staff: Its amount or its dates differ from the approval. Check what it has still to come, and approve again."
-
-
 @pytest.mark.parametrize(
     "dates", [{"budget_end": "2027-12-30"}, {"budget_end": "2028-03-31"}, {"start_date": "2027-01-02"}]
 )
@@ -465,6 +463,45 @@ def test_a_new_plain_amount_accrues_nothing_for_months_that_are_closed():
     made = staff(12e5, records=staff(12e5, [1e5] * 6).records, others=[new], approve=True)
     assert each(made, "accrued") == [0, 0] and each(made, "to_come") == [6e5, 6e5]
     assert list(made.projects[1]["quarters"].values()) == close([0, 0, 3e5, 3e5])
+
+
+def test_nor_does_a_new_api_before_or_after_it_is_approved():
+    new = {"name": "Chat", "approach": "api", "api_bill": 1e5, "service_months": 12, **API}
+    made = staff(12e5, records=staff(12e5, [1e5] * 6).records, others=[new])
+    assert made.problems == [CHANGED.replace("Staff", "Chat")] and made.approved().problems == []
+    for found in (made, made.approved()):
+        assert each(found, "accrued") == [0, 0] and each(found, "to_come") == [6e5, 12e5 * 184 / 365]
+
+
+def test_a_new_run_on_idle_hours_costs_the_company_nothing():
+    year = {"start_date": "2027-03-01", "budget_end": "2027-04-30", "contracts": {"Main": MARCH_TO_APRIL}}
+    old, new = run("A", 100, 61, "2027-03-01"), run("New", 500, 20, "2027-03-01")
+    bill = {"month": "2027-03", "request": "A", "line": "Final run", "amount": MARCH_RUN}
+    first = on_one_chip([old], approve=True, actuals=[bill], **year)
+    found = on_one_chip([old, new], records=first.records, approve=True, **year).as_dict()
+    assert (found["forecast"], found["projects"][1]["to_come"]) == close((1024 * 1464 * 2, 500 * 480 * 2))
+
+
+def test_more_money_for_any_request_is_a_problem_until_it_is_approved():
+    raised = serving(own={"budget": 2e5, "approved": 2e5}, records=serving([45]).records)
+    assert (raised.problems, raised.approved().problems) == ([CHANGED.replace("Staff", "S")], [])
+
+
+def test_a_dearer_request_can_be_approved_at_its_forecast():
+    needed = 288 * 59 + 576 * 306
+    made = serving(price=6, own={"budget": needed, "approved": needed}, records=serving([31, 28]).records, approve=True)
+    assert (made.problems, made.projects[0]["left"]) == ([], 0)
+
+
+def test_a_cut_does_not_make_a_run_that_is_under_way_any_cheaper():
+    made = two_runs(a={"approved": 1e6}, records=two_runs(AT_CHARGE).records, approve=True)
+    assert made.projects[0]["forecast"] == close(600 * 1464 * 2)
+    assert made.problems == ["A: Its forecast is $757K over its approval."]
+
+
+def test_a_teams_other_costs_are_no_gpu_hours():
+    bills = [("A", "Final run", CHARGE - 4e5), ("A", "Other costs", 4e5), *AT_CHARGE[1:]]
+    assert two_runs(bills).problems[0].startswith("GPU charges and idle capacity are $400K under")
 
 
 def test_months_that_are_closed_after_the_budgets_end_are_in_the_lifetime_forecast():

@@ -355,7 +355,8 @@ def test_cells_give_a_changed_amount_to_the_open_months(tmp_path):
         assert book.row("Spend", "Staff")[:7] == nearly([18e5, 5e5, 1e5, 0, 12e5, 18e5, 0])
         assert "The journal is far from the company's plan in Jun" in book["master_check"] and not book.errors()
     assert (typed["problem_count"], approved["problem_count"]) == (2, 1)
-    assert ["Staff: Its amount or its dates differ" in book["alerts"] for book in (typed, approved)] == [True, False]
+    assert ["Staff: Its amount or its dates are not" in book["alerts"] for book in (typed, approved)] == [True, False]
+    assert typed["Summary!A4"].startswith("Changed since the approval") and approved["Summary!A4"][:9] == "Approved:"
     assert approved.row("Charges", "Staff")[:4] == nearly([3e5, 3e5, 6e5, 6e5])
 
 

@@ -23,10 +23,11 @@ from chinchilla_xl.workbooks.templates.portfolio.page import Page
 from chinchilla_xl.workbooks.templates.portfolio.results import Shown
 
 _MOST_ROWS, _ALERTS = 12, 5
+_CHANGED = "Changed since the approval, and not yet approved again: "
 _NOT_YET = "Do not approve yet: the red line above says why. The split gives "
 
 
-def lead(page: Page, is_approved: Any, is_red: Any) -> Any:
+def lead(page: Page, close: Review, is_approved: Any, is_red: Any) -> Any:
     found, sign = page.split, page.book.sign
     asked, approved, in_cuts = found.totals
     with page.workings.section("The Summary's lead", found.requests.in_use):
@@ -34,11 +35,12 @@ def lead(page: Page, is_approved: Any, is_red: Any) -> Any:
     with page.workings.section("Who is cut"):
         is_cut = flagged("It is cut", otherwise(cut, 0.0) > WHOLE_UNIT)
         spare = step("Not needed", in_all(found.effect.not_needed), Unit.MONEY)
+        changes = step("Requests that differ from the approval", in_all(close.is_changed), Unit.COUNT)
     who = fill(" {} {} cut", is_cut.listed(page.names, 4), where(is_cut.count > 1, "are", "is"))
     both = fill(". Of the {} that is not approved, {} is not needed.", money(in_cuts, sign), money(spare, sign))
     unneeded = where(spare > 0, fill(" Fixed designs need {} less than they ask for.", money(spare, sign)), "")
     return join(
-        where(is_approved, "Approved: ", where(is_red, _NOT_YET, "Approve ")),
+        where(is_approved, where(changes > 0, _CHANGED, "Approved: "), where(is_red, _NOT_YET, "Approve ")),
         fill("{} of the {} asked for.", money(approved, sign), money(asked, sign)),
         where(
             is_cut.count > 0,
