@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 LINES_OF = {part: (part,) for part in PARTS} | {BUILDING: ("experiments_cost", "train_cost")}
+_BUDGETED_LINES = (*chain(*LINES_OF.values()), "not_split")
 
 
 class ToDate(NamedTuple):
@@ -153,10 +154,19 @@ def budgets(
         }
         is_plain: Any = step("It is a plain amount", held["training_end"] + held["demand_until"] == 0, Unit.NONE)
         billed_until = _billed_until(books, names, first, life.until)
-        # Nothing was approved for a request that has been added since, so nothing is accrued.
-        last = where(is_followed & np.isnan(frozen["approved"]), billed_until, LAST_DATE)
-        approved_until = _approved_until(held, found, first, step("Its budget ends", last, Unit.COUNT))
-        billed = approved_until(billed_until)
+        # Nothing was approved for a request that has been added since, so its budget goes no further than its bills.
+        is_new = is_followed & np.isnan(frozen["approved"])
+        last = step("Its budget ends", where(is_new, billed_until, LAST_DATE), Unit.COUNT)
+        by_terms = _approved_until(held, found, first, last)
+        in_full = by_terms(billed_until)
+        bills = sum(entered(books, names, line, first, life.until) for line in _BUDGETED_LINES)
+        share = where(is_new, clipped(bills / largest(sum(in_full.values()), HALF_CENT), 0, 1), 1.0)
+        share = step("Share of that budget which counts", share, Unit.SHARE)
+        billed = {part: amount * share for part, amount in in_full.items()}
+
+        def approved_until(day: Value) -> dict[str, Any]:
+            return {part: amount * share for part, amount in by_terms(day).items()}
+
         in_period = approved_until(smallest(otherwise(found.company.a.budget_end + 1, LAST_DATE), life.until))
 
     def to_date(until: Value) -> ToDate:

@@ -38,25 +38,24 @@ def _saved(draws: list[Draw], changes: list[Draw], idle_reused: Value) -> Any:
     return saved
 
 
-def delays(found: Split, behind: Any, open_from: Value) -> tuple[Delay, Delay]:
+def delays(found: Split, behind: Any, daily: Any, open_from: Value) -> tuple[Delay, Delay]:
     """In the budget period, and over the whole life. `behind` is each request's building that is left, over its plan's.
 
-    Work goes no faster than its cluster, so it is the end of its training that moves.
+    `daily` is its charge for a day. Work goes no faster than its cluster, so the end of its training moves.
     """
     live, company, in_use = found.funded.terms, found.company, found.requests.in_use
-    calendar, pools = company.calendar, [each.pool for each in found.draws]
+    calendar, pools, (source, _) = company.calendar, [each.pool for each in found.draws], found.sources
     with section("Each request's delay", in_use):
         hours = step("Hours in a day of building", live["gpus"] * HOURS_A_DAY, Unit.DAILY_HOURS)
-        daily = step("A day of building", hours * live["price"], Unit.DAILY_MONEY)
         days = step("Days that it is behind", where(daily > 0, behind / daily, 0.0), Unit.DAYS)
         due = largest(live["start_date"] + live["training_end"], open_from) - company.a.start_date
         due = step("Day on which its plan ends", where(daily > 0, due, 0.0), Unit.DAYS)
         last = days_through(company.a.budget_end, company.a.start_date)
         in_period = step("Of those days, in the budget period", smallest(due + days, last) - smallest(due, last))
-        premium = step("A day on demand, over its charge", hours * found.source.on_demand - daily, Unit.DAILY_MONEY)
+        premium = step("A day on demand, over its charge", hours * source.on_demand - daily, Unit.DAILY_MONEY)
         span = due + smallest(days, 0), due + largest(days, 0)
-        moved = coverable(found.source, span, [hours] * PERIODS, pools, calendar)
-    changes = draws_on(pools, [Work(found.source, moved, where(days < 0, -1.0, 1.0))], in_use)
+        moved = coverable(source, span, [hours] * PERIODS, pools, calendar)
+    changes = draws_on(pools, [Work(source, moved, where(days < 0, -1.0, 1.0))], in_use)
     saved = _saved(found.draws, changes, company.a.idle_reused)
     with section("The company's cost of the delays"):
         saved = as_row("Covered by the contracts", saved)

@@ -182,10 +182,10 @@ def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[Any,
     return paid, step("That, at today's prices", (done - held["repriced"]) * scale, Unit.MONEY)
 
 
-def _behind(found: Split, budgets: Budgets, done_today: Any) -> Any:
+def _behind(found: Split, budgets: Budgets, done_today: Any, daily: Any) -> Any:
     """The building that is left, over what the plan has for the open months."""
     live = found.funded.terms
-    in_full = step("All of its building", live["gpus"] * HOURS_A_DAY * live["price"] * live["run_end"], Unit.MONEY)
+    in_full = step("All of its building", daily * live["run_end"], Unit.MONEY)
     left = where(is_done(budgets.life.tokens, live), 0.0, largest(in_full - done_today, 0))
     return step("Building that is behind", left - in_full + budgets.planned[BUILDING], Unit.MONEY)
 
@@ -226,19 +226,22 @@ def _outlook(
 
 def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, period: Ledger) -> Forecast:
     in_use, plan = found.requests.in_use, found.times.budget
+    live, has_model = found.funded.terms, found.bought.has_model
     within, so_far = _closed(found, budgets.period, period, _PERIOD), _closed(found, budgets.life, life, _LIFE)
     with section("What each request has still to do", in_use):
         paid, done_today = _building_done(found, budgets, so_far.shortfall)
-        behind, has_model = _behind(found, budgets, done_today), found.bought.has_model
-    late = delays(found, behind, life.until)
+        daily = step("A day of building", live["gpus"] * HOURS_A_DAY * live["price"], Unit.DAILY_MONEY)
+        behind = _behind(found, budgets, done_today, daily)
+    period_delay, life_delay = delays(found, behind, daily, life.until)
     with section("What each request has still to spend", in_use):
         money = _plain_to_come(found, budgets, frozen, sum(so_far.each), life.until)
-        monthly, plain = still_open(money, months_left(life.until, found.funded.terms), frozen)
+        monthly, plain = still_open(money, months_left(life.until, live), frozen)
         monthly = where(has_model, 0.0, monthly)
-        to_come, ever = (where(has_model, each, plain) for each in _to_come(found, budgets, *late, life.until))
+        modelled = _to_come(found, budgets, period_delay, life_delay, life.until)
+        to_come, ever = (where(has_model, each, plain) for each in modelled)
         hours = for_each("Approved hours", otherwise(frozen["hours"], found.funded.budget_hours), Unit.HOURS, in_use)
-    in_period = _outlook(found, within, to_come, period, plan, late[0], _PERIOD)
-    in_life = _outlook(found, so_far, ever, life, found.times.life, late[1], _LIFE)
+    in_period = _outlook(found, within, to_come, period, plan, period_delay, _PERIOD)
+    in_life = _outlook(found, so_far, ever, life, found.times.life, life_delay, _LIFE)
     with section("After the budget period"):
         company_later = step(
             "The company's", to_cents(in_life.company.forecast - in_period.company.forecast), Unit.MONEY

@@ -92,7 +92,8 @@ def funded(requests: Requests, approved: Any, found: Bought, frozen: Frozen, sou
     with section("Each request, as far as it is funded", requests.in_use):
         can_stop = (requests.kind == MODEL_KIND) & (requests.a.approach == TRAIN)
         share = where(can_stop & (result.budget_cash > approved + HALF_CENT), approved / result.budget_cash, 1.0)
-        share = where(is_as_approved(approved, frozen), frozen["share"], largest(share, otherwise(frozen["share"], 0)))
+        before = where(otherwise(frozen["approved"], 0.0) > 0, otherwise(frozen["share"], share), share)
+        share = where(is_as_approved(approved, frozen), before, largest(share, before))
         share = step("Share of its design that is funded", where(has_model, share, 1.0), Unit.SHARE)
 
         def its(label: str, figure: Any, plain: Any, unit: Unit) -> Any:

@@ -52,18 +52,18 @@ class Split(NamedTuple):
     funded: Funded
     # For each period.
     uses: list[Use]
-    # Where each request's hours of building come from, and what the plan takes of each chip's contracts.
-    source: Source
+    # Where each request's hours of building and of serving come from, and what the plan takes of each chip's contracts.
+    sources: tuple[Source, Source]
     draws: list[Draw]
     # The company's spend, added up.
     times: Times
 
 
-def _effect(requests: Requests, wants: Asks, each: Allocation, found: Bought, is_under_way: Any) -> Effect:
-    """What `is_under_way` needs is its forecast, since today's inputs would reprice its closed months."""
+def _effect(requests: Requests, wants: Asks, each: Allocation, found: Bought, goes_by_forecast: Any) -> Effect:
+    """A request that `goes_by_forecast` has no shortfall here, where today's inputs would reprice its closed months."""
     result, has_model = found.solution.result, found.has_model
     is_held = np.isfinite(found.solution.inputs.approved_params) | requests.is_fixed
-    gap = where(has_model, where(is_held & negated(is_under_way), result.budget_cash - each.approved, 0.0), 0.0)
+    gap = where(has_model, where(is_held & negated(goes_by_forecast), result.budget_cash - each.approved, 0.0), 0.0)
     not_needed = each.asked - largest(wants.wanted, each.approved)
     return Effect(
         requests.kind,
@@ -107,11 +107,25 @@ def split(
     found = bought(requests, wants, each.approved, frozen, origin)
     paid_for = funded(requests, each.approved, found, frozen, sources)
     with section("What the cuts do", in_use):
-        has_closed = otherwise(frozen[f"mark_{MARKS[-1]}"], 0.0) > 0
-        effect = _effect(requests, wants, each, found, has_closed & (paid_for.share == 1))
+        is_approved_since_a_close = otherwise(frozen[f"mark_{MARKS[-1]}"], 0.0) > 0
+        effect = _effect(requests, wants, each, found, is_approved_since_a_close & (paid_for.share == 1))
     used = uses(requests, paid_for, company)
     drivers = drivers_of(paid_for.terms)
     draws = planned_draws(used, drivers, sources, company, requests)
     in_time = times(pooled(used, drivers, sources, company, draws), company)
-    funding = available, wants, settled, each, totals
-    return Split(requests, company, *funding, found, effect, paid_for, used, sources[0], draws, in_time)
+    return Split(
+        requests,
+        company,
+        available,
+        wants,
+        settled,
+        each,
+        totals,
+        found,
+        effect,
+        paid_for,
+        used,
+        sources,
+        draws,
+        in_time,
+    )

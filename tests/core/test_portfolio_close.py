@@ -1,5 +1,6 @@
 """A portfolio's approval, journal, forecast and history, in Python."""
 
+import math
 import random
 from datetime import date, timedelta
 
@@ -471,6 +472,25 @@ def test_nor_does_a_new_api_before_or_after_it_is_approved():
     assert made.problems == [CHANGED.replace("Staff", "Chat")] and made.approved().problems == []
     for found in (made, made.approved()):
         assert each(found, "accrued") == [0, 0] and each(found, "to_come") == [6e5, 12e5 * 184 / 365]
+
+
+@pytest.mark.parametrize("line", ["Other costs", "Not split", "API"])
+def test_one_entry_accrues_no_other_month_for_a_new_request(line):
+    new = {"name": "Chat", "approach": "api", "api_bill": 1e5, "service_months": 12, **API}
+    bill = {"month": "2027-06", "request": "Chat", "line": line, "amount": 2000}
+    made = staff(12e5, records=staff(12e5, [1e5] * 6).records, others=[new], actuals=[bill], approve=True)
+    assert each(made, "forecast") == [12e5, 2000 + 12e5 * 184 / 365]
+
+
+def test_a_request_that_was_approved_nothing_spends_what_it_is_then_given():
+    made = two_runs(a={"approved": 1e6}, records=two_runs(a={"approved": 0}).records)
+    assert made.projects[0]["forecast"] == close(1e6)
+
+
+def test_an_approval_that_has_lost_its_funded_share_keeps_its_forecast():
+    records = two_runs(AT_CHARGE).records
+    rows = [row | {"share": math.nan} for row in records.requests]
+    assert two_runs(records=records._replace(requests=rows)).as_dict()["forecast"] == close(COMPANY_COST)
 
 
 def test_a_new_run_on_idle_hours_costs_the_company_nothing():
