@@ -64,10 +64,10 @@ TERMS = {
     "premium": Heading("The dearest hour, over its price", Unit.SHARE),
     "discount": Heading("The cheapest hour, under its price", Unit.SHARE),
 }
-# The lines that a request has a budget for. Its experiments and its final run share one.
+# The lines that a request has a budget for. Its experiments, its final run and its post-training share one.
 BUILDING = "building"
-PARTS = {BUILDING: "Experiments and final run"} | {
-    line: LINE_LABELS[line] for line in ("post_training_cost", "serve_cost", "api_cost", "fixed_cost", "service_cost")
+PARTS = {BUILDING: "Experiments and training"} | {
+    line: LINE_LABELS[line] for line in ("serve_cost", "api_cost", "fixed_cost", "service_cost")
 }
 # Approving again changes the terms, so the closed months' budget is kept as it stood on three days, in their order.
 # They follow the request's last bill, the budget period's last closed month, and the last closed month of all.

@@ -25,7 +25,7 @@ from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
-LINES_OF = {part: (part,) for part in PARTS} | {BUILDING: ("experiments_cost", "train_cost")}
+LINES_OF = {part: (part,) for part in PARTS} | {BUILDING: ("experiments_cost", "train_cost", "post_training_cost")}
 _BUDGETED_LINES = (*chain(*LINES_OF.values()), "not_split")
 
 

@@ -184,10 +184,11 @@ def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[Any,
 
 def _behind(found: Split, budgets: Budgets, done_today: Any, daily: Any) -> Any:
     """The building that is left, over what the plan has for the open months."""
-    live = found.funded.terms
-    in_full = step("All of its building", daily * live["run_end"], Unit.MONEY)
-    left = where(is_done(budgets.life.tokens, live), 0.0, largest(in_full - done_today, 0))
-    return step("Building that is behind", left - in_full + budgets.planned[BUILDING], Unit.MONEY)
+    live, so_far = found.funded.terms, budgets.life
+    # Tokens end the run, whatever it cost, but not the post-training.
+    trained = where(is_done(so_far.tokens, live), daily * live["run_end"] + so_far.entered["post_training_cost"], 0.0)
+    done = smallest(largest(done_today, trained), daily * live["training_end"])
+    return step("Building that is behind", budgets.planned[BUILDING] - done, Unit.MONEY)
 
 
 def _to_come(found: Split, budgets: Budgets, period: Delay, life: Delay, open_from: Value) -> tuple[Any, Any]:

@@ -12,7 +12,7 @@ from chinchilla_xl.core.close.doubts import FAR_FROM_BUDGET
 from chinchilla_xl.core.close.idle import EVEN_BILLING
 from chinchilla_xl.core.portfolios.across import in_all, whole
 from chinchilla_xl.core.portfolios.approval import COMPANY_MONTHS
-from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, COST_LINES, IDLE, NOT_HOURS, Books
+from chinchilla_xl.core.portfolios.journal import COMPANY_LINES, COST_LINES, NOT_HOURS, Books
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import case, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT, column_most, count_between, total_between
@@ -49,8 +49,9 @@ class Ledger(NamedTuple):
     matched: dict[str, Any]
     # The month's `unowned`, if it is near either of `accrued`, or their sum.
     as_accrued: Any
-    # What the contracts cost, in a month with no entry for idle capacity.
-    unchecked: Any
+    # Each of COMPANY_LINES: 1 if the month has no entry for it.
+    unentered: dict[str, Any]
+    contract_cost: Any
 
     def to_date(self, label: str, *rows: Any) -> Value:
         return step(label, sum(in_all(row, self.counts) for row in rows), Unit.MONEY)
@@ -95,10 +96,12 @@ def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
         planned = rows("Planned", {line: as_planned(row) for line, row in live.items()})
         held = {line: total_between(approval.months["month"], month, end, approval.months[line]) for line in live}
         approved = rows("Approved", {line: where(approval.exists, held[line], planned[line]) for line in live})
-        has_entry = {line: of_line(count_between, line) > 0 for line in COMPANY_LINES}
-        accrued = rows("No entry", {line: where(has_entry[line], 0.0, approved[line]) for line in COMPANY_LINES})
-        unchecked = where(has_entry[IDLE], 0.0, as_planned(by_month.spend.contract_cost))
-        unchecked = step("Contracts, if idle capacity has no entry", unchecked, Unit.MONEY)
+        unentered = {
+            line: step(f"It has no entry: {label}", where(of_line(count_between, line) > 0, 0.0, 1.0), Unit.FLAG)
+            for line, label in COMPANY_LINES.items()
+        }
+        accrued = rows("No entry", {line: approved[line] * flag for line, flag in unentered.items()})
+        contracts = step("Planned: contracts", as_planned(by_month.spend.contract_cost), Unit.MONEY)
 
         def unowned(label: str, lines: Sequence[str]) -> Any:
             each = (entered[line] - of_line(total_between, line, (books.request, ANY_TEXT)) for line in lines)
@@ -114,4 +117,4 @@ def ledger_of(found: Split, books: Books, approval: Approval) -> Ledger:
         gaps = (abs(hours - row) - abs(row) * EVEN_BILLING for row in (*accrued.values(), sum(accrued.values())))
         near = step("With no request: as accrued", where(smallest(*gaps) < 0, hours, 0.0), Unit.MONEY)
         by_line, loose = (entered, planned, approved, accrued), (hours, others, rows("Matched", matched), near)
-        return Ledger(start, open_from, until, month, end, counts, *by_line, *loose, unchecked)
+        return Ledger(start, open_from, until, month, end, counts, *by_line, *loose, unentered, contracts)

@@ -20,7 +20,15 @@ from chinchilla_xl.core.portfolios.amounts import month_number, reached
 from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
 from chinchilla_xl.core.portfolios.budgets import LINES_OF, Budgets
 from chinchilla_xl.core.portfolios.forecast import Idle
-from chinchilla_xl.core.portfolios.journal import ALL_LINES, DIFFERENCE, Books, as_pattern, months_without, namesakes
+from chinchilla_xl.core.portfolios.journal import (
+    ALL_LINES,
+    DIFFERENCE,
+    IDLE,
+    Books,
+    as_pattern,
+    months_without,
+    namesakes,
+)
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.review import Review
 from chinchilla_xl.core.portfolios.split import Split
@@ -39,8 +47,7 @@ _CHANGED = "Its amount or its dates are not in the approval. Check what it has s
 _BY_THE_MONTH = ("api_cost", "service_cost")
 # The terms between which each line has a budget. None is the request's start.
 _SPANS = {
-    BUILDING: (None, "run_end"),
-    "post_training_cost": ("run_end", "training_end"),
+    BUILDING: (None, "training_end"),
     "serve_cost": ("hosted_from", "demand_until"),
     "api_cost": ("demand_from", "api_until"),
     "fixed_cost": (None, "fixed_end"),
@@ -107,18 +114,45 @@ def _price_differences(inferred: Any, ledger: Ledger, notes: Any) -> list[Alert]
     ]
 
 
-def _idle_capacity(idle: Idle, unused: Value, ledger: Ledger) -> list[Alert]:
+def _most_contracts(which: str, months: Any, ledger: Ledger) -> Value:
+    """What the contracts cost in the dearest of these closed months."""
+    cost = step(f"Contracts, in a closed month {which}", ledger.contract_cost * months * ledger.counts, Unit.MONEY)
+    return step("The most in such a month", column_most(whole(cost)), Unit.MONEY)
+
+
+def _unpriced(close: Review, unused: Any, in_use: Any) -> Value:
+    """Charges and idle capacity that do not cancel are hours on demand. This is what no entry has of their price."""
+    ledger, so_far = close.ledger, close.budgets.life
+    with section("Each request's hours, at another price than its charge", in_use):
+        spread = for_each("The most that they differ", largest(so_far.premium, so_far.discount), Unit.SHARE, in_use)
+        exposed = for_each("Under their approval, if they do", where(spread > 0, unused, 0.0), Unit.MONEY, in_use)
+    with section("Price differences that the approval did not foresee"):
+        bought = step("On demand, over the approval", close.forecast.idle.over - in_all(exposed), Unit.MONEY)
+        stated = ledger.to_date("Entered or accrued", ledger.entered[DIFFERENCE], ledger.accrued[DIFFERENCE])
+        approved = ledger.to_date("Approved", ledger.approved[DIFFERENCE])
+        most = step("The most that its price may differ", abs(bought) * column_most(whole(spread)), Unit.MONEY)
+        # Hours that were not bought can undo only what was approved for them.
+        missing = where(bought < 0, smallest(most, abs(approved)), most) - abs(stated - approved)
+        missing = step("With no entry", missing, Unit.MONEY)
+        is_large = missing > _most_contracts("of any kind", 1.0, ledger) * EVEN_BILLING + WHOLE_UNIT
+        is_open = in_all(ledger.unentered[DIFFERENCE], ledger.counts) > 0
+        return step("That, if it matters", where(is_large & is_open, missing, 0.0), Unit.MONEY)
+
+
+def _idle_capacity(idle: Idle, unused: Value, unpriced: Value, ledger: Ledger) -> list[Alert]:
     """Only an entry can tell whether a contract stood idle, or fewer hours were bought on demand."""
-    contracts = step("That, if the month is closed", ledger.unchecked * ledger.counts, Unit.MONEY)
-    contracts = step("The most in such a month", column_most(whole(contracts)), Unit.MONEY)
+    contracts = _most_contracts("with no entry for idle capacity", ledger.unentered[IDLE], ledger)
     gap: Any = step("Hours and idle capacity, under their approval", unused - idle.over, Unit.MONEY)
     is_accrued = idle.accrued > WHOLE_UNIT
     is_unnamed = is_accrued & (idle.unexplained > WHOLE_UNIT)
     is_far = (contracts > 0) & (abs(gap) > contracts * EVEN_BILLING)
+    is_doubted: Any = step(
+        "Idle capacity is in doubt", is_far & ((gap > 0) | (is_accrued & negated(is_unnamed))), Unit.NONE
+    )
     return [
         _problem(
             "Idle capacity with no entry",
-            is_far & ((gap > 0) | (is_accrued & negated(is_unnamed))),
+            is_doubted,
             "GPU charges and idle capacity are {} {} their approval, but contracts cost the same whatever is used."
             " Enter each closed month's Idle capacity, or 0.",
             Figure(abs(gap), Unit.MONEY),
@@ -130,6 +164,13 @@ def _idle_capacity(idle: Idle, unused: Value, ledger: Ledger) -> list[Alert]:
             "{} with no request may be idle capacity that is accrued. Give it its request, or else enter it under"
             " Other costs, or as each month's Idle capacity.",
             Figure(idle.unexplained, Unit.MONEY),
+        ),
+        _problem(
+            "Price differences with no entry",
+            negated(is_doubted | is_unnamed) & (unpriced > 0),
+            "More or fewer hours were bought on demand than was approved, which may move their cost by {}."
+            " Enter each closed month's Price differences, or 0.",
+            Figure(unpriced, Unit.MONEY),
         ),
     ]
 
@@ -171,6 +212,7 @@ def close_alerts(
         slipped = step("Later cost, over its plan", outlook.later - found.funded.later_charge, Unit.MONEY)
         unused = step("Its hours, under their approval", outlook.idle.unused, Unit.MONEY)
         skipped = _skipped_bills(books, pattern, close)
+    unpriced = _unpriced(close, unused, in_use)
     with section("The approval and the journal"):
         named = count_between(journal.month, 0, LAST_DATE, journal.month, (books.request, ANY_TEXT))
         strangers = step("Entries that name an unknown request", named - in_all(entries), Unit.COUNT)
@@ -200,7 +242,7 @@ def close_alerts(
                 Figure(outlook.unnamed, Unit.MONEY),
             ),
             _unusual_months(ledger, notes),
-            *_idle_capacity(outlook.idle, in_all(unused), ledger),
+            *_idle_capacity(outlook.idle, in_all(unused), unpriced, ledger),
             *_price_differences(outlook.inferred, ledger, notes),
             alert(
                 "Accruals",

@@ -519,6 +519,44 @@ def test_a_cut_does_not_make_a_run_that_is_under_way_any_cheaper():
     assert made.problems == ["A: Its forecast is $757K over its approval."]
 
 
+def slipped(days, post_training=0, differences=(), more=()):
+    """600 GPUs lose January. Their contract ends when the work was due to, so a late day costs 3 an hour and not 2."""
+    end = date(2027, 4, 30) if post_training else date(2027, 3, 31)
+    rows = [(month, "A", "Final run", 28_800 * count) for month, count in enumerate(days, 1)]
+    rows += [(month, "", "Idle capacity", 28_800 * 31 * (month == 1)) for month in range(1, len(days) + 1)]
+    rows += [*((month, "", "Price differences", amount) for month, amount in differences), *more]
+    return on_one_chip(
+        [run("A", 600, 90, "2027-01-01", post_training=post_training)],
+        start_date="2027-01-01",
+        budget_end="2027-12-31",
+        contracts={"Main": {"gpus": 600, "price": 2, "end": end}},
+        approve=True,
+        actuals=[
+            {"month": f"2027-{month:02}", "request": name, "line": line, "amount": amount, "note": "Checked"}
+            for month, name, line, amount in rows
+        ],
+    )
+
+
+def test_late_hours_on_demand_need_their_price_difference():
+    cost = 28_800 * 90 + 43_200 * 31
+    assert (slipped([0, 28, 31]).as_dict()["forecast"], slipped([0, 28, 31]).problems) == (close(cost), [])
+    (problem,) = slipped([0, 28, 31, 30]).problems
+    assert problem.startswith("More or fewer hours were bought on demand") and "$432K" in problem
+    made = slipped([0, 28, 31, 30], differences=[(4, 14_400 * 30)])
+    assert (made.as_dict()["forecast"], made.problems) == (close(cost), [])
+    assert slipped([0, 28, 31, 30], differences=[(month, 0) for month in range(1, 5)]).problems == []
+
+
+@pytest.mark.parametrize("tokens", [0, 600 * 90 * 86_400 * 5e14 / 6e10])
+def test_post_training_that_a_late_run_puts_back_is_no_saving(tokens):
+    april = slipped([0, 28, 31, 30], 1 / 3, more=[(4, "A", "Post-training", 0)])
+    more = [(5, "A", "Post-training", 28_800 * 10), (5, "A", "tokens", tokens)]
+    may = slipped([0, 28, 31, 30, 1], 1 / 3, [(5, 14_400 * 11)], more)
+    for made in (april, may):
+        assert (made.as_dict()["forecast"], made.problems) == (close(28_800 * 120 + 43_200 * 31), [])
+
+
 def test_a_teams_other_costs_are_no_gpu_hours():
     bills = [("A", "Final run", CHARGE - 4e5), ("A", "Other costs", 4e5), *AT_CHARGE[1:]]
     assert two_runs(bills).problems[0].startswith("GPU charges and idle capacity are $400K under")
