@@ -25,6 +25,7 @@ _PROPERTIES = (
 )
 _PROPERTIES_TYPE = "application/vnd.openxmlformats-officedocument.customXmlProperties+xml"
 _STORED_VALUE = re.compile(rb"</f><v>[^<]*</v>")
+_SOME_ROWS = re.compile(rb".{1,100000}.*?(?:</row>|\Z)", re.DOTALL)
 _HEIGHT = re.compile(rb'(<row r="\d++") ht="[\d.]++" customHeight="1"')
 # The cells after the first of a formula that is copied across. The first says how far it goes.
 _COPIES = re.compile(rb'</c>(?:<c [^>]*+><f t="shared" si="\d++"/><v>[^<]*+</v></c>)++')
@@ -54,13 +55,17 @@ def record_of(
 ) -> Record:
     """Of a workbook just as we wrote it."""
     typed = re.compile(rf'(<c r="\w+" s="(?:{"|".join(map(str, input_styles))})")[^>/]*>.*?</c>'.encode(), re.DOTALL)
-    sheets, charts = {}, {}
-    for name, part in package.sheets().items():
-        xml = package[part]
+
+    def recorded(xml: bytes) -> str:
         for left_out, kept in ((_COPIES, b"</c>"), (_STORED_VALUE, b"</f>"), (_HEIGHT, rb"\1"), (typed, rb"\1/>")):
             xml = left_out.sub(kept, xml)
         # One wide character would double the memory that a whole sheet's text takes.
-        sheets[name] = xml.decode().encode("ascii", "xmlcharrefreplace").decode()
+        return xml.decode().encode("ascii", "xmlcharrefreplace").decode()
+
+    sheets, charts = {}, {}
+    for name, part in package.sheets().items():
+        # A whole sheet at once would take several times its size in memory.
+        sheets[name] = "".join(recorded(rows[0]) for rows in _SOME_ROWS.finditer(package[part]))
         drawn = (chart for drawing in package.related(part, "drawing") for chart in package.related(drawing, "chart"))
         charts[name] = [plotted(package, chart) for chart in drawn]
     names = package.names()
