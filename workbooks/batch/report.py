@@ -125,12 +125,18 @@ def batch(
     # Equal pieces end together.
     length = math.ceil(count / math.ceil(count / _FRAME_PIECE))
     parts = [table.part(slice(first, first + length)) for first in range(0, count, length)]
+    _keep_freed_memory()
     with ThreadPoolExecutor(_THREADS) as pool:
         each = pool.map if parts[1:] else map
         result = end_to_end(each(lambda part: _report(part, options).columns, parts), count)
     result.index = frame.index[table.rows - 1]
     result.attrs["notes"] = table.notes
     return result
+
+
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it keeps smaller ones for reuse, which saves a tenth of the time."""
+    np.empty(30 * 2**20, np.uint8)
 
 
 def end_to_end(pieces: Iterable[Mapping[str, Any]], count: int) -> pd.DataFrame:
