@@ -27,6 +27,8 @@ from chinchilla_xl.core.tracing.units import Unit
 
 LINES_OF = {part: (part,) for part in PARTS} | {BUILDING: ("experiments_cost", "train_cost", "post_training_cost")}
 _BUDGETED_LINES = (*chain(*LINES_OF.values()), "not_split")
+# What a provider's bill is for. Staff and service costs come from other books.
+_COMPUTE = (BUILDING, "serve_cost", "api_cost")
 
 
 class ToDate(NamedTuple):
@@ -35,7 +37,7 @@ class ToDate(NamedTuple):
     # Each of COST_LINES and PARTS, and then the whole.
     entered: dict[str, Any]
     spent: Any
-    # Each of PARTS: as approved, and what of that is for a line with no entry, until the request's last.
+    # Each of PARTS: as approved, and the least that it has cost with no entry of its own, until the request's last.
     budget: dict[str, Any]
     missing: dict[str, Any]
     # The budget for GPU-hours, and the shares by which those hours may be dearer or cheaper than their price.
@@ -140,6 +142,20 @@ def _hours(held: Mapping[str, Any], budget: Mapping[str, Any]) -> tuple[Any, Any
     return hourly, premium, discount
 
 
+def _under_not_split(missing: Mapping[str, Any], not_split: Any, is_shared: Any) -> tuple[Any, Any, dict[str, Any]]:
+    """What the lines with no entry have cost, how much of that is under Not split, and the least that each has cost.
+
+    Not split is the whole of their compute, as an imported bill is in a plan. Any of them may be the one that is under
+    its budget, so each is taken to be: a run is then late, and never cheap.
+    """
+    billed = largest(not_split, 0)
+    under = where(is_shared, largest(sum(missing[part] for part in _COMPUTE) - billed, 0), 0.0)
+    under = step("Not split, under their budget for compute", under, Unit.MONEY)
+    in_all = step("No entry before that: all lines", sum(missing.values()) - under, Unit.MONEY)
+    shared = step("Of that, under Not split", smallest(billed, in_all), Unit.MONEY)
+    return in_all, shared, {**missing, **{part: largest(missing[part] - under, 0) for part in _COMPUTE}}
+
+
 def budgets(
     found: Split, books: Books, names: Any, frozen: Frozen, life: Ledger, period: Ledger, is_followed: Any
 ) -> Budgets:
@@ -188,8 +204,8 @@ def budgets(
             earlier = where(is_plain | (entries > 0), 0.0, budget[part] - late[part])
             missing[part] = step(f"No entry before that: {PARTS[part]}", earlier, Unit.MONEY)
         late[BUILDING] = where(is_done(tokens, held), 0.0, late[BUILDING])
-        in_all = step("No entry before that: all lines", sum(missing.values()), Unit.MONEY)
-        shared = step("Of that, under Not split", smallest(largest(amounts["not_split"], 0), in_all), Unit.MONEY)
+        is_shared = entered(books, names, "not_split", first, until, counts=True) > 0
+        in_all, shared, missing = _under_not_split(missing, amounts["not_split"], is_shared)
         accrued = step("Accrued", in_all - shared + sum(late.values()), Unit.MONEY)
         others = step("Of that, not hours", smallest(sum(missing[part] + late[part] for part in NOT_HOURS), accrued))
         since = largest(held["start_date"], where(in_all - shared > WHOLE_UNIT, 0.0, billed_until))

@@ -75,9 +75,9 @@ def test_a_month_as_planned_changes_no_forecast():
 @pytest.mark.parametrize(
     ("entries", "forecasts"),
     [
-        # April has no room for building that is behind, and a line with no entry is still expected.
+        # April has no room for building that is behind, and a team with no entry is still expected.
         ([("A", "train_cost", 1e4)], [1e4 + RUN - MARCH_RUN, 61e4]),
-        ([("A", "not_split", 1e4), ("Staff", "not_split", 315e3)], [RUN, 62e4]),
+        ([("A", "not_split", 1e4), ("Staff", "not_split", 315e3)], [1e4 + RUN - MARCH_RUN, 62e4]),
         ([("A", "train_cost", MARCH_RUN + 5e3), ("Staff", "fixed_cost", 0)], [RUN + 5e3, STAFF]),
         ([("A", "train_cost", 1e5), ("A", "tokens", 4.392e12)], [1e5, 61e4]),
     ],

@@ -1,0 +1,67 @@
+"""A team's bills under Not split, which is where an import with no map puts them."""
+
+import random
+
+import pytest
+
+from chinchilla_xl.core import portfolio
+from support import close, picked
+from support.portfolios import API, CHARGE, JOURNALS, on_one_chip, run, two_runs
+
+YEAR = {"budget": 9e6, "start_date": "2027-01-01", "budget_end": "2027-12-31", "approve": True}
+FIGURES = ("spent", "accrued", "to_come", "forecast")
+
+
+def journal(request, line, bills):
+    return [
+        {"month": f"2027-{month:02}", "request": request, "line": line, "amount": bill} for month, bill in bills.items()
+    ]
+
+
+def chat(bills, more=(), **inputs):
+    """It is approved 100,000 a month for a year."""
+    row = {"name": "Chat", "approach": "api", "api_bill": 1e5, **API, **inputs}
+    return portfolio([row], **YEAR, actuals=[*journal("Chat", "Not split", bills), *more])
+
+
+def test_bills_under_budget_leave_nothing_accrued():
+    made = chat(dict.fromkeys(range(1, 13), 6e4))
+    assert [made.projects[0][name] for name in FIGURES] == pytest.approx([72e4, 0, 0, 72e4], abs=0.01)
+    assert made.problems == []
+
+
+@pytest.mark.parametrize(("bill", "accrued"), [(6e4, 24e4), (1e5, 24e4), (11e4, 12e4), (12e4, 0), (13e4, 0)])
+def test_staff_are_accrued_until_the_bills_are_large_enough_to_hold_them(bill, accrued):
+    made = chat(dict.fromkeys(range(1, 13), bill), api_service_costs=2e4)
+    assert (made.projects[0]["accrued"], made.projects[0]["forecast"]) == close((accrued, 12 * bill + accrued))
+
+
+def test_a_month_with_no_bill_is_no_saving():
+    said = "Chat: It is under its budget for API, with no entry in 1 of the months. Enter each month's cost, or 0."
+    other = journal("Chat", "Other costs", {2: 6e4})
+    assert chat({1: 1e5, 3: 1e5}, other).problems == [said]
+    assert chat({1: 1e5, 2: 0, 3: 1e5}, other).problems == []
+
+
+def test_what_a_run_has_not_spent_is_still_to_come():
+    """It runs 100 GPUs at 3 an hour through March and April, and then serves."""
+    row = run("A", 100, 61, "2027-03-01", input_tokens=4e12, output_tokens=1e12)
+    planned = on_one_chip([row], start_date="2027-03-01").as_dict()["total_cost"]
+    bills = journal("A", "Not split", {3: 100 * 744 * 3 - 5e4})
+    found = on_one_chip([row], start_date="2027-03-01", approve=True, actuals=bills).as_dict()
+    assert (found["accrued"], found["total_cost"]) == close((0, planned))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_run_has_the_same_close_as_under_its_own_line(seed):
+    pick = random.Random(seed)
+    bills = {name: CHARGE * pick.uniform(0.5, 1.2) for name in "AB"}
+    named, not_split = (
+        two_runs([*((name, line, bill) for name, bill in bills.items()), JOURNALS["at their prices"][2]])
+        for line in ("Final run", "Not split")
+    )
+    assert not_split.problems == named.problems
+    for ours, theirs in zip(
+        (not_split.as_dict(), *not_split.projects), (named.as_dict(), *named.projects), strict=True
+    ):
+        assert picked(ours, FIGURES) == close(picked(theirs, FIGURES))
