@@ -64,11 +64,13 @@ TERMS = {
     "premium": Heading("The dearest hour, over its price", Unit.SHARE),
     "discount": Heading("The cheapest hour, under its price", Unit.SHARE),
 }
-# The lines that a request has a budget for. Its experiments, its final run and its post-training share one.
-BUILDING = "building"
-PARTS = {BUILDING: "Experiments and training"} | {
-    line: LINE_LABELS[line] for line in ("serve_cost", "api_cost", "fixed_cost", "service_cost")
+# The lines that a request has a budget for. Its experiments and its final run share one.
+RUN, POST_TRAINING = "run", "post_training_cost"
+PARTS = {RUN: "Experiments and final run"} | {
+    line: LINE_LABELS[line] for line in (POST_TRAINING, "serve_cost", "api_cost", "fixed_cost", "service_cost")
 }
+# Money that is not spent on a stage of building is a delay. An overspend on one is no progress on the other.
+STAGES = (RUN, POST_TRAINING)
 # Approving again changes the terms, so the closed months' budget is kept as it stood on three days, in their order.
 # They follow the request's last bill, the budget period's last closed month, and the last closed month of all.
 MARKS = (1, 2, 3)
@@ -80,8 +82,8 @@ CARRIED = {
         for part, label in PARTS.items()
     },
     **{f"{name}_before": Heading(f"{TERMS[name].label}, until then", Unit.SHARE) for name in ("premium", "discount")},
-    "catch_up": Heading("Building that was due, over its budget", Unit.MONEY),
-    "repriced": Heading("Work done, over its cost at these prices", Unit.MONEY),
+    **{f"{stage}_catch_up": Heading(f"Due, over its budget: {PARTS[stage]}", Unit.MONEY) for stage in STAGES},
+    **{f"{stage}_repriced": Heading(f"Paid, over today's cost: {PARTS[stage]}", Unit.MONEY) for stage in STAGES},
     "monthly_amount": Heading("A plain amount, for each open month", Unit.MONEY),
 }
 APPROVAL_COLUMNS = {"name": Heading("Project", Unit.TEXT)} | HELD | TERMS | CARRIED

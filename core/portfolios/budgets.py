@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from chinchilla_xl.core.close.progress import NEARLY_ALL
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.amounts import reached
-from chinchilla_xl.core.portfolios.approval import BUILDING, CARRIED, MARKS, PARTS, TERMS, Frozen
+from chinchilla_xl.core.portfolios.approval import CARRIED, MARKS, PARTS, POST_TRAINING, RUN, STAGES, TERMS, Frozen
 from chinchilla_xl.core.portfolios.costing import added_up_to, timeline_from
 from chinchilla_xl.core.portfolios.journal import COST_LINES, NOT_HOURS, Books, entered
 from chinchilla_xl.core.portfolios.ledger import Ledger
@@ -25,10 +25,9 @@ from chinchilla_xl.core.tracing.periods import MONTHS
 from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
-LINES_OF = {part: (part,) for part in PARTS} | {BUILDING: ("experiments_cost", "train_cost", "post_training_cost")}
-_BUDGETED_LINES = (*chain(*LINES_OF.values()), "not_split")
+_LINES_OF = {part: (part,) for part in PARTS} | {RUN: ("experiments_cost", "train_cost")}
 # What a provider's bill is for. Staff and service costs come from other books.
-_COMPUTE = (BUILDING, "serve_cost", "api_cost")
+_COMPUTE = (*STAGES, "serve_cost", "api_cost")
 
 
 class ToDate(NamedTuple):
@@ -49,8 +48,8 @@ class ToDate(NamedTuple):
     # The part of that which is NOT_HOURS, and the first day that any of it is for.
     accrued_others: Any
     accrued_from: Any
-    # Its budget for building that is neither entered nor accrued.
-    unspent: Any
+    # Each of STAGES: its budget that is neither entered nor accrued.
+    unspent: dict[str, Any]
     # Those that it has trained.
     tokens: Any
 
@@ -80,10 +79,10 @@ def _parts_until(day: Value, terms: Mapping[str, Any], found: Split) -> dict[str
     timeline = timeline_from(found.company.a.start_date, found.requests.a)._replace(start_date=start)
     project = project._replace(drivers=drivers_of(terms), basis=project.basis._replace(timeline=timeline))
     days = step("Days from its start", largest(day - start, 0), Unit.COUNT)
-    lines = added_up_to(project, tuple(line for lines in LINES_OF.values() for line in lines), days)
+    lines = added_up_to(project, tuple(line for lines in _LINES_OF.values() for line in lines), days)
     if "monthly_amount" in terms:
         lines["fixed_cost"] = lines["fixed_cost"] + terms["monthly_amount"] * (reached(day, terms) - reached(0, terms))
-    return {part: sum(lines[line] for line in LINES_OF[part]) for part in PARTS}
+    return {part: sum(lines[line] for line in _LINES_OF[part]) for part in PARTS}
 
 
 def _billed_until(books: Books, names: Any, first: Value, until: Value) -> Any:
@@ -146,14 +145,26 @@ def _under_not_split(missing: Mapping[str, Any], not_split: Any, is_shared: Any)
     """What the lines with no entry have cost, how much of that is under Not split, and the least that each has cost.
 
     Not split is the whole of their compute, as an imported bill is in a plan. Any of them may be the one that is under
-    its budget, so each is taken to be: a run is then late, and never cheap.
+    its budget, so each is taken to be: building is then late, and never cheap. Its last stage is the first to be late.
     """
     billed = largest(not_split, 0)
     under = where(is_shared, largest(sum(missing[part] for part in _COMPUTE) - billed, 0), 0.0)
     under = step("Not split, under their budget for compute", under, Unit.MONEY)
     in_all = step("No entry before that: all lines", sum(missing.values()) - under, Unit.MONEY)
     shared = step("Of that, under Not split", smallest(billed, in_all), Unit.MONEY)
-    return in_all, shared, {**missing, **{part: largest(missing[part] - under, 0) for part in _COMPUTE}}
+    lacks = dict.fromkeys(_COMPUTE, under) | {RUN: largest(under - missing[POST_TRAINING], 0)}
+    return in_all, shared, {**missing, **{part: largest(missing[part] - lacks[part], 0) for part in _COMPUTE}}
+
+
+def _billed_shares(budget: Mapping[str, Any], bills: Callable[[str], Any], is_new: Any) -> dict[str, Any]:
+    """Each of PARTS: the share of its budget that counts. Nothing was approved for a new request beyond its bills."""
+    spare, shares = bills("not_split"), {}
+    for part, label in PARTS.items():
+        billed = step(f"Billed, with any Not split: {label}", sum(map(bills, _LINES_OF[part])) + spare, Unit.MONEY)
+        share = where(is_new, clipped(billed / largest(budget[part], HALF_CENT), 0, 1), 1.0)
+        shares[part] = step("Share of its budget that counts", share, Unit.SHARE)
+        spare = step("Not split that is left", clipped(billed - budget[part], 0, largest(spare, 0)), Unit.MONEY)
+    return shares
 
 
 def budgets(
@@ -170,18 +181,15 @@ def budgets(
         }
         is_plain: Any = step("It is a plain amount", held["training_end"] + held["demand_until"] == 0, Unit.NONE)
         billed_until = _billed_until(books, names, first, life.until)
-        # Nothing was approved for a request that has been added since, so its budget goes no further than its bills.
         is_new = is_followed & np.isnan(frozen["approved"])
         last = step("Its budget ends", where(is_new, billed_until, LAST_DATE), Unit.COUNT)
         by_terms = _approved_until(held, found, first, last)
         in_full = by_terms(billed_until)
-        bills = sum(entered(books, names, line, first, life.until) for line in _BUDGETED_LINES)
-        share = where(is_new, clipped(bills / largest(sum(in_full.values()), HALF_CENT), 0, 1), 1.0)
-        share = step("Share of that budget which counts", share, Unit.SHARE)
-        billed = {part: amount * share for part, amount in in_full.items()}
+        shares = _billed_shares(in_full, lambda line: entered(books, names, line, first, life.until), is_new)
+        billed = {part: amount * shares[part] for part, amount in in_full.items()}
 
         def approved_until(day: Value) -> dict[str, Any]:
-            return {part: amount * share for part, amount in by_terms(day).items()}
+            return {part: amount * shares[part] for part, amount in by_terms(day).items()}
 
         in_period = approved_until(smallest(otherwise(found.company.a.budget_end + 1, LAST_DATE), life.until))
 
@@ -192,10 +200,10 @@ def budgets(
             for line, label in COST_LINES.items()
         }
         spent = step("Spent", sum(amounts.values()), Unit.MONEY)
-        amounts[BUILDING] = sum(amounts[line] for line in LINES_OF[BUILDING])
+        amounts[RUN] = sum(amounts[line] for line in _LINES_OF[RUN])
         tokens = step("Tokens trained so far", entered(books, names, "tokens", first, until), Unit.TOKENS)
         late, missing = {}, {}
-        for part, lines in LINES_OF.items():
+        for part, lines in _LINES_OF.items():
             late[part] = step(
                 f"Since its last entry: {PARTS[part]}", largest(budget[part] - billed[part], 0), Unit.MONEY
             )
@@ -203,15 +211,15 @@ def budgets(
             # A plain amount was approved for no line, so an entry under any is its own.
             earlier = where(is_plain | (entries > 0), 0.0, budget[part] - late[part])
             missing[part] = step(f"No entry before that: {PARTS[part]}", earlier, Unit.MONEY)
-        late[BUILDING] = where(is_done(tokens, held), 0.0, late[BUILDING])
+        late[RUN] = where(is_done(tokens, held), 0.0, late[RUN])
         is_shared = entered(books, names, "not_split", first, until, counts=True) > 0
         in_all, shared, missing = _under_not_split(missing, amounts["not_split"], is_shared)
         accrued = step("Accrued", in_all - shared + sum(late.values()), Unit.MONEY)
         others = step("Of that, not hours", smallest(sum(missing[part] + late[part] for part in NOT_HOURS), accrued))
         since = largest(held["start_date"], where(in_all - shared > WHOLE_UNIT, 0.0, billed_until))
         since = step("It is accrued from", where(accrued > WHOLE_UNIT, since, LAST_DATE), Unit.COUNT)
-        covered = amounts[BUILDING] + missing[BUILDING] + late[BUILDING] + amounts["not_split"] - shared
-        unspent = budget[BUILDING] - covered
+        unspent = {stage: budget[stage] - amounts[stage] - missing[stage] - late[stage] for stage in STAGES}
+        unspent[RUN] = unspent[RUN] - (amounts["not_split"] - shared)
         return ToDate(amounts, spent, budget, missing, *_hours(held, budget), accrued, others, since, unspent, tokens)
 
     with section("Each request's entries, in every closed month", in_use):

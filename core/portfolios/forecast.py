@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
 from chinchilla_xl.core.portfolios.amounts import months_left, still_open
-from chinchilla_xl.core.portfolios.approval import BUILDING, Frozen, is_as_approved
+from chinchilla_xl.core.portfolios.approval import PARTS, POST_TRAINING, RUN, STAGES, Frozen, is_as_approved
 from chinchilla_xl.core.portfolios.budgets import Budgets, ToDate, is_done
 from chinchilla_xl.core.portfolios.delays import Delay, delays
 from chinchilla_xl.core.portfolios.journal import DIFFERENCE, IDLE, NOT_HOURS
@@ -85,9 +85,9 @@ class Forecast(NamedTuple):
     # What is entered with no request, and taken to be bills that the requests have accrued.
     unnamed: Any
     idle: Idle
-    # The building that each request has done: what it has cost, and the work at today's prices.
-    paid: Any
-    done_today: Any
+    # Each of STAGES, as far as each request has done it: what it has cost, and the work at today's prices.
+    paid: dict[str, Any]
+    done_today: dict[str, Any]
     # What a plain amount has for each open month.
     monthly_amount: Any
     # Each request's approved hours, and its share by those of the company's idle hours and of their cost.
@@ -168,27 +168,31 @@ def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
     return _Closed(each, unassigned, inferred, hours + others, difference - variance, doubts)
 
 
-def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[Any, Any]:
-    """Its cost, and the work at today's prices. `shortfall` is that on all of the request's lines."""
+def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Each of STAGES: its cost, and the work at today's prices. `shortfall` is that on all of the request's lines."""
     held, live, so_far = budgets.held, found.funded.terms, budgets.life
-    budget, unspent = so_far.budget[BUILDING], step("Building that is not spent", so_far.unspent, Unit.MONEY)
-    # Cheap hours can make building look behind, while dear hours on another line make up for them.
-    behind = clipped(shortfall, unspent - budget * so_far.discount, unspent)
-    paid = step("Building that is paid for", budget - behind, Unit.MONEY)
-    # Money beyond what was due is an overspend, and not progress.
-    done = step("Building that is done", smallest(paid, budget + held["catch_up"]), Unit.MONEY)
-    now, then = (terms["gpus"] * terms["run_end"] for terms in (live, held))
+    now, then = (terms["gpus"] * (terms["run_end"] - terms["experiments_end"]) for terms in (live, held))
     scale = where(then * held["price"] > 0, live["price"] / held["price"] * smallest(now / then, 1), 1.0)
-    return paid, step("That, at today's prices", (done - held["repriced"]) * scale, Unit.MONEY)
+    scale = step("Cost of the same work, today over approved", scale, Unit.SHARE)
+    paid, done_today = {}, {}
+    for stage in STAGES:
+        budget, unspent = so_far.budget[stage], step(f"Not spent: {PARTS[stage]}", so_far.unspent[stage], Unit.MONEY)
+        # Cheap hours can make building look behind, while dear hours on another line make up for them.
+        behind = step("Of that, to do", clipped(shortfall, unspent - budget * so_far.discount, unspent), Unit.MONEY)
+        paid[stage], shortfall = budget - behind, shortfall - behind
+        # Money beyond what was due is an overspend, and not progress.
+        done = smallest(paid[stage], budget + held[f"{stage}_catch_up"]) - held[f"{stage}_repriced"]
+        done_today[stage] = step("Work done, at today's prices", done * scale, Unit.MONEY)
+    return paid, done_today
 
 
-def _behind(found: Split, budgets: Budgets, done_today: Any, daily: Any) -> Any:
-    """The building that is left, over what the plan has for the open months."""
-    live, so_far = found.funded.terms, budgets.life
-    # Tokens end the run, whatever it cost, but not the post-training.
-    trained = where(is_done(so_far.tokens, live), daily * live["run_end"] + so_far.entered["post_training_cost"], 0.0)
-    done = smallest(largest(done_today, trained), daily * live["training_end"])
-    return step("Building that is behind", budgets.planned[BUILDING] - done, Unit.MONEY)
+def _behind(found: Split, budgets: Budgets, done_today: dict[str, Any], daily: Any) -> Any:
+    """The building that is left, over what the plan has for the open months. Tokens end the run, whatever it cost."""
+    live = found.funded.terms
+    run, post_training = daily * live["run_end"], daily * (live["training_end"] - live["run_end"])
+    done = where(is_done(budgets.life.tokens, live), run, smallest(done_today[RUN], run))
+    done = done + smallest(done_today[POST_TRAINING], post_training)
+    return step("Building that is behind", sum(budgets.planned[stage] for stage in STAGES) - done, Unit.MONEY)
 
 
 def _to_come(found: Split, budgets: Budgets, period: Delay, life: Delay, open_from: Value) -> tuple[Any, Any]:

@@ -13,12 +13,13 @@ from chinchilla_xl.core.close.problems import of_journal
 from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.finance.calendar import INSTANT
+from chinchilla_xl.core.finance.lines import BUILDING
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
 from chinchilla_xl.core.portfolios.alerts import about_requests
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.amounts import month_number, reached
-from chinchilla_xl.core.portfolios.approval import BUILDING, PARTS, Frozen
-from chinchilla_xl.core.portfolios.budgets import LINES_OF, Budgets
+from chinchilla_xl.core.portfolios.approval import PARTS, POST_TRAINING, RUN, STAGES, Frozen
+from chinchilla_xl.core.portfolios.budgets import Budgets
 from chinchilla_xl.core.portfolios.forecast import Idle
 from chinchilla_xl.core.portfolios.journal import (
     ALL_LINES,
@@ -47,7 +48,8 @@ _CHANGED = "Its amount or its dates are not in the approval. Check what it has s
 _BY_THE_MONTH = ("api_cost", "service_cost")
 # The terms between which each line has a budget. None is the request's start.
 _SPANS = {
-    BUILDING: (None, "training_end"),
+    RUN: (None, "run_end"),
+    POST_TRAINING: ("run_end", "training_end"),
     "serve_cost": ("hosted_from", "demand_until"),
     "api_cost": ("demand_from", "api_until"),
     "fixed_cost": (None, "fixed_end"),
@@ -65,7 +67,9 @@ def _skipped_bills(books: Books, names: Any, close: Review) -> Alert:
         label, start = PARTS[part], held["start_date"]
         first = step(f"{label}: from", start + held[opens] + INSTANT if opens else start, Unit.COUNT)
         until = step("Until", smallest(start + held[closes] - INSTANT, budgets.billed_until), Unit.COUNT)
-        gaps = months_without(books, names, (*LINES_OF[part], "not_split"), months, (first, until))
+        # A run that is late or early moves the months of both stages.
+        lines = BUILDING if part in STAGES else (part,)
+        gaps = months_without(books, names, (*lines, "not_split"), months, (first, until))
         if part == "fixed_cost":
             gaps = where(budgets.is_plain, months_without(books, names, [ANY_TEXT], months, (first, until)), gaps)
         cost = where(budgets.is_plain, budgets.life.spent, budgets.life.entered[part]) + budgets.life.missing[part]

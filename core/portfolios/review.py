@@ -13,10 +13,10 @@ from chinchilla_xl.core.inputs.assumptions import API
 from chinchilla_xl.core.portfolios.across import for_each
 from chinchilla_xl.core.portfolios.approval import (
     APPROVAL_COLUMNS,
-    BUILDING,
     COMPANY_MONTHS,
     MARKS,
     PARTS,
+    STAGES,
     Frozen,
     is_as_approved,
 )
@@ -87,7 +87,8 @@ def _carried(close: Review) -> dict[str, Any]:
     def marks(billed: Any, in_period: Any, closed: Any) -> Any:
         return zip(MARKS, (smallest(billed, in_period), largest(billed, in_period), closed), strict=True)
 
-    behind = largest(so_far.planned[BUILDING] - outlook.done_today, 0)
+    paid, done = outlook.paid, outlook.done_today
+    due = {stage: paid[stage] + largest(so_far.planned[stage] - done[stage], 0) for stage in STAGES}
     return {
         **{f"mark_{mark}": day for mark, day in marks(so_far.billed_until, until, close.ledger.until)},
         **{
@@ -97,8 +98,8 @@ def _carried(close: Review) -> dict[str, Any]:
         },
         "premium_before": life.premium,
         "discount_before": life.discount,
-        "catch_up": outlook.paid + behind - life.budget[BUILDING],
-        "repriced": outlook.paid - outlook.done_today,
+        **{f"{stage}_catch_up": due[stage] - life.budget[stage] for stage in STAGES},
+        **{f"{stage}_repriced": paid[stage] - done[stage] for stage in STAGES},
         "monthly_amount": outlook.monthly_amount,
     }
 

@@ -1,0 +1,90 @@
+"""A team's final run and its post-training in a close, counted in days of its cluster."""
+
+import pytest
+
+from chinchilla_xl.core import portfolio
+from support.portfolios import on_one_chip, run
+
+# 100 GPUs at 2 an hour. The run is January to March, and post-training is April to June.
+DAY, RUN, POST = 4_800, "Final run", "Post-training"
+TEAM = run("A", 100, 90, "2027-01-01", post_training=91 / 90)
+YEAR = {"start_date": "2027-01-01", "budget_end": "2027-12-31", "price": 2}
+
+
+def bills(line, days, first=1):
+    return [
+        {"month": f"2027-{month:02}", "request": "A", "line": line, "amount": DAY * count}
+        for month, count in enumerate(days, first)
+    ]
+
+
+def trained(month):
+    return [{"month": f"2027-{month:02}", "request": "A", "line": "tokens", "amount": TEAM["tokens"]}]
+
+
+def closed(actuals, team=TEAM, **inputs):
+    return on_one_chip([team], **YEAR | inputs, approve=True, actuals=actuals)
+
+
+def days(made, *names):
+    return [round(made.projects[0][name] / DAY, 5) for name in names]
+
+
+ON_PLAN = bills(RUN, [31, 28, 31])
+
+
+@pytest.mark.parametrize(
+    ("actuals", "forecast"),
+    [
+        (bills(RUN, [31, 28, 31, 30, 31]) + trained(5), 151 + 91),
+        (bills(RUN, [31, 28, 31, 30, 31]), 151 + 91),
+        (bills(RUN, [31, 28, 31, 20]) + bills(POST, [10], 4) + trained(4), 110 + 91),
+        (ON_PLAN + bills(POST, [45], 4) + trained(3), 90 + 45 + 61),
+    ],
+)
+def test_an_overspend_is_no_progress(actuals, forecast):
+    made = closed(actuals)
+    assert days(made, "forecast") == [forecast] and "over its approval" in made.problems[0]
+
+
+@pytest.mark.parametrize("tokens", [[], trained(3)])
+@pytest.mark.parametrize("approve", [False, True])
+def test_a_new_price_moves_only_the_post_training_that_is_left(tokens, approve):
+    records = closed(ON_PLAN + bills(POST, [30, 21], 4) + tokens).records
+    cheaper = on_one_chip([TEAM], **YEAR | {"price": 1}, records=records, approve=approve)
+    reopened = on_one_chip([TEAM], **YEAR | {"price": 1}, records=cheaper.records)
+    assert days(reopened, "spent", "to_come") == [141, 40 / 2]
+
+
+@pytest.mark.parametrize("tokens", [[], trained(3)])
+def test_post_training_with_no_bill_is_accrued(tokens):
+    made = closed(ON_PLAN + bills(POST, [30], 4) + tokens, closed_through="2027-05")
+    assert days(made, "accrued", "to_come") == [31, 30]
+
+
+@pytest.mark.parametrize("line", [POST, "Not split"])
+def test_a_cheap_run_stays_a_saving_through_post_training(line):
+    made = closed(bills(RUN, [20, 20, 20]) + trained(3) + bills(line, [30, 31, 30], 4))
+    assert days(made, "accrued", "to_come", "forecast") == [0, 0, 60 + 91]
+
+
+def test_building_that_is_short_under_not_split_is_behind_once():
+    made = closed(bills("Not split", [31, 28, 31, 20]))
+    assert days(made, "accrued", "to_come", "forecast") == [0, 71, 181]
+
+
+def test_fewer_experiments_take_nothing_from_the_work_that_is_done():
+    team = run("A", 100, 90, "2027-01-01", experiments=59 / 90)
+    records = closed(bills("Experiments", [31]), team).records
+    assert days(on_one_chip([team | {"experiments": 31 / 90}], **YEAR, records=records), "to_come") == [90]
+
+
+@pytest.mark.parametrize("journal", [bills(RUN, [30, 31, 30], 4), bills("Not split", [30, 31, 30], 4)])
+@pytest.mark.parametrize("staff", [[], bills("Fixed costs", [0, 0, 0], 4)])
+def test_a_new_requests_run_is_as_far_on_as_its_bills(journal, staff):
+    """It runs for 240 days from April, and its staff cost as much again."""
+    old = {"name": "Old", "kind": "amount", "budget": 12e6}
+    records = portfolio([old], budget=1e8, **YEAR, approve=True, closed_through="2027-06").records
+    new = run("A", 100, 240, "2027-04-01", fixed_costs=240 * DAY)
+    made = on_one_chip([new, old], **YEAR, records=records, actuals=journal + staff, approve=True)
+    assert days(made, "accrued", "to_come", "later_cost") == [0, 2 * (240 - 91), 0]
