@@ -24,7 +24,9 @@ from support.portfolios import (
     JOURNALS,
     STAFF,
     followed,
+    on_one_chip,
     portfolio_of,
+    run,
     serving,
     shared_portfolio,
     staff,
@@ -45,6 +47,26 @@ def test_the_workbook_agrees_on_random_portfolios(tmp_path, seeds):
     for each, path, book in zip(made, paths, recalculate([(path, {}) for path in paths], tmp_path), strict=True):
         assert (differences(Values(path), book, PAGES), book.errors()) == ({}, {})
         assert_shows(book, each)
+
+
+def test_the_workbook_closes_each_stage_and_bills_that_are_not_split(tmp_path):
+    """A day of 100 GPUs is 4,800. Each run was to take January to March, and its post-training April to June."""
+    teams = [run(name, 100, 90, "2027-01-01", post_training=91 / 90) for name in ("Long", "Late")]
+    chat = {"name": "Chat", "approach": "api", "api_bill": 1e5, "api_service_costs": 2e4, **API}
+    bills = [("Long", "Final run", [31, 28, 31, 20]), ("Long", "Post-training", [0, 0, 0, 10])]
+    bills += [("Late", "Not split", [31, 28, 31, 20]), ("Chat", "Not split", [10] * 4)]
+    actuals = [
+        {"month": f"2027-0{month}", "request": name, "line": line, "amount": 4_800 * count}
+        for name, line, days in bills
+        for month, count in enumerate(days, 1)
+    ]
+    made = on_one_chip([*teams, chat], price=2, start_date="2027-01-01", approve=True, actuals=actuals)
+    portfolio_workbook(made).save(tmp_path / "p.xlsx")
+    (book,) = recalculate([(tmp_path / "p.xlsx", {})], tmp_path)
+    assert_shows(book, made)
+    assert book.row("Spend", "Long")[1:5] == nearly([4_800 * 120, 0, 0, 4_800 * 81])
+    assert book.row("Spend", "Late")[1:5] == nearly([4_800 * 110, 0, 0, 4_800 * 71])
+    assert book.row("Spend", "Chat")[1:3] == nearly([4_800 * 40, 24e4 * 120 / 365])
 
 
 def assert_shows(book, made):
