@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchilla_xl.core.close.progress import NEARLY_ALL
+from chinchilla_xl.core.finance.lines import BUILDING
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.amounts import reached
-from chinchilla_xl.core.portfolios.approval import CARRIED, MARKS, PARTS, POST_TRAINING, RUN, STAGES, TERMS, Frozen
+from chinchilla_xl.core.portfolios.approval import CARRIED, MARKS, PARTS, RUN, STAGES, TERMS, Frozen
 from chinchilla_xl.core.portfolios.costing import added_up_to, timeline_from
 from chinchilla_xl.core.portfolios.journal import COST_LINES, NOT_HOURS, Books, entered
 from chinchilla_xl.core.portfolios.ledger import Ledger
+from chinchilla_xl.core.portfolios.not_split import NotSplit, Unnamed, unnamed_costs
 from chinchilla_xl.core.portfolios.spending import drivers_of
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import HALF_CENT, case, clipped, largest, smallest
@@ -26,8 +28,6 @@ from chinchilla_xl.core.tracing.steps import section, step
 from chinchilla_xl.core.tracing.units import Unit
 
 _LINES_OF = {part: (part,) for part in PARTS} | {RUN: ("experiments_cost", "train_cost")}
-# What a provider's bill is for. Staff and service costs come from other books.
-_COMPUTE = (*STAGES, "serve_cost", "api_cost")
 
 
 class ToDate(NamedTuple):
@@ -36,9 +36,9 @@ class ToDate(NamedTuple):
     # Each of COST_LINES and PARTS, and then the whole.
     entered: dict[str, Any]
     spent: Any
-    # Each of PARTS: as approved, and the least that it has cost with no entry of its own, until the request's last.
+    # Each of PARTS, as approved.
     budget: dict[str, Any]
-    missing: dict[str, Any]
+    unnamed: Unnamed
     # The budget for GPU-hours, and the shares by which those hours may be dearer or cheaper than their price.
     hourly: Any
     premium: Any
@@ -85,12 +85,17 @@ def _parts_until(day: Value, terms: Mapping[str, Any], found: Split) -> dict[str
     return {part: sum(lines[line] for line in _LINES_OF[part]) for part in PARTS}
 
 
-def _billed_until(books: Books, names: Any, first: Value, until: Value) -> Any:
-    """The end of the month of each request's last entry. Excel 2016 has no MAXIFS, so the months are halved."""
+def lines_that_show(part: str) -> tuple[str, ...]:
+    """Those whose entries show that it is billed. A run that is late or early moves the months of both stages."""
+    return BUILDING if part in STAGES else (part,)
+
+
+def _entered_until(books: Books, names: Any, line: str, first: Value, until: Value) -> Any:
+    """The end of the month of each request's last such entry. Excel 2016 has no MAXIFS, so the months are halved."""
     day = first
     for power in reversed(range(MONTHS.bit_length())):
         tried = step("If it has an entry from", month_start(day, 2**power - 1), Unit.DATE)
-        is_later = entered(books, names, ANY_TEXT, tried, until, counts=True) > 0
+        is_later = entered(books, names, line, tried, until, counts=True) > 0
         day = step("Its entries run at least until", where(is_later, month_start(tried, 1), day), Unit.DATE)
     return day
 
@@ -141,21 +146,6 @@ def _hours(held: Mapping[str, Any], budget: Mapping[str, Any]) -> tuple[Any, Any
     return hourly, premium, discount
 
 
-def _under_not_split(missing: Mapping[str, Any], not_split: Any, is_shared: Any) -> tuple[Any, Any, dict[str, Any]]:
-    """What the lines with no entry have cost, how much of that is under Not split, and the least that each has cost.
-
-    Not split is the whole of their compute, as an imported bill is in a plan. Any of them may be the one that is under
-    its budget, so each is taken to be: building is then late, and never cheap. Its last stage is the first to be late.
-    """
-    billed = largest(not_split, 0)
-    under = where(is_shared, largest(sum(missing[part] for part in _COMPUTE) - billed, 0), 0.0)
-    under = step("Not split, under their budget for compute", under, Unit.MONEY)
-    in_all = step("No entry before that: all lines", sum(missing.values()) - under, Unit.MONEY)
-    shared = step("Of that, under Not split", smallest(billed, in_all), Unit.MONEY)
-    lacks = dict.fromkeys(_COMPUTE, under) | {RUN: largest(under - missing[POST_TRAINING], 0)}
-    return in_all, shared, {**missing, **{part: largest(missing[part] - lacks[part], 0) for part in _COMPUTE}}
-
-
 def _billed_shares(budget: Mapping[str, Any], bills: Callable[[str], Any], is_new: Any) -> dict[str, Any]:
     """Each of PARTS: the share of its budget that counts. Nothing was approved for a new request beyond its bills."""
     spare, shares = bills("not_split"), {}
@@ -180,7 +170,9 @@ def budgets(
             for name, (label, unit) in (TERMS | CARRIED).items()
         }
         is_plain: Any = step("It is a plain amount", held["training_end"] + held["demand_until"] == 0, Unit.NONE)
-        billed_until = _billed_until(books, names, first, life.until)
+        billed_until, trained_until = (
+            _entered_until(books, names, line, first, life.until) for line in (ANY_TEXT, "tokens")
+        )
         is_new = is_followed & np.isnan(frozen["approved"])
         last = step("Its budget ends", where(is_new, billed_until, LAST_DATE), Unit.COUNT)
         by_terms = _approved_until(held, found, first, last)
@@ -193,6 +185,15 @@ def budgets(
 
         in_period = approved_until(smallest(otherwise(found.company.a.budget_end + 1, LAST_DATE), life.until))
 
+    def not_split(until: Value, amount: Any, is_over: Any) -> NotSplit:
+        after, since = (entered(books, names, "not_split", month_start(trained_until, at), until) for at in (0, -1))
+        return NotSplit(
+            step("It has Not split", entered(books, names, "not_split", first, until, counts=True) > 0, Unit.NONE),
+            amount,
+            step("Not split, after its run's last month", where(is_over, after, 0.0), Unit.MONEY),
+            step("Not split, in or after that month", where(is_over, since, amount), Unit.MONEY),
+        )
+
     def to_date(until: Value) -> ToDate:
         budget = approved_until(until)
         amounts = {
@@ -202,25 +203,23 @@ def budgets(
         spent = step("Spent", sum(amounts.values()), Unit.MONEY)
         amounts[RUN] = sum(amounts[line] for line in _LINES_OF[RUN])
         tokens = step("Tokens trained so far", entered(books, names, "tokens", first, until), Unit.TOKENS)
-        late, missing = {}, {}
-        for part, lines in _LINES_OF.items():
-            late[part] = step(
-                f"Since its last entry: {PARTS[part]}", largest(budget[part] - billed[part], 0), Unit.MONEY
-            )
-            entries = sum(entered(books, names, line, first, until, counts=True) for line in lines)
+        is_over = is_done(tokens, held)
+        late, open_budget, missing = {}, {}, {}
+        for part, label in PARTS.items():
+            late[part] = step(f"Since its last entry: {label}", largest(budget[part] - billed[part], 0), Unit.MONEY)
+            open_budget[part] = largest(budget[part] - late[part] - amounts[part], 0)
+            open_budget[part] = step("Before that, beyond its entries", open_budget[part], Unit.MONEY)
+            entries = sum(entered(books, names, line, first, until, counts=True) for line in lines_that_show(part))
             # A plain amount was approved for no line, so an entry under any is its own.
-            earlier = where(is_plain | (entries > 0), 0.0, budget[part] - late[part])
-            missing[part] = step(f"No entry before that: {PARTS[part]}", earlier, Unit.MONEY)
-        late[RUN] = where(is_done(tokens, held), 0.0, late[RUN])
-        is_shared = entered(books, names, "not_split", first, until, counts=True) > 0
-        in_all, shared, missing = _under_not_split(missing, amounts["not_split"], is_shared)
-        accrued = step("Accrued", in_all - shared + sum(late.values()), Unit.MONEY)
+            missing[part] = step("That, with no entry", where(is_plain | (entries > 0), 0.0, open_budget[part]))
+        late[RUN] = where(is_over, 0.0, late[RUN])
+        unnamed = unnamed_costs(not_split(until, amounts["not_split"], is_over), open_budget, missing)
+        accrued = step("Accrued", unnamed.accrued + sum(late.values()), Unit.MONEY)
         others = step("Of that, not hours", smallest(sum(missing[part] + late[part] for part in NOT_HOURS), accrued))
-        since = largest(held["start_date"], where(in_all - shared > WHOLE_UNIT, 0.0, billed_until))
+        since = largest(held["start_date"], where(unnamed.accrued > WHOLE_UNIT, 0.0, billed_until))
         since = step("It is accrued from", where(accrued > WHOLE_UNIT, since, LAST_DATE), Unit.COUNT)
-        unspent = {stage: budget[stage] - amounts[stage] - missing[stage] - late[stage] for stage in STAGES}
-        unspent[RUN] = unspent[RUN] - (amounts["not_split"] - shared)
-        return ToDate(amounts, spent, budget, missing, *_hours(held, budget), accrued, others, since, unspent, tokens)
+        unspent = {stage: budget[stage] - amounts[stage] - unnamed.building[stage] - late[stage] for stage in STAGES}
+        return ToDate(amounts, spent, budget, unnamed, *_hours(held, budget), accrued, others, since, unspent, tokens)
 
     with section("Each request's entries, in every closed month", in_use):
         so_far = to_date(life.until)

@@ -175,14 +175,17 @@ def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[dict
     scale = where(then * held["price"] > 0, live["price"] / held["price"] * smallest(now / then, 1), 1.0)
     scale = step("Cost of the same work, today over approved", scale, Unit.SHARE)
     paid, done_today = {}, {}
+    allowed: Any = 0.0
     for stage in STAGES:
         budget, unspent = so_far.budget[stage], step(f"Not spent: {PARTS[stage]}", so_far.unspent[stage], Unit.MONEY)
         # Cheap hours can make building look behind, while dear hours on another line make up for them.
         behind = step("Of that, to do", clipped(shortfall, unspent - budget * so_far.discount, unspent), Unit.MONEY)
         paid[stage], shortfall = budget - behind, shortfall - behind
-        # Money beyond what was due is an overspend, and not progress.
-        done = smallest(paid[stage], budget + held[f"{stage}_catch_up"]) - held[f"{stage}_repriced"]
-        done_today[stage] = step("Work done, at today's prices", done * scale, Unit.MONEY)
+        # Money beyond what was due is an overspend, and not progress. A short run leaves its days to post-training.
+        allowed = step("The most that can be progress", allowed + budget + held[f"{stage}_catch_up"], Unit.MONEY)
+        done = smallest(paid[stage], allowed)
+        done_today[stage] = step("Work done, at today's prices", (done - held[f"{stage}_repriced"]) * scale, Unit.MONEY)
+        allowed = allowed - done
     return paid, done_today
 
 

@@ -13,13 +13,12 @@ from chinchilla_xl.core.close.problems import of_journal
 from chinchilla_xl.core.close.standing import UNAPPROVED
 from chinchilla_xl.core.errors import Alert, alert
 from chinchilla_xl.core.finance.calendar import INSTANT
-from chinchilla_xl.core.finance.lines import BUILDING
 from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
 from chinchilla_xl.core.portfolios.alerts import about_requests
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.amounts import month_number, reached
-from chinchilla_xl.core.portfolios.approval import PARTS, POST_TRAINING, RUN, STAGES, Frozen
-from chinchilla_xl.core.portfolios.budgets import Budgets
+from chinchilla_xl.core.portfolios.approval import PARTS, POST_TRAINING, RUN, Frozen
+from chinchilla_xl.core.portfolios.budgets import Budgets, lines_that_show
 from chinchilla_xl.core.portfolios.forecast import Idle
 from chinchilla_xl.core.portfolios.journal import (
     ALL_LINES,
@@ -31,6 +30,7 @@ from chinchilla_xl.core.portfolios.journal import (
     namesakes,
 )
 from chinchilla_xl.core.portfolios.ledger import Ledger
+from chinchilla_xl.core.portfolios.not_split import STAFF
 from chinchilla_xl.core.portfolios.review import Review
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
@@ -67,12 +67,12 @@ def _skipped_bills(books: Books, names: Any, close: Review) -> Alert:
         label, start = PARTS[part], held["start_date"]
         first = step(f"{label}: from", start + held[opens] + INSTANT if opens else start, Unit.COUNT)
         until = step("Until", smallest(start + held[closes] - INSTANT, budgets.billed_until), Unit.COUNT)
-        # A run that is late or early moves the months of both stages.
-        lines = BUILDING if part in STAGES else (part,)
-        gaps = months_without(books, names, (*lines, "not_split"), months, (first, until))
+        lines = (part,) if part in STAFF else (*lines_that_show(part), "not_split")
+        gaps = months_without(books, names, lines, months, (first, until))
         if part == "fixed_cost":
             gaps = where(budgets.is_plain, months_without(books, names, [ANY_TEXT], months, (first, until)), gaps)
-        cost = where(budgets.is_plain, budgets.life.spent, budgets.life.entered[part]) + budgets.life.missing[part]
+        cost = where(budgets.is_plain, budgets.life.spent, budgets.life.entered[part])
+        cost = cost + budgets.life.unnamed.least[part]
         gaps = step(
             "Months with no entry", where(budgets.billed[part] > largest(cost, 0) + WHOLE_UNIT, gaps, 0.0), Unit.COUNT
         )
@@ -259,6 +259,11 @@ def close_alerts(
     of_requests = [
         _problem("Repeated name", is_followed & (twins > 1), "Another request has this name, so its spend is unknown."),
         skipped,
+        _problem(
+            "Too little under Not split",
+            close.budgets.life.unnamed.is_thin,
+            "Its Not split is under half of its budget for serving and API. Enter each of those, or 0.",
+        ),
         _problem("Changed since the approval", is_closed & (close.is_changed == 1), _CHANGED),
         _problem("Overspend", is_over, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),
         alert(

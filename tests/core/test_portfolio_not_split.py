@@ -43,6 +43,25 @@ def test_a_month_with_no_bill_is_no_saving():
     assert chat({1: 1e5, 2: 0, 3: 1e5}, other).problems == []
 
 
+def test_a_bill_under_its_own_line_leaves_staff_accrued():
+    made = chat(dict.fromkeys(range(1, 12), 1e5), journal("Chat", "API", {12: 1e5}), api_service_costs=2e4)
+    assert (made.projects[0]["accrued"], made.problems) == (close(24e4), [])
+
+
+@pytest.mark.parametrize(("bill", "is_skipped"), [(1e5, True), (12e4, False)])
+def test_staff_that_are_entered_from_july_need_their_earlier_months(bill, is_skipped):
+    staff = journal("Chat", "Service costs", dict.fromkeys(range(7, 13), 2e4))
+    made = chat({month: bill if month < 7 else 1e5 for month in range(1, 13)}, staff, api_service_costs=2e4)
+    assert ["Service costs, with no entry in 6" in problem for problem in made.problems] == [True] * is_skipped
+
+
+def test_a_small_entry_does_not_pass_for_the_whole_bill():
+    other = journal("Chat", "Other costs", {1: 6e4})
+    said = "Chat: Its Not split is under half of its budget for serving and API. Enter each of those, or 0."
+    assert chat({1: 500}, other).problems == [said]
+    assert chat({1: 500}, other + journal("Chat", "API", {1: 0})).problems == []
+
+
 def test_what_a_run_has_not_spent_is_still_to_come():
     """It runs 100 GPUs at 3 an hour through March and April, and then serves."""
     row = run("A", 100, 61, "2027-03-01", input_tokens=4e12, output_tokens=1e12)

@@ -1,5 +1,9 @@
 """A team's final run and its post-training in a close, counted in days of its cluster."""
 
+import random
+from collections import Counter
+from datetime import date, timedelta
+
 import pytest
 
 from chinchilla_xl.core import portfolio
@@ -71,6 +75,34 @@ def test_a_cheap_run_stays_a_saving_through_post_training(line):
 def test_building_that_is_short_under_not_split_is_behind_once():
     made = closed(bills("Not split", [31, 28, 31, 20]))
     assert days(made, "accrued", "to_come", "forecast") == [0, 71, 181]
+
+
+def test_a_late_run_accrues_no_post_training():
+    made = closed(bills(RUN, [0, 0, 31, 30, 29]), budget_end="2027-06-30")
+    assert days(made, "accrued", "to_come", "later_cost") == [0, 30, 61]
+
+
+def test_a_dear_run_under_not_split_is_an_overspend():
+    """Only May's bill could hold any post-training."""
+    made = closed(bills("Not split", [31, 28, 31, 30, 31]) + trained(5))
+    assert days(made, "to_come") == [91 - 31] and "over its approval" in made.problems[0]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_each_close_after_the_run_knows_the_whole_cost_however_it_is_booked(seed):
+    """The team starts late, and its run takes more or fewer days. The days are counted one by one."""
+    pick = random.Random(seed)
+    start, length = date(2027, 1, 1) + timedelta(pick.choice([0, 20, 45])), pick.choice([90, 90, 70, 105])
+    worked = Counter(((start + timedelta(day)).month, RUN if day < length else POST) for day in range(length + 91))
+    ended = max(month for month, line in worked if line == RUN)
+    actuals = bills(RUN, [0]) + trained(ended)
+    for month in range(1, max(month for month, _ in worked) + 1):
+        # Nothing tells the stages apart in the run's last month, unless it took its planned days.
+        is_named = pick.random() < 0.5 or (month == ended and length != 90)
+        for line in (RUN, POST):
+            actuals += bills(line if is_named else "Not split", [worked[month, line]], month)
+        if month >= ended:
+            assert days(closed(actuals), "accrued", "forecast") == [0, length + 91]
 
 
 def test_fewer_experiments_take_nothing_from_the_work_that_is_done():
