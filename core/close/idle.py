@@ -42,10 +42,12 @@ def in_use(costs: Mapping[str, Any]) -> Any:
 def _is_one_chip(approval: Approval) -> Any:
     """Idle hours on one chip cannot take more work on another."""
     then = approval.figures
-    is_alike = (
-        np.isnan(then[contract_key(number, "gpus")]) | (then[contract_key(number, "gpu")] == then["gpu"])
-        for number in range(1, MOST_CONTRACTS + 1)
-    )
+    is_alike = []
+    for number in range(1, MOST_CONTRACTS + 1):
+        gpus, gpu = (then[contract_key(number, name)] for name in ("gpus", "gpu"))
+        is_alike.append(
+            step(f"Contract {number} is on no other chip", np.isnan(gpus) | (gpu == then["gpu"]), Unit.NONE)
+        )
     return step("Every contract is on the training chip", reduce(and_, is_alike), Unit.NONE)
 
 

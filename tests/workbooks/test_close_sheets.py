@@ -234,5 +234,6 @@ def test_idle_capacity_and_late_post_training_are_the_same_in_cells(tmp_path):
     # Ten days of February and eight of May were idle. June has a credit, so its budget of ten stands in.
     assert values["accrued_to_date"] == cents(made.forecast["accrued_to_date"]) == cents((10 + 8 + 10) * 72_000)
     assert values["forecast_cost"] == cents(made.forecast["forecast_cost"])
-    assert made.results["launch_date"] == values["launch_date"].date().isoformat() == "2027-07-09"
+    # June's credit reverses 15 of its days, so 23 of the 40 are left.
+    assert made.results["launch_date"] == values["launch_date"].date().isoformat() == "2027-07-24"
     assert values["master_check"].endswith(made.problems[0]) and "Jun 2027 does not reconcile" in made.problems[0]
