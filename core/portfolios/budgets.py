@@ -91,11 +91,14 @@ def lines_that_show(part: str) -> tuple[str, ...]:
 
 
 def _entered_until(books: Books, names: Any, line: str, first: Value, until: Value) -> Any:
-    """The end of the month of each request's last such entry. Excel 2016 has no MAXIFS, so the months are halved."""
+    """The end of the month of each request's last amount under this line, or of its last entry at all under ANY_TEXT.
+
+    Excel 2016 has no MAXIFS, so the months are halved.
+    """
     day = first
     for power in reversed(range(MONTHS.bit_length())):
         tried = step("If it has an entry from", month_start(day, 2**power - 1), Unit.DATE)
-        is_later = entered(books, names, line, tried, until, counts=True) > 0
+        is_later = entered(books, names, line, tried, until, counts=line == ANY_TEXT) > 0
         day = step("Its entries run at least until", where(is_later, month_start(tried, 1), day), Unit.DATE)
     return day
 
@@ -187,11 +190,13 @@ def budgets(
 
     def not_split(until: Value, amount: Any, is_over: Any) -> NotSplit:
         after, since = (entered(books, names, "not_split", month_start(trained_until, at), until) for at in (0, -1))
+        launched = entered(books, names, "not_split", month_start(held["start_date"] + held["hosted_from"], 0), until)
         return NotSplit(
             step("It has Not split", entered(books, names, "not_split", first, until, counts=True) > 0, Unit.NONE),
             amount,
             step("Not split, after its run's last month", where(is_over, after, 0.0), Unit.MONEY),
             step("Not split, in or after that month", where(is_over, since, amount), Unit.MONEY),
+            step("Not split, since the month of its launch", launched, Unit.MONEY),
         )
 
     def to_date(until: Value) -> ToDate:
@@ -207,19 +212,21 @@ def budgets(
         late, open_budget, missing = {}, {}, {}
         for part, label in PARTS.items():
             late[part] = step(f"Since its last entry: {label}", largest(budget[part] - billed[part], 0), Unit.MONEY)
-            open_budget[part] = largest(budget[part] - late[part] - amounts[part], 0)
-            open_budget[part] = step("Before that, beyond its entries", open_budget[part], Unit.MONEY)
+            earlier = budget[part] - late[part]
+            unentered = largest(earlier + held.get(f"{part}_catch_up", 0.0) - amounts[part], 0)
+            open_budget[part] = step("Due before that, beyond its entries", unentered, Unit.MONEY)
             entries = sum(entered(books, names, line, first, until, counts=True) for line in lines_that_show(part))
             # A plain amount was approved for no line, so an entry under any is its own.
-            missing[part] = step("That, with no entry", where(is_plain | (entries > 0), 0.0, open_budget[part]))
+            missing[part] = step("With no entry at all", where(is_plain | (entries > 0), 0.0, earlier), Unit.MONEY)
         late[RUN] = where(is_over, 0.0, late[RUN])
-        unnamed = unnamed_costs(not_split(until, amounts["not_split"], is_over), open_budget, missing)
+        hours = _hours(held, budget)
+        unnamed = unnamed_costs(not_split(until, amounts["not_split"], is_over), open_budget, missing, hours[0] > 0)
         accrued = step("Accrued", unnamed.accrued + sum(late.values()), Unit.MONEY)
         others = step("Of that, not hours", smallest(sum(missing[part] + late[part] for part in NOT_HOURS), accrued))
         since = largest(held["start_date"], where(unnamed.accrued > WHOLE_UNIT, 0.0, billed_until))
         since = step("It is accrued from", where(accrued > WHOLE_UNIT, since, LAST_DATE), Unit.COUNT)
         unspent = {stage: budget[stage] - amounts[stage] - unnamed.building[stage] - late[stage] for stage in STAGES}
-        return ToDate(amounts, spent, budget, unnamed, *_hours(held, budget), accrued, others, since, unspent, tokens)
+        return ToDate(amounts, spent, budget, unnamed, *hours, accrued, others, since, unspent, tokens)
 
     with section("Each request's entries, in every closed month", in_use):
         so_far = to_date(life.until)

@@ -183,7 +183,7 @@ def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[dict
         paid[stage], shortfall = budget - behind, shortfall - behind
         # Money beyond what was due is an overspend, and not progress. A short run leaves its days to post-training.
         allowed = step("The most that can be progress", allowed + budget + held[f"{stage}_catch_up"], Unit.MONEY)
-        done = smallest(paid[stage], allowed)
+        done = largest(smallest(paid[stage], allowed), 0)
         done_today[stage] = step("Work done, at today's prices", (done - held[f"{stage}_repriced"]) * scale, Unit.MONEY)
         allowed = allowed - done
     return paid, done_today

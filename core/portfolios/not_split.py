@@ -1,7 +1,7 @@
 """What a request's entries under Not split were for.
 
-As an imported bill is in a plan, they are all of its compute that has no entry of its own. Only what they have beyond
-that budget can be for staff, whose costs come from other books.
+As an imported bill is in a plan, they are all of its GPU-hours that have no entry of their own, or its API if it has no
+GPUs. Its other costs come from other books, so only what is beyond that budget can be for them.
 """
 
 from __future__ import annotations
@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from chinchilla_xl.core.close.doubts import FAR_FROM_BUDGET
 from chinchilla_xl.core.portfolios.approval import POST_TRAINING, RUN, STAGES
+from chinchilla_xl.core.portfolios.journal import NOT_HOURS
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
 from chinchilla_xl.core.tracing.formula import where
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
-_SERVING, STAFF = ("serve_cost", "api_cost"), ("fixed_cost", "service_cost")
-_COMPUTE = (*STAGES, *_SERVING)
+_SERVING, _API = "serve_cost", "api_cost"
 
 
 class NotSplit(NamedTuple):
@@ -25,9 +25,11 @@ class NotSplit(NamedTuple):
 
     is_entered: Any
     amount: Any
-    # The part that is dated after the month in which tokens ended the run, and the part that is not dated before it.
+    # The parts that are dated after the month in which tokens ended the run, and in or after that month.
     after_run: Any
     since_run: Any
+    # The part that is dated in or after the month in which serving was to start.
+    since_launch: Any
 
 
 class Unnamed(NamedTuple):
@@ -38,38 +40,45 @@ class Unnamed(NamedTuple):
     building: dict[str, Any]
     # Each of PARTS, if it alone is what Not split falls short on.
     least: dict[str, Any]
-    # Not split is too small to be taken for the serving and API that have no entry.
+    # Not split is too small to be taken for the serving or API that has no entry.
     is_thin: Any
 
 
-def unnamed_costs(bills: NotSplit, open_budget: Mapping[str, Any], missing: Mapping[str, Any]) -> Unnamed:
-    """Each of PARTS has `open_budget` beyond its own entries, which is `missing` if it has none.
+def _money(label: str, amount: Any) -> Any:
+    return step(label, amount, Unit.MONEY)
 
-    Serving is covered before building, and the run before post-training, so a shortfall is first a delay.
+
+def unnamed_costs(
+    bills: NotSplit, open_budget: Mapping[str, Any], missing: Mapping[str, Any], has_gpus: Any
+) -> Unnamed:
+    """Each of PARTS has `open_budget` that is due beyond its own entries. Its budget is `missing` if it has none.
+
+    Serving is covered before building, and the run before post-training, so a shortfall in doubt is a delay.
     """
-
-    def money(label: str, amount: Any) -> Any:
-        return step(label, amount, Unit.MONEY)
-
-    spare = money("Not split, over the budget for compute", bills.amount - sum(open_budget[part] for part in _COMPUTE))
-    staff = money("Staff with no entry", sum(missing[part] for part in STAFF))
-    for_staff = money("Not split: staff", clipped(spare, 0, staff))
-    for_serving = money("Not split: serving and API", clipped(bills.amount, 0, sum(open_budget[at] for at in _SERVING)))
-    for_building = money("Not split: building", bills.amount - for_staff - for_serving)
-    past_run = clipped(for_building - open_budget[RUN], bills.after_run - for_staff - for_serving, bills.since_run)
-    past_run = money("Of that, post-training", largest(past_run, 0))
-    shares = {RUN: for_building - past_run, POST_TRAINING: past_run}
 
     def if_entered(figure: Any, accrual: Any) -> Any:
         return where(bills.is_entered, figure, accrual)
 
-    accrued = staff - for_staff + if_entered(0.0, sum(missing[part] for part in _COMPUTE))
-    least = {part: if_entered(largest(open_budget[part] + smallest(spare, 0), 0), missing[part]) for part in _COMPUTE}
-    least |= {part: missing[part] + largest(spare, 0) for part in STAFF}
-    is_thin = bills.is_entered & (largest(bills.amount, 0) * FAR_FROM_BUDGET < sum(missing[part] for part in _SERVING))
+    def serving_and_others(title: str, parts: Mapping[str, Any]) -> tuple[Any, Any]:
+        served = _money(f"{title}: serving or API", where(has_gpus, parts[_SERVING], parts[_API]))
+        return served, _money("Other lines", sum(parts[part] for part in (_SERVING, *NOT_HOURS)) - served)
+
+    serving, others = serving_and_others("Due, beyond its entries", open_budget)
+    unbilled, others_unbilled = serving_and_others("With no entry", missing)
+    spare = _money("Not split, over its budget", bills.amount - serving - sum(open_budget[stage] for stage in STAGES))
+    for_others = _money("Not split: other lines", clipped(spare, 0, others))
+    for_serving = _money("Serving or API", smallest(where(has_gpus, bills.since_launch, bills.amount), serving))
+    for_building = _money("Building", bills.amount - for_others - for_serving)
+    past_run = clipped(for_building - open_budget[RUN], bills.after_run - for_others - for_serving, bills.since_run)
+    past_run = _money("Of that, post-training", largest(past_run, 0))
+    shares = {RUN: for_building - past_run, POST_TRAINING: past_run}
+
+    accrued = largest(others_unbilled - for_others, 0) + if_entered(0.0, unbilled + sum(missing[at] for at in STAGES))
+    billed = {part: if_entered(largest(open_budget[part] + smallest(spare, 0), 0), missing[part]) for part in missing}
+    least = billed | {part: missing[part] + largest(spare, 0) for part in NOT_HOURS}
     return Unnamed(
-        money("Accrued, until its last entry", accrued),
+        _money("Accrued, until its last entry", accrued),
         {stage: if_entered(shares[stage], missing[stage]) for stage in STAGES},
-        least,
-        is_thin,
+        least | {_API: where(has_gpus, least[_API], billed[_API])},
+        bills.is_entered & (largest(for_serving, 0) * FAR_FROM_BUDGET < unbilled),
     )

@@ -30,7 +30,6 @@ from chinchilla_xl.core.portfolios.journal import (
     namesakes,
 )
 from chinchilla_xl.core.portfolios.ledger import Ledger
-from chinchilla_xl.core.portfolios.not_split import STAFF
 from chinchilla_xl.core.portfolios.review import Review
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
@@ -45,6 +44,8 @@ _problem = partial(alert, is_breach=True)
 # Bills that are typed in whole units or thousands differ from their budgets by up to this share.
 _ROUNDED_BILLS = 1e-4
 _CHANGED = "Its amount or its dates are not in the approval. Check what it has still to come, and approve again."
+# A month's Not split does not show that these were billed.
+_STAFF = ("fixed_cost", "service_cost")
 _BY_THE_MONTH = ("api_cost", "service_cost")
 # The terms between which each line has a budget. None is the request's start.
 _SPANS = {
@@ -67,7 +68,7 @@ def _skipped_bills(books: Books, names: Any, close: Review) -> Alert:
         label, start = PARTS[part], held["start_date"]
         first = step(f"{label}: from", start + held[opens] + INSTANT if opens else start, Unit.COUNT)
         until = step("Until", smallest(start + held[closes] - INSTANT, budgets.billed_until), Unit.COUNT)
-        lines = (part,) if part in STAFF else (*lines_that_show(part), "not_split")
+        lines = (part,) if part in _STAFF else (*lines_that_show(part), "not_split")
         gaps = months_without(books, names, lines, months, (first, until))
         if part == "fixed_cost":
             gaps = where(budgets.is_plain, months_without(books, names, [ANY_TEXT], months, (first, until)), gaps)
@@ -262,7 +263,7 @@ def close_alerts(
         _problem(
             "Too little under Not split",
             close.budgets.life.unnamed.is_thin,
-            "Its Not split is under half of its budget for serving and API. Enter each of those, or 0.",
+            "Its Not split is under half of its budget for serving or an API. Enter that line, or 0.",
         ),
         _problem("Changed since the approval", is_closed & (close.is_changed == 1), _CHANGED),
         _problem("Overspend", is_over, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),

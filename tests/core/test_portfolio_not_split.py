@@ -57,7 +57,7 @@ def test_staff_that_are_entered_from_july_need_their_earlier_months(bill, is_ski
 
 def test_a_small_entry_does_not_pass_for_the_whole_bill():
     other = journal("Chat", "Other costs", {1: 6e4})
-    said = "Chat: Its Not split is under half of its budget for serving and API. Enter each of those, or 0."
+    said = "Chat: Its Not split is under half of its budget for serving or an API. Enter that line, or 0."
     assert chat({1: 500}, other).problems == [said]
     assert chat({1: 500}, other + journal("Chat", "API", {1: 0})).problems == []
 
@@ -69,6 +69,37 @@ def test_what_a_run_has_not_spent_is_still_to_come():
     bills = journal("A", "Not split", {3: 100 * 744 * 3 - 5e4})
     found = on_one_chip([row], start_date="2027-03-01", approve=True, actuals=bills).as_dict()
     assert (found["accrued"], found["total_cost"]) == close((0, planned))
+
+
+def test_a_credit_is_a_saving():
+    made = chat({3: -3e4}, journal("Chat", "API", dict.fromkeys(range(1, 13), 1e5)))
+    assert (made.projects[0]["forecast"], made.problems) == (close(117e4), [])
+
+
+def trains_and_serves(bills, **inputs):
+    """It runs 100 GPUs at 3 an hour for January to March, post-trains in April, and serves from May."""
+    row = run("A", 100, 90, "2027-01-01", post_training=1 / 3, input_tokens=4e13, output_tokens=1e13, **inputs)
+    planned = on_one_chip([row], start_date="2027-01-01").as_dict()
+    building = {month: 7_200 * days for month, days in enumerate((31, 28, 31, 30), 1)}
+    serving = {month: planned["months"][month - 1]["total_cost"] * share for month, share in bills.items()}
+    actuals = [*journal("A", "Not split", building | serving), *journal("A", "tokens", {3: row["tokens"]})]
+    return planned, on_one_chip([row], start_date="2027-01-01", approve=True, actuals=actuals)
+
+
+def test_cheap_serving_undoes_no_building():
+    planned, made = trains_and_serves({5: 0.7, 6: 0.7})
+    saving = 0.3 * sum(month["total_cost"] for month in planned["months"][4:6])
+    assert (made.as_dict()["total_cost"], made.problems) == (close(planned["total_cost"] - saving), [])
+
+
+def test_the_runs_bills_do_not_pass_for_serving():
+    assert "Not split is under half" in " ".join(trains_and_serves({5: 0.01, 6: 0.01})[1].problems)
+
+
+def test_nor_for_an_api_that_is_paid_meanwhile():
+    planned, made = trains_and_serves({}, demand_start="2027-01-01", **API)
+    found, api = made.as_dict(), planned["projects"][0]["api_cost"]
+    assert api > 1e6 and (found["accrued"], found["total_cost"]) == close((api, planned["total_cost"]))
 
 
 @pytest.mark.parametrize("seed", range(6))

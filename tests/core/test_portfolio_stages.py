@@ -88,6 +88,20 @@ def test_a_dear_run_under_not_split_is_an_overspend():
     assert days(made, "to_come") == [91 - 31] and "over its approval" in made.problems[0]
 
 
+def test_no_tokens_after_the_run_do_not_lengthen_it():
+    actuals = bills("Not split", [20, 20, 20, 30, 31, 30]) + trained(3) + bills("tokens", [0, 0, 0], 4)
+    assert days(closed(actuals), "forecast") == [60 + 91]
+
+
+@pytest.mark.parametrize("line", [RUN, "Not split"])
+def test_a_late_run_that_is_approved_at_a_new_price_keeps_its_days(line):
+    """It has done 30 days by April, and does 60 more at 3 an hour. May has one day for post-training."""
+    dearer = YEAR | {"price": 3}
+    records = on_one_chip([TEAM], **dearer, records=closed(bills(line, [10] * 3)).records, approve=True).records
+    actuals = bills(line, [45, 45], 4) + bills(POST if line == RUN else line, [1.5], 5) + trained(5)
+    assert days(on_one_chip([TEAM], **dearer, records=records, actuals=actuals), "forecast") == [30 + 1.5 * (60 + 91)]
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_each_close_after_the_run_knows_the_whole_cost_however_it_is_booked(seed):
     """The team starts late, and its run takes more or fewer days. The days are counted one by one."""
