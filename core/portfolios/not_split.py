@@ -1,7 +1,7 @@
 """What a request's entries under Not split were for.
 
-As an imported bill is in a plan, they are all of its GPU-hours that have no entry of their own, or its API if it has no
-GPUs. Its other costs come from other books, so only what is beyond that budget can be for them.
+They pay for its work in order: the run, post-training, and serving. A request that builds nothing may have its API
+there too. Other costs come from other books, so only what is beyond that budget can be for them.
 """
 
 from __future__ import annotations
@@ -28,8 +28,6 @@ class NotSplit(NamedTuple):
     # The parts that are dated after the month in which tokens ended the run, and in or after that month.
     after_run: Any
     since_run: Any
-    # The part that is dated in or after the month in which serving was to start.
-    since_launch: Any
 
 
 class Unnamed(NamedTuple):
@@ -42,43 +40,44 @@ class Unnamed(NamedTuple):
     least: dict[str, Any]
     # Not split is too small to be taken for the serving or API that has no entry.
     is_thin: Any
+    # What it takes off the accrual of the other lines, and how far it is from the budget of every line.
+    for_accrued: Any
+    variance: Any
 
 
 def _money(label: str, amount: Any) -> Any:
     return step(label, amount, Unit.MONEY)
 
 
-def unnamed_costs(
-    bills: NotSplit, open_budget: Mapping[str, Any], missing: Mapping[str, Any], has_gpus: Any
-) -> Unnamed:
-    """Each of PARTS has `open_budget` that is due beyond its own entries. Its budget is `missing` if it has none.
-
-    Serving is covered before building, and the run before post-training, so a shortfall in doubt is a delay.
-    """
+def unnamed_costs(bills: NotSplit, open_budget: Mapping[str, Any], missing: Mapping[str, Any], builds: Any) -> Unnamed:
+    """Each of PARTS has `open_budget` that is due beyond its own entries. Its budget is `missing` if it has none."""
 
     def if_entered(figure: Any, accrual: Any) -> Any:
         return where(bills.is_entered, figure, accrual)
 
     def serving_and_others(title: str, parts: Mapping[str, Any]) -> tuple[Any, Any]:
-        served = _money(f"{title}: serving or API", where(has_gpus, parts[_SERVING], parts[_API]))
+        served = _money(f"{title}: serving or API", parts[_SERVING] + where(builds, 0.0, parts[_API]))
         return served, _money("Other lines", sum(parts[part] for part in (_SERVING, *NOT_HOURS)) - served)
 
     serving, others = serving_and_others("Due, beyond its entries", open_budget)
     unbilled, others_unbilled = serving_and_others("With no entry", missing)
     spare = _money("Not split, over its budget", bills.amount - serving - sum(open_budget[stage] for stage in STAGES))
     for_others = _money("Not split: other lines", clipped(spare, 0, others))
-    for_serving = _money("Serving or API", smallest(where(has_gpus, bills.since_launch, bills.amount), serving))
-    for_building = _money("Building", bills.amount - for_others - for_serving)
-    past_run = clipped(for_building - open_budget[RUN], bills.after_run - for_others - for_serving, bills.since_run)
-    past_run = _money("Of that, post-training", largest(past_run, 0))
-    shares = {RUN: for_building - past_run, POST_TRAINING: past_run}
+    past_run = clipped(bills.amount - open_budget[RUN], bills.after_run, bills.since_run)
+    past_run = _money("Not split, past its run", largest(past_run, 0))
+    for_serving = _money("Serving or API", clipped(past_run - open_budget[POST_TRAINING], 0, serving))
+    for_post_training = _money("Post-training", largest(past_run - for_serving - for_others, 0))
+    shares = {RUN: bills.amount - for_others - for_serving - for_post_training, POST_TRAINING: for_post_training}
 
-    accrued = largest(others_unbilled - for_others, 0) + if_entered(0.0, unbilled + sum(missing[at] for at in STAGES))
+    for_accrued = _money("Taken off their accrual", smallest(for_others, others_unbilled))
+    accrued = others_unbilled - for_accrued + if_entered(0.0, unbilled + sum(missing[stage] for stage in STAGES))
     billed = {part: if_entered(largest(open_budget[part] + smallest(spare, 0), 0), missing[part]) for part in missing}
     least = billed | {part: missing[part] + largest(spare, 0) for part in NOT_HOURS}
     return Unnamed(
         _money("Accrued, until its last entry", accrued),
         {stage: if_entered(shares[stage], missing[stage]) for stage in STAGES},
-        least | {_API: where(has_gpus, least[_API], billed[_API])},
-        bills.is_entered & (largest(for_serving, 0) * FAR_FROM_BUDGET < unbilled),
+        least | {_API: where(builds, least[_API], billed[_API])},
+        bills.is_entered & (for_serving * FAR_FROM_BUDGET < unbilled),
+        for_accrued,
+        spare - others,
     )

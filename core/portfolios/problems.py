@@ -18,7 +18,7 @@ from chinchilla_xl.core.portfolios.alerts import about_requests
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.amounts import month_number, reached
 from chinchilla_xl.core.portfolios.approval import PARTS, POST_TRAINING, RUN, Frozen
-from chinchilla_xl.core.portfolios.budgets import Budgets, lines_that_show
+from chinchilla_xl.core.portfolios.budgets import Budgets, ToDate, lines_that_show
 from chinchilla_xl.core.portfolios.forecast import Idle
 from chinchilla_xl.core.portfolios.journal import (
     ALL_LINES,
@@ -68,10 +68,12 @@ def _skipped_bills(books: Books, names: Any, close: Review) -> Alert:
         label, start = PARTS[part], held["start_date"]
         first = step(f"{label}: from", start + held[opens] + INSTANT if opens else start, Unit.COUNT)
         until = step("Until", smallest(start + held[closes] - INSTANT, budgets.billed_until), Unit.COUNT)
-        lines = (part,) if part in _STAFF else (*lines_that_show(part), "not_split")
-        gaps = months_without(books, names, lines, months, (first, until))
+        without = partial(months_without, books, names, months=months, span=(first, until))
+        gaps = without((part,) if part in _STAFF else (*lines_that_show(part), "not_split"))
         if part == "fixed_cost":
-            gaps = where(budgets.is_plain, months_without(books, names, [ANY_TEXT], months, (first, until)), gaps)
+            gaps = where(budgets.is_plain, without([ANY_TEXT]), gaps)
+        if part == "api_cost":
+            gaps = where(budgets.life.budget[RUN] > 0, without([part]), gaps)
         cost = where(budgets.is_plain, budgets.life.spent, budgets.life.entered[part])
         cost = cost + budgets.life.unnamed.least[part]
         gaps = step(
@@ -88,13 +90,33 @@ def _skipped_bills(books: Books, names: Any, close: Review) -> Alert:
     )
 
 
-def _from_short_months(budgets: Budgets) -> Any:
-    """What even monthly bills have put over a budget that goes by days. Longer months will give it back."""
+def _by_the_month(budgets: Budgets) -> tuple[Any, Any]:
+    """How far even monthly bills would be over a budget that goes by days, and how much of that the entries show."""
     held, entered, until = budgets.held, budgets.life.entered, budgets.billed_until
     budget = sum(budgets.billed[line] for line in _BY_THE_MONTH)
     as_even = days_in(month_number(until) - reached(0, held)) / largest(until - held["start_date"], 1)
+    drift = step("Even bills, over a budget by days", budget * (as_even - 1), Unit.MONEY)
     over = sum(entered[line] for line in (*_BY_THE_MONTH, "not_split")) - budget
-    return clipped(over, 0, budget * largest(as_even - 1, 0))
+    return drift, clipped(over, 0, largest(drift, 0))
+
+
+def _not_split(so_far: ToDate, drift: Any) -> list[Alert]:
+    """An overspend on compute looks like a bill for the other lines, unless that is just their budget."""
+    unnamed = so_far.unnamed
+    noise = WHOLE_UNIT + abs(so_far.spent) * _ROUNDED_BILLS + abs(drift)
+    return [
+        _problem(
+            "Too little under Not split",
+            unnamed.is_thin,
+            "Its Not split leaves under half of its budget for serving or an API. Enter that line, or 0.",
+        ),
+        _problem(
+            "Too much under Not split",
+            smallest(unnamed.for_accrued, abs(unnamed.variance)) > noise,
+            "{} of its Not split is taken for staff or an API, but may be an overspend. Enter those lines, or 0.",
+            Figure(unnamed.for_accrued, Unit.MONEY),
+        ),
+    ]
 
 
 def _price_differences(inferred: Any, ledger: Ledger, notes: Any) -> list[Alert]:
@@ -212,7 +234,8 @@ def close_alerts(
         )
         entries = for_each("Its entries", namesakes(pattern, books.request) / twins, Unit.COUNT, in_use)
         over = step("Forecast over its approval", where(is_closed, -outlook.period.each.left, 0.0), Unit.MONEY)
-        allowed = WHOLE_UNIT + where(outlook.period.each.to_come > WHOLE_UNIT, _from_short_months(close.budgets), 0.0)
+        drift, given_back = _by_the_month(close.budgets)
+        allowed = WHOLE_UNIT + where(outlook.period.each.to_come > WHOLE_UNIT, given_back, 0.0)
         is_over: Any = step("That is more than short months explain", over > allowed, Unit.NONE)
         slipped = step("Later cost, over its plan", outlook.later - found.funded.later_charge, Unit.MONEY)
         unused = step("Its hours, under their approval", outlook.idle.unused, Unit.MONEY)
@@ -260,11 +283,7 @@ def close_alerts(
     of_requests = [
         _problem("Repeated name", is_followed & (twins > 1), "Another request has this name, so its spend is unknown."),
         skipped,
-        _problem(
-            "Too little under Not split",
-            close.budgets.life.unnamed.is_thin,
-            "Its Not split is under half of its budget for serving or an API. Enter that line, or 0.",
-        ),
+        *_not_split(close.budgets.life, drift),
         _problem("Changed since the approval", is_closed & (close.is_changed == 1), _CHANGED),
         _problem("Overspend", is_over, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),
         alert(
