@@ -50,8 +50,9 @@ class ToDate(NamedTuple):
     accrued_from: Any
     # Each of STAGES: its budget that is neither entered nor accrued.
     unspent: dict[str, Any]
-    # Those that it has trained.
+    # Those that it has trained, and the budget of its run since its last entry.
     tokens: Any
+    run_since: Any
 
 
 class Budgets(NamedTuple):
@@ -188,13 +189,14 @@ def budgets(
 
         in_period = approved_until(smallest(otherwise(found.company.a.budget_end + 1, LAST_DATE), life.until))
 
-    def not_split(until: Value, amount: Any, is_over: Any) -> NotSplit:
+    def not_split(until: Value, amount: Any, tokens: Any, is_over: Any) -> NotSplit:
         after, since = (entered(books, names, "not_split", month_start(trained_until, at), until) for at in (0, -1))
+        undated = where(tokens > 0, 0.0, amount)
         return NotSplit(
             step("It has Not split", entered(books, names, "not_split", first, until, counts=True) > 0, Unit.NONE),
             amount,
             step("Not split, after its run's last month", where(is_over, after, 0.0), Unit.MONEY),
-            step("Not split, in or after that month", where(is_over, since, amount), Unit.MONEY),
+            step("Not split, in or after that month", where(is_over, since, undated), Unit.MONEY),
         )
 
     def to_date(until: Value) -> ToDate:
@@ -217,13 +219,16 @@ def budgets(
             # A plain amount was approved for no line, so an entry under any is its own.
             missing[part] = step("With no entry at all", where(is_plain | (entries > 0), 0.0, earlier), Unit.MONEY)
         late[RUN] = where(is_over, 0.0, late[RUN])
-        unnamed = unnamed_costs(not_split(until, amounts["not_split"], is_over), open_budget, missing, budget[RUN] > 0)
+        bills = not_split(until, amounts["not_split"], tokens, is_over)
+        unnamed = unnamed_costs(bills, open_budget, missing, budget[RUN] > 0)
         accrued = step("Accrued", unnamed.accrued + sum(late.values()), Unit.MONEY)
         others = step("Of that, not hours", smallest(sum(missing[part] + late[part] for part in NOT_HOURS), accrued))
         since = largest(held["start_date"], where(unnamed.accrued > WHOLE_UNIT, 0.0, billed_until))
         since = step("It is accrued from", where(accrued > WHOLE_UNIT, since, LAST_DATE), Unit.COUNT)
         unspent = {stage: budget[stage] - amounts[stage] - unnamed.building[stage] - late[stage] for stage in STAGES}
-        return ToDate(amounts, spent, budget, unnamed, *_hours(held, budget), accrued, others, since, unspent, tokens)
+        return ToDate(
+            amounts, spent, budget, unnamed, *_hours(held, budget), accrued, others, since, unspent, tokens, late[RUN]
+        )
 
     with section("Each request's entries, in every closed month", in_use):
         so_far = to_date(life.until)

@@ -168,7 +168,7 @@ def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
     return _Closed(each, unassigned, inferred, hours + others, difference - variance, doubts)
 
 
-def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+def _building_done(found: Split, budgets: Budgets, shortfall: Any, daily: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """Each of STAGES: its cost, and the work at today's prices. `shortfall` is that on all of the request's lines."""
     held, live, so_far = budgets.held, found.funded.terms, budgets.life
     now, then = (terms["gpus"] * (terms["run_end"] - terms["experiments_end"]) for terms in (live, held))
@@ -186,7 +186,16 @@ def _building_done(found: Split, budgets: Budgets, shortfall: Any) -> tuple[dict
         done = largest(smallest(paid[stage], allowed), 0)
         done_today[stage] = step("Work done, at today's prices", (done - held[f"{stage}_repriced"]) * scale, Unit.MONEY)
         allowed = allowed - done
-    return paid, done_today
+    return paid, done_today | {RUN: _run_done(found, budgets, done_today[RUN], daily, scale)}
+
+
+def _run_done(found: Split, budgets: Budgets, by_cost: Any, daily: Any, scale: Any) -> Any:
+    """Tokens show it, if there are any. They put it ahead of its plan only as far as its cost does, until it ends."""
+    live, so_far = found.funded.terms, budgets.life
+    share = step("Share of its tokens that is trained", so_far.tokens / largest(live["run_tokens"], 1), Unit.SHARE)
+    days = live["experiments_end"] + share * (live["run_end"] - live["experiments_end"])
+    by_tokens = smallest(days * daily + so_far.run_since * scale, largest(by_cost, budgets.planned[RUN]))
+    return step("Its run, as far as it is done", where(so_far.tokens > 0, by_tokens, by_cost), Unit.MONEY)
 
 
 def _behind(found: Split, budgets: Budgets, done_today: dict[str, Any], daily: Any) -> Any:
@@ -237,8 +246,8 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
     live, has_model = found.funded.terms, found.bought.has_model
     within, so_far = _closed(found, budgets.period, period, _PERIOD), _closed(found, budgets.life, life, _LIFE)
     with section("What each request has still to do", in_use):
-        paid, done_today = _building_done(found, budgets, so_far.shortfall)
         daily = step("A day of building", live["gpus"] * HOURS_A_DAY * live["price"], Unit.DAILY_MONEY)
+        paid, done_today = _building_done(found, budgets, so_far.shortfall, daily)
         behind = _behind(found, budgets, done_today, daily)
     period_delay, life_delay = delays(found, behind, daily, life.until)
     with section("What each request has still to spend", in_use):

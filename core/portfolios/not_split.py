@@ -25,7 +25,7 @@ class NotSplit(NamedTuple):
 
     is_entered: Any
     amount: Any
-    # The parts that are dated after the month in which tokens ended the run, and in or after that month.
+    # The least and the most that can be for work after the run, by the months of its tokens.
     after_run: Any
     since_run: Any
 

@@ -18,7 +18,7 @@ from chinchilla_xl.core.portfolios.alerts import about_requests
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.amounts import month_number, reached
 from chinchilla_xl.core.portfolios.approval import PARTS, POST_TRAINING, RUN, Frozen
-from chinchilla_xl.core.portfolios.budgets import Budgets, ToDate, lines_that_show
+from chinchilla_xl.core.portfolios.budgets import Budgets, ToDate, is_done, lines_that_show
 from chinchilla_xl.core.portfolios.forecast import Idle
 from chinchilla_xl.core.portfolios.journal import (
     ALL_LINES,
@@ -88,6 +88,17 @@ def _skipped_bills(books: Books, names: Any, close: Review) -> Alert:
         Figure(step("That line", where(budgets.is_plain, "a plain amount", line), Unit.NONE), Unit.TEXT),
         Figure(count, Unit.COUNT),
     )
+
+
+def _skipped_tokens(books: Books, names: Any, close: Review) -> Alert:
+    """Tokens are the run's progress, so a gap would pass for a delay."""
+    held, tokens = close.budgets.held, close.budgets.life.tokens
+    months = whole(close.ledger.month), whole(close.ledger.next_month)
+    first = step("Its final run: from", held["start_date"] + held["experiments_end"] + INSTANT, Unit.COUNT)
+    gaps = months_without(books, names, ["tokens"], months, (first, close.budgets.billed_until))
+    gaps = step("Months with no tokens", where((tokens > 0) & negated(is_done(tokens, held)), gaps, 0.0), Unit.COUNT)
+    said = "Its run is unfinished, and has no tokens in {} of its months. Enter each month's own, or 0."
+    return _problem("Skipped tokens", gaps > 0, said, Figure(gaps, Unit.COUNT))
 
 
 def _by_the_month(budgets: Budgets) -> tuple[Any, Any]:
@@ -239,7 +250,7 @@ def close_alerts(
         is_over: Any = step("That is more than short months explain", over > allowed, Unit.NONE)
         slipped = step("Later cost, over its plan", outlook.later - found.funded.later_charge, Unit.MONEY)
         unused = step("Its hours, under their approval", outlook.idle.unused, Unit.MONEY)
-        skipped = _skipped_bills(books, pattern, close)
+        skipped = _skipped_bills(books, pattern, close), _skipped_tokens(books, pattern, close)
     unpriced = _unpriced(close, unused, in_use)
     with section("The approval and the journal"):
         named = count_between(journal.month, 0, LAST_DATE, journal.month, (books.request, ANY_TEXT))
@@ -282,7 +293,7 @@ def close_alerts(
     is_followed = (approvals > 0) | is_closed
     of_requests = [
         _problem("Repeated name", is_followed & (twins > 1), "Another request has this name, so its spend is unknown."),
-        skipped,
+        *skipped,
         *_not_split(close.budgets.life, drift),
         _problem("Changed since the approval", is_closed & (close.is_changed == 1), _CHANGED),
         _problem("Overspend", is_over, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),

@@ -119,6 +119,40 @@ def test_each_close_after_the_run_knows_the_whole_cost_however_it_is_booked(seed
             assert days(closed(actuals), "accrued", "forecast") == [0, length + 91]
 
 
+def tokens_of(days):
+    return [entry | {"amount": entry["amount"] / DAY / 90 * TEAM["tokens"]} for entry in bills("tokens", days)]
+
+
+@pytest.mark.parametrize("line", [RUN, "Not split"])
+@pytest.mark.parametrize("approve", [False, True])
+@pytest.mark.parametrize(
+    ("billed", "done", "to_come"),
+    [
+        pytest.param([31, 28], [31, 28], 31, id="on plan"),
+        pytest.param([31, 28], [20, 20], 50, id="slow"),
+        pytest.param([20, 20], [31, 28], 31, id="cheap"),
+        pytest.param([20, 20], [20, 20], 50, id="late"),
+        pytest.param([31, 28, 31, 30], [20] * 4, 10, id="slow, and past its planned end"),
+        pytest.param([31, 28], [31, 57], 31, id="a running total"),
+    ],
+)
+def test_a_runs_progress_is_its_tokens(line, approve, billed, done, to_come):
+    records = closed(bills(line, billed) + tokens_of(done)).records
+    records = on_one_chip([TEAM], **YEAR, records=records, approve=approve).records
+    assert days(on_one_chip([TEAM], **YEAR, records=records), "spent", "to_come") == [sum(billed), to_come + 91]
+
+
+def test_a_month_that_is_accrued_is_progress_too():
+    made = closed(bills(RUN, [31]) + tokens_of([20]), closed_through="2027-02")
+    assert days(made, "accrued", "to_come") == [28, 90 - 20 - 28 + 91]
+
+
+def test_tokens_that_skip_a_month_are_a_problem():
+    said = "A: Its run is unfinished, and has no tokens in 1 of its months. Enter each month's own, or 0."
+    assert said in closed(bills(RUN, [31, 28]) + tokens_of([31])).problems
+    assert closed(bills(RUN, [31, 28]) + tokens_of([31, 28])).problems == []
+
+
 def test_fewer_experiments_take_nothing_from_the_work_that_is_done():
     team = run("A", 100, 90, "2027-01-01", experiments=59 / 90)
     records = closed(bills("Experiments", [31]), team).records

@@ -51,10 +51,11 @@ def test_the_workbook_agrees_on_random_portfolios(tmp_path, seeds):
 
 def test_the_workbook_closes_each_stage_and_bills_that_are_not_split(tmp_path):
     """A day of 100 GPUs is 4,800. Each run was to take January to March, and its post-training April to June."""
-    teams = [run(name, 100, 90, "2027-01-01", post_training=91 / 90) for name in ("Long", "Late")]
+    teams = [run(name, 100, 90, "2027-01-01", post_training=91 / 90) for name in ("Long", "Late", "Slow")]
     chat = {"name": "Chat", "approach": "api", "api_bill": 1e5, "api_service_costs": 2e4, **API}
     bills = [("Long", "Final run", [31, 28, 31, 20]), ("Long", "Post-training", [0, 0, 0, 10])]
     bills += [("Late", "Not split", [31, 28, 31, 20]), ("Chat", "Not split", [10] * 4)]
+    bills += [("Slow", "Not split", [31, 28, 31, 30]), ("Slow", "tokens", [teams[2]["tokens"] / 90 * 20 / 4_800] * 4)]
     actuals = [
         {"month": f"2027-0{month}", "request": name, "line": line, "amount": 4_800 * count}
         for name, line, days in bills
@@ -66,6 +67,7 @@ def test_the_workbook_closes_each_stage_and_bills_that_are_not_split(tmp_path):
     assert_shows(book, made)
     assert book.row("Spend", "Long")[1:5] == nearly([4_800 * 120, 0, 0, 4_800 * 81])
     assert book.row("Spend", "Late")[1:5] == nearly([4_800 * 110, 0, 0, 4_800 * 71])
+    assert book.row("Spend", "Slow")[1:5] == nearly([4_800 * 120, 0, 0, 4_800 * (10 + 91)])
     assert book.row("Spend", "Chat")[1:3] == nearly([4_800 * 40, 24e4 * 120 / 365])
 
 
