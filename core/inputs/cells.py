@@ -17,6 +17,9 @@ from chinchilla_xl.core.errors import InputError
 from chinchilla_xl.core.inputs.parsing import is_blank
 from chinchilla_xl.core.model.laws import Law
 
+# An array of numbers or of dates. It is a masked array if it has blanks.
+_NO_TEXT = "fM"
+
 
 def as_cells(value: Any) -> Any:
     """A single cell as it is; anything else as an array, of floats if it holds only numbers."""
@@ -48,46 +51,40 @@ def _flat_cells(cells: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter(cells, dtype=object, count=len(cells))
 
 
-def are_same(cells: list[Any]) -> bool:
+def _are_same(cells: list[Any]) -> bool:
     """Many columns hold one chip or one date throughout, which is quick to see."""
     return bool(cells) and cells[0] == cells[-1] and cells.count(cells[0]) == len(cells)
 
 
 def distinct(cells: NDArray[Any]) -> tuple[list[Any], NDArray[np.intp]]:
     """Each different cell once, and where each cell stands in that list."""
-    if are_same(flat := cells.ravel().tolist()):
+    if _are_same(flat := cells.ravel().tolist()):
         return flat[:1], np.zeros(cells.shape, np.intp)
     seen: dict[Any, int] = defaultdict(count().__next__)
     places = np.fromiter(map(seen.__getitem__, flat), np.intp, cells.size)
     return list(seen), places.reshape(cells.shape)
 
 
-def has_text(cells: list[Any]) -> bool:
-    return any(issubclass(kind, str) for kind in set(map(type, cells)))
-
-
 def blanks(cells: Any) -> Any:
     if not isinstance(cells, np.ndarray):
         return np.bool_(is_blank(cells))
-    if cells.dtype.kind == "f":
-        return np.zeros(len(cells), bool)
+    if cells.dtype.kind in _NO_TEXT:
+        return np.ma.getmaskarray(cells)
     flat = cells.tolist()
-    if are_same(flat):
+    if _are_same(flat):
         return np.full(len(flat), is_blank(flat[0]))
     # Most columns are text that starts with a letter or a digit, which is quick to see.
     with suppress(TypeError, IndexError):
         if "".join(map(itemgetter(0), flat)).isalnum():
             return np.zeros(len(flat), bool)
-    if not has_text(flat):
-        return np.equal(cells, np.array(None))
     blank = {cell for cell in set(flat) if type(cell) is not float and is_blank(cell)}
     return np.fromiter(map(blank.__contains__, flat), bool, len(flat))
 
 
 def all_text(cells: NDArray[Any]) -> str:
     """The cells that are text, with NUL between them. One pass over it is far quicker than a look at each."""
-    flat = [] if cells.dtype.kind == "f" else cells.tolist()
+    flat = [] if cells.dtype.kind in _NO_TEXT else cells.tolist()
     try:
         return "\0".join(flat)
     except TypeError:
-        return "\0".join([cell for cell in flat if isinstance(cell, str)]) if has_text(flat) else ""
+        return "\0".join([cell for cell in flat if isinstance(cell, str)])

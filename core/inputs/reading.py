@@ -33,7 +33,7 @@ from chinchilla_xl.core.inputs.parsing import (
     tidy,
 )
 from chinchilla_xl.core.model.laws import COEFFICIENTS, DEFAULT_LAW, LAWS, Law
-from chinchilla_xl.core.tracing.dates import LAST_DATE, serial
+from chinchilla_xl.core.tracing.dates import LAST_DATE, calendar_date, serial
 from chinchilla_xl.core.tracing.units import MONEY_UNITS, Unit
 
 _DATE_FORMATS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%Y/%m/%d", "%d.%m.%Y")
@@ -167,9 +167,12 @@ def read_amounts(cells: Any, spec: Input, faults: Faults, notation: Notation = T
 
     # Most cells are sound and simple. Only the rest are read one at a time.
     if cells.dtype.kind == "f" and as_they_are:
-        if not cells.size or (spec.low <= cells.min() and cells.max() <= spec.high and not spec.is_whole):
-            return Reading(cells)
-        numbers = cells.copy()
+        numbers = np.asarray(cells)
+        if not cells.size or (spec.low <= numbers.min() and numbers.max() <= spec.high and not spec.is_whole):
+            return Reading(numbers)
+        numbers = numbers.copy()
+    elif cells.dtype.kind == "M" and not ordinary:
+        numbers = np.floor((np.asarray(cells) - np.datetime64(calendar_date(0))) / np.timedelta64(1, "D"))
     elif ordinary:
         numbers = np.array(parse_plain(cells.ravel().tolist(), spec.unit, notation)).reshape(cells.shape)
     else:

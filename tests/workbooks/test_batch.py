@@ -124,6 +124,30 @@ def test_a_column_of_dates_may_have_gaps_or_be_all_the_same():
     assert list(batch(table.assign(gpu="H10000")).status.str[:17]) == [f"Row {row}, column gpu" for row in (1, 2, 3)]
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_typed_columns_with_gaps_read_as_their_cells_do(seed):
+    pick = random.Random(seed)
+    days = [pd.Timestamp(day) for day in ("2027-02-01", "2027-09-30 18:30", "2028-01-31", "1800-01-01")]
+    choices = {
+        "name": [1.0, 2.5, None],
+        "Budget ($M)": [20.0, 45.0, 8.0, -1.0, float("inf"), None],
+        "price": [2.95, 3.5, None],
+        "gpus": [512.0, 2048.0, 1.5, None],
+        "MFU %": [30.0, None],
+        "start_date": [days[0], None],
+        "deadline": [*days[1:], None],
+        "budget_end": [days[2].tz_localize("Asia/Tokyo"), None],
+        "fixed_costs": [None] * 9 + [days[0]],
+        "contract_end": [None] * 9 + [46_500.0],
+        "comment": pick.choice([[1.5, None], [days[1], None]]),
+    }
+    cells = {title: pick.choices(values, k=40) for title, values in choices.items()}
+    typed, plain = pd.DataFrame(cells), pd.DataFrame(cells, dtype=object)
+    report = batch(typed, keep=["1-40"])
+    assert typed["price"].dtype == float and typed["deadline"].dtype.kind == "M" and "ok" in set(report["status"])
+    pd.testing.assert_frame_equal(report, batch(plain, keep=["1-40"]))
+
+
 def test_long_ids_keep_every_digit():
     ids = [1234567890123456789, 1234567890123456790]
     rows = batch(pd.DataFrame({"name": ids, "budget": [10**6, 2 * 10**6], "ticket": ids}))

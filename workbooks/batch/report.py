@@ -157,18 +157,14 @@ def end_to_end(pieces: Iterable[Mapping[str, Any]], count: int) -> pd.DataFrame:
 
 
 def _cells(column: pd.Series[Any]) -> Any:
-    """A full column of numbers stays one, which is far quicker to read. Long IDs would lose digits as floats."""
-    is_exact = column.dtype.kind == "f" or (column.dtype.kind in "iu" and not (column.abs() > 2**53).any())
-    if is_exact and not column.hasnans:
-        return column.to_numpy(float)
-    if column.dtype.kind in "iu":
+    """A column of numbers or dates stays one, which is far quicker to read. Long IDs would lose digits as floats."""
+    kind = column.dtype.kind
+    if kind in "iu" and (column.hasnans or (column.abs() > 2**53).any()):
         return column.to_numpy(object, na_value="")
-    if column.dtype.kind == "f":
-        return np.where(column.isna(), np.array(None), column.to_numpy(float, na_value=0))
-    if column.dtype.kind == "M":
-        # A missing date has the place -1.
-        places, days = column.factorize()
-        return np.array([*pd.DatetimeIndex(days).to_pydatetime(), None], object)[places]
+    if kind in "fiuM":
+        plain = column.dt.tz_localize(None).dt.as_unit("us") if kind == "M" else column.astype(float)
+        cells = plain.to_numpy()
+        return np.ma.array(cells, mask=column.isna()) if column.hasnans else cells
     if isinstance(column.dtype, pd.StringDtype):
         if column.head(_SAMPLE).is_unique:
             return column.to_numpy(object, na_value="")

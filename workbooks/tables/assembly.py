@@ -91,7 +91,7 @@ def _filter(table: Table) -> None:
         columns = table.carried | {table.titles[name]: column for name, column in table.cells.items()}
         kept = matching(columns[title], partial(is_wanted, values=values), object)
         if not kept.any():
-            held = list(dict.fromkeys(map(as_text, columns[title])))[:6]
+            held = list(dict.fromkeys(map(as_text, columns[title].tolist())))[:6]
             raise InputError(
                 f"No row has {listed(sorted(values), 'or')} under {title}, which holds {listed(map(quoted, held))}."
             )

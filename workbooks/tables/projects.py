@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from chinchilla_xl.core.costs.chip_names import find_chip, is_instance
 from chinchilla_xl.core.errors import Faults, InputError, Rule
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS, Assumptions
-from chinchilla_xl.core.inputs.cells import all_text, are_same, blanks
+from chinchilla_xl.core.inputs.cells import all_text, blanks
 from chinchilla_xl.core.inputs.defaults import months_of_demand
 from chinchilla_xl.core.inputs.definition import Input, named
 from chinchilla_xl.core.inputs.given import Options, read_assumptions, read_options
@@ -123,7 +123,7 @@ def _unit_in_values(words: str, texts: list[str]) -> str | None:
 
 
 def _status_question(title: str, column: NDArray[Any], table: Table) -> Question | None:
-    values, places = np.unique([as_text(cell).strip() for cell in column], return_inverse=True)
+    values, places = np.unique([as_text(cell).strip() for cell in column.tolist()], return_inverse=True)
     if len(set(map(tidy, values))) < 2:
         return None
     budgets = np.nan_to_num(amounts_of(table.part(slice(None)), "budget")) if "budget" in table.cells else 0 * places
@@ -251,15 +251,15 @@ def _in_plans_terms(table: Table, a: Assumptions, reserve: Any, faults: Faults) 
 
 def _once_if_same(column: NDArray[Any]) -> Any:
     """Then all that follows from it is worked out once."""
-    cells = column.tolist()
-    return cells[0] if isinstance(cells[0], str | date) and are_same(cells) else column
+    (first,) = column[:1].tolist()
+    return first if isinstance(first, str | date) and np.all(np.asarray(column) == column[0]) else column
 
 
 def repeated_names(table: Table) -> Mask:
     """Such rows may be one project at two dates, or in two versions."""
     if NAME not in table.cells:
         return np.zeros(len(table.rows), bool)
-    names = pd.Series([tidy(as_text(cell)) for cell in table.cells[NAME]], dtype=object)
+    names = pd.Series([tidy(as_text(cell)) for cell in table.cells[NAME].tolist()], dtype=object)
     return np.asarray(names.duplicated(keep=False) & (names != "") & ~among(table.rows, table.choices.kept))
 
 
