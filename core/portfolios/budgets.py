@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from chinchilla_xl.core.portfolios.approval import CARRIED, MARKS, PARTS, RUN, S
 from chinchilla_xl.core.portfolios.costing import added_up_to, timeline_from
 from chinchilla_xl.core.portfolios.journal import COST_LINES, NOT_HOURS, Books, entered
 from chinchilla_xl.core.portfolios.ledger import Ledger
-from chinchilla_xl.core.portfolios.not_split import NotSplit, Unnamed, unnamed_costs
+from chinchilla_xl.core.portfolios.not_split import NotSplit, Unnamed, later_work, unnamed_costs
 from chinchilla_xl.core.portfolios.spending import drivers_of
 from chinchilla_xl.core.portfolios.split import Split
 from chinchilla_xl.core.tracing.cases import HALF_CENT, case, clipped, largest, smallest
@@ -190,13 +191,13 @@ def budgets(
         in_period = approved_until(smallest(otherwise(found.company.a.budget_end + 1, LAST_DATE), life.until))
 
     def not_split(until: Value, amount: Any, tokens: Any, is_over: Any) -> NotSplit:
-        after, since = (entered(books, names, "not_split", month_start(trained_until, at), until) for at in (0, -1))
-        undated = where(tokens > 0, 0.0, amount)
+        since = partial(entered, books, names, until=until)
+        least, most = later_work(since, trained_until, held, tokens, is_over)
         return NotSplit(
-            step("It has Not split", entered(books, names, "not_split", first, until, counts=True) > 0, Unit.NONE),
+            step("It has Not split", since("not_split", first, counts=True) > 0, Unit.NONE),
             amount,
-            step("Not split, after its run's last month", where(is_over, after, 0.0), Unit.MONEY),
-            step("Not split, in or after that month", where(is_over, since, undated), Unit.MONEY),
+            step("The least of that which is for later work", least, Unit.MONEY),
+            step("The most", where(tokens > 0, most, amount), Unit.MONEY),
         )
 
     def to_date(until: Value) -> ToDate:

@@ -18,7 +18,7 @@ from chinchilla_xl.core.portfolios.journal import DIFFERENCE, IDLE, NOT_HOURS
 from chinchilla_xl.core.portfolios.ledger import Ledger
 from chinchilla_xl.core.portfolios.pooling import Spend
 from chinchilla_xl.core.portfolios.split import Split
-from chinchilla_xl.core.tracing.cases import clipped, largest, smallest, to_cents
+from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest, smallest, to_cents
 from chinchilla_xl.core.tracing.columns import column_least
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, LAST_DATE
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
@@ -186,16 +186,17 @@ def _building_done(found: Split, budgets: Budgets, shortfall: Any, daily: Any) -
         done = largest(smallest(paid[stage], allowed), 0)
         done_today[stage] = step("Work done, at today's prices", (done - held[f"{stage}_repriced"]) * scale, Unit.MONEY)
         allowed = allowed - done
-    return paid, done_today | {RUN: _run_done(found, budgets, done_today[RUN], daily, scale)}
+    return paid, done_today | {RUN: _run_done(found, so_far, paid[RUN], done_today[RUN], daily)}
 
 
-def _run_done(found: Split, budgets: Budgets, by_cost: Any, daily: Any, scale: Any) -> Any:
-    """Tokens show it, if there are any. They put it ahead of its plan only as far as its cost does, until it ends."""
-    live, so_far = found.funded.terms, budgets.life
+def _run_done(found: Split, so_far: ToDate, paid: Any, by_cost: Any, daily: Any) -> Any:
+    """It is no further on than its cost says, nor than its tokens do. The months that are accrued count as planned."""
+    live = found.funded.terms
     share = step("Share of its tokens that is trained", so_far.tokens / largest(live["run_tokens"], 1), Unit.SHARE)
     days = live["experiments_end"] + share * (live["run_end"] - live["experiments_end"])
-    by_tokens = smallest(days * daily + so_far.run_since * scale, largest(by_cost, budgets.planned[RUN]))
-    return step("Its run, as far as it is done", where(so_far.tokens > 0, by_tokens, by_cost), Unit.MONEY)
+    by_tokens = days * daily + by_cost * so_far.run_since / largest(paid, HALF_CENT)
+    done = where(so_far.tokens > 0, smallest(by_tokens, by_cost), by_cost)
+    return step("Its run, as far as it is done", done, Unit.MONEY)
 
 
 def _behind(found: Split, budgets: Budgets, done_today: dict[str, Any], daily: Any) -> Any:

@@ -6,13 +6,14 @@ there too. Other costs come from other books, so only what is beyond that budget
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from chinchilla_xl.core.close.doubts import FAR_FROM_BUDGET
 from chinchilla_xl.core.portfolios.approval import POST_TRAINING, RUN, STAGES
 from chinchilla_xl.core.portfolios.journal import NOT_HOURS
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, month_start
 from chinchilla_xl.core.tracing.formula import where
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
@@ -26,8 +27,8 @@ class NotSplit(NamedTuple):
     is_entered: Any
     amount: Any
     # The least and the most that can be for work after the run, by the months of its tokens.
-    after_run: Any
-    since_run: Any
+    least_later: Any
+    most_later: Any
 
 
 class Unnamed(NamedTuple):
@@ -49,6 +50,19 @@ def _money(label: str, amount: Any) -> Any:
     return step(label, amount, Unit.MONEY)
 
 
+def later_work(
+    since: Callable[..., Any], trained_until: Any, held: Mapping[str, Any], tokens: Any, is_over: Any
+) -> tuple[Any, Any]:
+    """NotSplit's `least_later` and `most_later`, for a run that has tokens. `since` adds up a line from a day."""
+    last = step("The last month with tokens", month_start(trained_until, -1), Unit.DATE)
+    after = _money("Not split, after that month", since("not_split", trained_until))
+    # One entry of all the tokens says only when the run ended.
+    share = step("That month's share of the tokens", since("tokens", last) / largest(tokens, 1), Unit.SHARE)
+    run = held["gpus"] * HOURS_A_DAY * held["price"] * (held["run_end"] - held["experiments_end"])
+    unbilled = largest(where(share < 1, share * run, 0.0) - since("train_cost", last), 0)
+    return where(is_over, after, 0.0), where(is_over, since("not_split", last) - unbilled, after)
+
+
 def unnamed_costs(bills: NotSplit, open_budget: Mapping[str, Any], missing: Mapping[str, Any], builds: Any) -> Unnamed:
     """Each of PARTS has `open_budget` that is due beyond its own entries. Its budget is `missing` if it has none."""
 
@@ -63,11 +77,10 @@ def unnamed_costs(bills: NotSplit, open_budget: Mapping[str, Any], missing: Mapp
     unbilled, others_unbilled = serving_and_others("With no entry", missing)
     spare = _money("Not split, over its budget", bills.amount - serving - sum(open_budget[stage] for stage in STAGES))
     for_others = _money("Not split: other lines", clipped(spare, 0, others))
-    past_run = clipped(bills.amount - open_budget[RUN], bills.after_run, bills.since_run)
+    past_run = clipped(bills.amount - for_others - open_budget[RUN], bills.least_later - for_others, bills.most_later)
     past_run = _money("Not split, past its run", largest(past_run, 0))
     for_serving = _money("Serving or API", clipped(past_run - open_budget[POST_TRAINING], 0, serving))
-    for_post_training = _money("Post-training", largest(past_run - for_serving - for_others, 0))
-    shares = {RUN: bills.amount - for_others - for_serving - for_post_training, POST_TRAINING: for_post_training}
+    shares = {RUN: bills.amount - for_others - past_run, POST_TRAINING: past_run - for_serving}
 
     for_accrued = _money("Taken off their accrual", smallest(for_others, others_unbilled))
     accrued = others_unbilled - for_accrued + if_entered(0.0, unbilled + sum(missing[stage] for stage in STAGES))

@@ -130,21 +130,45 @@ def tokens_of(days):
     [
         pytest.param([31, 28], [31, 28], 31, id="on plan"),
         pytest.param([31, 28], [20, 20], 50, id="slow"),
-        pytest.param([20, 20], [31, 28], 31, id="cheap"),
+        pytest.param([31, 10], [31, 28], 49, id="part of an invoice"),
         pytest.param([20, 20], [20, 20], 50, id="late"),
         pytest.param([31, 28, 31, 30], [20] * 4, 10, id="slow, and past its planned end"),
         pytest.param([31, 28], [31, 57], 31, id="a running total"),
     ],
 )
-def test_a_runs_progress_is_its_tokens(line, approve, billed, done, to_come):
+def test_a_run_is_no_further_on_than_its_tokens_or_its_cost(line, approve, billed, done, to_come):
     records = closed(bills(line, billed) + tokens_of(done)).records
     records = on_one_chip([TEAM], **YEAR, records=records, approve=approve).records
     assert days(on_one_chip([TEAM], **YEAR, records=records), "spent", "to_come") == [sum(billed), to_come + 91]
 
 
-def test_a_month_that_is_accrued_is_progress_too():
-    made = closed(bills(RUN, [31]) + tokens_of([20]), closed_through="2027-02")
-    assert days(made, "accrued", "to_come") == [28, 90 - 20 - 28 + 91]
+@pytest.mark.parametrize("price", [2, 1, 3])
+def test_a_month_that_is_accrued_is_progress_too(price):
+    records = closed(bills(RUN, [31]) + tokens_of([31]), closed_through="2027-02").records
+    records = on_one_chip([TEAM], **YEAR | {"price": price}, records=records, approve=True).records
+    made = on_one_chip([TEAM], **YEAR | {"price": price}, records=records)
+    assert days(made, "accrued", "to_come") == [28, (31 + 91) * price / 2]
+
+
+def test_tokens_that_come_before_their_invoice_are_no_saving():
+    assert days(closed(bills(RUN, [31]) + tokens_of([31, 28]), closed_through="2027-02"), "forecast") == [90 + 91]
+
+
+def test_a_run_that_stops_just_short_is_followed_by_its_post_training():
+    made = closed(bills("Not split", [31, 28, 31, 30, 31, 30]) + tokens_of([31, 28, 30]))
+    assert days(made, "to_come") == [1]
+
+
+def test_a_slow_runs_last_month_is_not_all_post_training():
+    made = closed(bills("Not split", [31, 28, 31, 30, 31]) + tokens_of([15, 15, 15, 20, 25]))
+    assert days(made, "to_come") == [91 - (31 - 25)]
+
+
+@pytest.mark.parametrize("last", range(3, 7))
+def test_staff_in_the_same_bills_take_nothing_from_post_training(last):
+    team = TEAM | {"fixed_costs": 181 * DAY}
+    made = closed(bills("Not split", [62, 56, 62, 60, 62, 60][:last]) + tokens_of([31, 28, 31]), team)
+    assert (days(made, "forecast"), made.problems) == ([2 * 181], [])
 
 
 def test_tokens_that_skip_a_month_are_a_problem():
