@@ -14,7 +14,7 @@ from chinchilla_xl.core.close.idle import EVEN_BILLING, IDLE, in_use
 from chinchilla_xl.core.close.months import ClosedMonths, count_of
 from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.costs.training import run_days
-from chinchilla_xl.core.finance.calendar import INSTANT, overlap
+from chinchilla_xl.core.finance.calendar import FOREVER, INSTANT, overlap
 from chinchilla_xl.core.finance.drivers import ON_PACE, Project
 from chinchilla_xl.core.tracing.cases import HALF_CENT, largest, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT, count_between
@@ -77,6 +77,17 @@ def _is_counted_twice(months: ClosedMonths) -> Any:
     )
 
 
+def _may_be_compute_alone(months: ClosedMonths) -> Any:
+    """Not split takes the place of every accrual, so a bill for GPUs would leave staff and an API out."""
+    others = sum(amount for line, amount in months.unentered.items() if line not in COMPUTE_LINES)
+    others = step("No entry: all but compute", others, Unit.MONEY)
+    compute = sum(months.unentered[line] for line in COMPUTE_LINES)
+    is_near = step(
+        "Not split is near the compute alone", abs(months.entered["not_split"] - compute) < others / 2, Unit.NONE
+    )
+    return (months.entered["not_split"] > 0) & (others > months.budget_cost * LARGE_ACCRUAL) & is_near
+
+
 def _is_unreconciled(standing: Standing, is_unexplained: Any) -> Any:
     """With the contracts. Only an entry says what was idle, so no note answers this without one."""
     months, idle, costs = standing.months, standing.months.idle, standing.months.closed.figures
@@ -133,6 +144,13 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
             standing,
         ),
         _doubt(
+            "Not split, or compute alone",
+            is_unexplained & _may_be_compute_alone(months),
+            "Not split in {} is about its budget for compute alone, but is taken to hold its other costs too."
+            " Enter those, or 0, or give it a note.",
+            standing,
+        ),
+        _doubt(
             "Contracts not reconciled",
             _is_unreconciled(standing, is_unexplained),
             "Compute in {} does not reconcile with the signed contracts, which are owed whatever is used."
@@ -151,7 +169,12 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
 def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> list[Doubt]:
     months, run, a = standing.months, standing.run, planned.basis.a
     calendar, reports, ended = months.calendar, run.reports, run.progress.run_ended
-    has_cost, tokens = months.closed.figures["train_cost"] > 1, months.entered["tokens"]
+    # Once the run has ended, its share of a bill was for other work.
+    cost = where(
+        calendar.start < otherwise(ended, FOREVER), months.closed.figures["train_cost"], run.bills.own["train_cost"]
+    )
+    has_cost: Any = step("The run has a cost", cost > 1, Unit.NONE)
+    tokens = months.entered["tokens"]
     hours = step("Hours of the run", where(planned.run_hours > 0, planned.run_hours, 1.0), Unit.HOURS)
     pace = step("Tokens a day, as planned", planned.design.tokens / hours * a.gpus * HOURS_A_DAY, Unit.TOKENS)
     is_odd = (tokens > calendar.days * pace * TOO_FAST) | ((tokens != 0) & (tokens < pace * _FEW_TOKENS))
@@ -164,7 +187,7 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
     is_due = step("The run was due to end", standing.approval.figures["run_end"] <= months.today + INSTANT, Unit.NONE)
     # A run that is late would have spent all of its last month's budget.
     is_short = is_latest & has_cost & (months.closed.figures["train_cost"] < months.budget["train_cost"] - 1)
-    price_share = standing.run.price_share
+    price_share, own_post_training = run.price_share, run.bills.own["post_training_cost"]
     is_cheaper = is_short & (months.closed.figures["train_cost"] > months.budget["train_cost"] * price_share * ON_PACE)
     return [
         _doubt(
@@ -196,6 +219,13 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
             "Run stopped",
             is_unexplained & is_running & is_still,
             "The final run is unfinished, and did nothing in {}. Enter the day it ended, or a note if it is paused.",
+            standing,
+        ),
+        _doubt(
+            "Post-training before the run's end",
+            is_unexplained & is_running & (own_post_training > 1) & (months.entered["post_training_cost"] > 1),
+            "Post-training has a cost in {}, but the final run is unfinished, so both are still forecast."
+            " Enter the day that the run ended, or its tokens.",
             standing,
         ),
         _doubt(

@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chinchilla_xl.core.close.approval import Approval
-from chinchilla_xl.core.close.entries import SHARED, Journal
+from chinchilla_xl.core.close.entries import Journal
 from chinchilla_xl.core.close.idle import in_use
 from chinchilla_xl.core.close.months import ClosedMonths, count_of
+from chinchilla_xl.core.close.shared import SharedBills, shared_bills
 from chinchilla_xl.core.costs.training import run_days
-from chinchilla_xl.core.finance.calendar import FOREVER, INSTANT
+from chinchilla_xl.core.finance.calendar import FOREVER, INSTANT, overlap
 from chinchilla_xl.core.finance.drivers import ON_PACE, Progress, Project
+from chinchilla_xl.core.finance.lines import BUILDING
 from chinchilla_xl.core.inputs.assumptions import PLAN_INPUTS
 from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest, smallest
+from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
 from chinchilla_xl.core.tracing.formula import Constant, Value, negated, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS, added_up, in_period, peak, running_total
 from chinchilla_xl.core.tracing.steps import step
@@ -24,6 +27,7 @@ from chinchilla_xl.core.tracing.units import Unit
 # A design is printed to three figures, so a run that reports this much of it is done.
 NEARLY_ALL = Constant(0.995, "nearly_all", "The final run is done at this share of its tokens")
 _ROUNDING = 1e-9
+_EXPERIMENTS, _RUN, _POST_TRAINING = BUILDING
 
 
 class Reports(NamedTuple):
@@ -50,6 +54,7 @@ class Run(NamedTuple):
     progress: Progress
     # The on-demand price, over the approved one.
     price_share: Value
+    bills: SharedBills
 
 
 def _reports(months: ClosedMonths, journal: Journal, at_peak: Value) -> Reports:
@@ -76,12 +81,20 @@ def _share_spent(spent: Any, budgeted: Any) -> Any:
     return where(budgeted > HALF_CENT, clipped(spent / budgeted, 0, 1), 1.0)
 
 
-def _tokens_so_far(months: ClosedMonths, reports: Reports, scheduled: Any, budget_hours: Any) -> Any:
+def _run_cost_so_far(months: ClosedMonths, bills: SharedBills) -> Any:
+    """Its own, and what experiments leave of the shared bills."""
+    offered = bills.offered[_RUN]
+    first = where((offered != 0) & (bills.offered[_EXPERIMENTS] != 0), months.budget[_EXPERIMENTS], 0.0)
+    left = step("Shared bills, less the budget for experiments", offered - first, Unit.MONEY)
+    return running_total(bills.own[_RUN]) + largest(running_total(left), 0)
+
+
+def _tokens_so_far(months: ClosedMonths, cost: Any, reports: Reports, scheduled: Any, budget_hours: Any) -> Any:
     """As entered. Without any, the schedule's, less the share of their hours or cost that is not yet spent."""
-    spent = where(reports.any_hours, months.entered["gpu_hours"], months.closed.figures["train_cost"])
-    spent = step("The run's hours, or else its cost", spent, Unit.FIGURE)
-    budgeted = step("Their budget", where(reports.any_hours, budget_hours, months.budget["train_cost"]), Unit.FIGURE)
-    share = step("Share of it spent so far", _share_spent(running_total(spent), running_total(budgeted)), Unit.SHARE)
+    spent = where(reports.any_hours, running_total(months.entered["gpu_hours"]), cost)
+    spent = step("The run's hours so far, or else its cost", spent, Unit.FIGURE)
+    budgeted = step("Their budget", where(reports.any_hours, budget_hours, months.budget[_RUN]), Unit.FIGURE)
+    share = step("Share of it spent so far", _share_spent(spent, running_total(budgeted)), Unit.SHARE)
     tokens = where(reports.any_tokens, running_total(months.entered["tokens"]), scheduled * share)
     return step("Tokens trained so far", months.is_closed * tokens, Unit.TOKENS)
 
@@ -121,23 +134,26 @@ def _typed_end(trained_on: Value, start_date: Value, today: Value, approved_end:
     return step("The typed end", where(day == np.floor(approved_end), approved_end, day), Unit.DAYS)
 
 
-def _experiments_done(months: ClosedMonths, scheduled: Any) -> Value:
+def _experiments_done(months: ClosedMonths, bills: SharedBills, scheduled: Any) -> Value:
     """What is unspent remains to do, until the run's own hours or tokens show that it has begun."""
     has_begun = months.to_date(months.entered["tokens"] + months.entered["gpu_hours"]) > 0
     has_begun = step("The run has begun", has_begun, Unit.NONE)
-    spent = step("Spent on experiments", added_up(months.closed.figures["experiments_cost"]), Unit.MONEY)
-    budgeted = step("Their budget to date", months.to_date(months.budget["experiments_cost"]), Unit.MONEY)
+    spent = step(
+        "Spent on experiments", added_up(bills.own[_EXPERIMENTS]) + added_up(bills.offered[_EXPERIMENTS]), Unit.MONEY
+    )
+    budgeted = step("Their budget to date", months.to_date(months.budget[_EXPERIMENTS]), Unit.MONEY)
     to_date = peak(step("Experiments scheduled, if it is closed", scheduled * months.is_closed, Unit.TIMES))
-    return step("Experiments done", to_date * where(has_begun, 1.0, _share_spent(spent, budgeted)), Unit.TIMES)
+    done = where(has_begun, peak(scheduled), to_date * _share_spent(spent, budgeted))
+    return step("Experiments done", done, Unit.TIMES)
 
 
-def _charged(line: str, months: ClosedMonths, journal: Journal) -> Any:
-    """Its own entries. A later month's credit undoes no work. A share of a bill says nothing, so it is the budget."""
-    calendar = months.calendar
-    shares = step("Its shares of a bill", count_of(line, journal, calendar, (journal.note, SHARED)), Unit.COUNT)
-    own = count_of(line, journal, calendar) - shares
-    charges = largest(months.entered[line], 0)
-    return where(step("Its own entries", own, Unit.COUNT) > 0, charges, months.budget[line]) * months.is_closed
+def _post_training_charges(months: ClosedMonths, bills: SharedBills, run_ended: Value, daily_cost: Value) -> Any:
+    """Its own cost, and what the run's days leave of a shared bill. A later month's credit undoes no work."""
+    calendar, ended = months.calendar, otherwise(run_ended, FOREVER)
+    run = where(bills.offered[_RUN] != 0, overlap(calendar.start, calendar.end, 0.0, ended) * daily_cost, 0.0)
+    left = bills.offered[_POST_TRAINING] - run
+    left = step("Shared bills, less the run's days", where(ended < calendar.end, largest(left, 0), 0.0), Unit.MONEY)
+    return step("Charges for post-training", largest(bills.own[_POST_TRAINING], 0) + left, Unit.MONEY)
 
 
 def _saved_on_price(line: str, months: ClosedMonths, approval: Approval, price_share: Value) -> Any:
@@ -150,16 +166,15 @@ def _saved_on_price(line: str, months: ClosedMonths, approval: Approval, price_s
 
 
 def _post_training(
-    months: ClosedMonths, journal: Journal, approval: Approval, run_ended: Value, price_share: Value
+    months: ClosedMonths, charges: Any, approval: Approval, run_ended: Value, price_share: Value
 ) -> tuple[Value, Value]:
     """The end of the last month that left it behind, and what was done by then. It goes by its approved cost."""
-    charges = step("Charges for post-training", _charged("post_training_cost", months, journal), Unit.MONEY)
     spent = step("Spent on post-training so far", running_total(charges), Unit.BALANCE)
-    budgeted = step("Its budget so far", running_total(months.budget["post_training_cost"]), Unit.BALANCE)
+    budgeted = step("Its budget so far", running_total(months.budget[_POST_TRAINING]), Unit.BALANCE)
     whole = step("Its whole budget", peak(budgeted), Unit.MONEY)
     is_early = otherwise(run_ended, FOREVER) < otherwise(approval.figures["run_end"], 0.0) - 1
     due = where(step("The run ended early", is_early, Unit.NONE), whole, budgeted)
-    is_behind = spent < (due - _saved_on_price("post_training_cost", months, approval, price_share)) * ON_PACE - 1
+    is_behind = spent < (due - _saved_on_price(_POST_TRAINING, months, approval, price_share)) * ON_PACE - 1
     is_behind = step("Post-training is behind", where(is_behind, months.is_closed, 0.0), Unit.FLAG)
     # Days and charges only rise, so their peaks are their latest.
     day = step("Last day that it was", peak(step("Day, if it is", months.calendar.end * is_behind, Unit.COUNT)))
@@ -184,7 +199,8 @@ def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, train
     budget_hours = step("Budget: GPU-hours of the final run", approval.row("gpu_hours", months.calendar), Unit.HOURS)
     scheduled = months.is_closed * approval.row("tokens_so_far", months.calendar)
     scheduled = step("Tokens scheduled so far", scheduled, Unit.TOKENS)
-    so_far = _tokens_so_far(months, reports, scheduled, budget_hours)
+    bills = shared_bills(months, journal, approval)
+    so_far = _tokens_so_far(months, _run_cost_so_far(months, bills), reports, scheduled, budget_hours)
     share = step("Share of the run's tokens", where(has_run, peak(so_far) / design.tokens, 1.0), Unit.SHARE)
 
     # A run that is on schedule still has its last hours to go, however few.
@@ -200,6 +216,9 @@ def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, train
     experiments = step("Experiments scheduled so far", approval.row("experiments_so_far", months.calendar), Unit.TIMES)
     done = step("Share of the run that is done", where(np.isfinite(ended), 1.0, largest(share, 0)), Unit.SHARE)
     price_share = step("The price, over the approved one", otherwise(a.price / figures["price"], 1.0), Unit.SHARE)
-    post_training = _post_training(months, journal, approval, ended, price_share)
-    progress = Progress(today, _experiments_done(months, experiments), done, ended, *post_training)
-    return Run(reports, mfu, budget_hours, experiments, so_far, progress, price_share)
+    hourly = added_up(months.budget[_RUN]) / largest(added_up(budget_hours), 1) * smallest(price_share, 1)
+    daily_cost = step("A day of the run, as approved", hourly * a.gpus * HOURS_A_DAY, Unit.DAILY_MONEY)
+    charges = _post_training_charges(months, bills, ended, daily_cost)
+    post_training = _post_training(months, charges, approval, ended, price_share)
+    progress = Progress(today, _experiments_done(months, bills, experiments), done, ended, *post_training)
+    return Run(reports, mfu, budget_hours, experiments, so_far, progress, price_share, bills)

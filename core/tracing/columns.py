@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -31,7 +32,7 @@ from chinchilla_xl.core.tracing.worksheet import if_error, index, least, match, 
 
 _ANY_NUMBER = ">-1E+99"
 ANY_TEXT, BELOW_ZERO = "?*", "<0"
-# A column, and what a row must have in it to count: those words, ANY_TEXT, or a number BELOW_ZERO.
+# A column, and what a row must have in it to count: those words, their start and *, ANY_TEXT, or BELOW_ZERO.
 Test: TypeAlias = tuple[Any, str]
 
 
@@ -62,7 +63,7 @@ def _reads(cells: Any, wanted: str) -> Any:
     if wanted == BELOW_ZERO:
         return _numbers(tuple(cells)) < 0
     texts = (cell.lower() if isinstance(cell, str) else "" for cell in cells)
-    return np.array([bool(text) if wanted == ANY_TEXT else text == wanted.lower() for text in texts], bool)
+    return np.array([fnmatchcase(text, wanted.lower()) for text in texts], bool)
 
 
 def _limit(value: Any) -> Array:

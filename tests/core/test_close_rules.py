@@ -540,10 +540,33 @@ def test_a_later_credit_does_not_undo_post_training():
 
 
 @pytest.mark.parametrize("note", ["", "Shared as budgeted"])
-def test_a_share_of_one_bill_does_not_make_post_training_late(note):
+@pytest.mark.parametrize(("days", "launch"), [(20, "2027-06-21"), (12, "2027-06-29")])
+def test_a_shared_bill_shows_post_training_as_its_own_line_would(note, days, launch):
     line = "post_training_cost" if note else "not_split"
-    rows = [*ran(28, 31, 30, 11), {"month": "2027-05", "line": line, "amount": 12 * DAILY, "note": note}]
-    assert closed(rows, TUNED).results["launch_date"] == "2027-06-21"
+    rows = [*ran(28, 31, 30, 11), {"month": "2027-05", "line": line, "amount": days * DAILY, "note": note}]
+    assert closed(rows, TUNED).results["launch_date"] == launch
+
+
+def test_post_training_with_an_unfinished_run_is_a_problem():
+    rows = [*ran(28, 31, 20), {"month": "2027-04", "post_training_cost": 10 * DAILY}]
+    assert only_problem(closed(rows, TUNED)).startswith("Post-training has a cost in Apr 2027, but the final run is")
+    made = closed(rows, TUNED, trained_on="2027-04-21")
+    assert made.problems == [] and made.results["post_training_cost"] == near(40 * DAILY)
+
+
+def test_experiments_are_over_once_the_run_has_tokens():
+    """They were to take 50 days, and took 20."""
+    rows = [ran(8, pace=1)[0] | {"experiments_cost": 20 * DAILY}]
+    made = closed(rows, RUN | {"experiments": 0.5, "budget": 20e6})
+    assert (made.results["experiments_cost"], made.results["launch_date"]) == (near(20 * DAILY), "2027-06-01")
+
+
+@pytest.mark.parametrize(
+    ("staff", "note", "is_doubted"), [(0, "", True), (280_000, "", False), (0, "All of it", False)]
+)
+def test_a_gpu_bill_under_not_split_does_not_pass_for_staff_too(staff, note, is_doubted):
+    made = closed([{"month": "2027-02", "line": "Not split", "amount": 28 * DAILY + staff, "note": note}])
+    assert ["about its budget for compute alone" in problem for problem in made.problems] == [True] * is_doubted
 
 
 def test_post_training_that_is_posted_and_reversed_is_still_to_do():

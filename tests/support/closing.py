@@ -1,5 +1,6 @@
 """Closing months of an approved plan, as its controller would."""
 
+from chinchilla_xl.core import plan
 from chinchilla_xl.core.close.records import read_journal
 from chinchilla_xl.core.plans.brief import read_brief
 from chinchilla_xl.core.plans.one import plan_for
@@ -23,3 +24,27 @@ def as_budgeted(made, months):
     return [
         {"month": row["start"], "line": line, "amount": row[line]} for row in made.months[:months] for line in LINES
     ]
+
+
+# 1,000 GPUs at 3 an hour do experiments for 40 days, the run for 100 and post-training for 30.
+STAGED_DAY = 1000 * 24 * 3
+STAGED = {
+    "budget": 20e6,
+    "start_date": "2027-02-01",
+    "approved_params": 50e9,
+    "approved_tokens": 100 * 1000 * 86400 * 989e12 * 0.4 / (6 * 50e9),
+    "gpus": 1000,
+    "price": 3,
+    "mfu": 0.4,
+    "experiments": 0.4,
+    "post_training": 0.3,
+}
+
+
+def shared_as_budgeted(month, amount, note=""):
+    """The entries that the importer makes of a bill with no map, for the STAGED plan."""
+    if not (budget := next((each for each in plan(**STAGED).months if each["start"].startswith(month)), None)):
+        return [{"month": month, "line": "Not split", "amount": amount}]
+    lines = [line for line in ("experiments_cost", "train_cost", "post_training_cost") if budget[line]]
+    entry = {"month": month, "note": f"Shared as budgeted{note}"}
+    return [entry | {"line": line, "amount": amount * budget[line] / budget["total_cost"]} for line in lines]

@@ -11,7 +11,7 @@ from chinchilla_xl.core.tracing.formula import Formula
 from chinchilla_xl.workbooks.templates.common.checks import PASSED
 from chinchilla_xl.workbooks.templates.plan import plan_workbook
 from support import random_plans
-from support.closing import as_budgeted, reforecast
+from support.closing import STAGED, STAGED_DAY, as_budgeted, reforecast, shared_as_budgeted
 from support.office import Values, by_hand, differences, named_cell, recalculate, typed_in
 from support.true_year import COST_LINES, MONTHS, PLAN, YEAR_COST, journal, known
 
@@ -237,3 +237,15 @@ def test_idle_capacity_and_late_post_training_are_the_same_in_cells(tmp_path):
     # June's credit reverses 15 of its days, so 23 of the 40 are left.
     assert made.results["launch_date"] == values["launch_date"].date().isoformat() == "2027-07-24"
     assert values["master_check"].endswith(made.problems[0]) and "Jun 2027 does not reconcile" in made.problems[0]
+
+
+def test_shared_bills_pay_for_the_work_in_order_in_cells(tmp_path):
+    """Work started 12 days late, so the launch moves from 21 July, and nothing is saved."""
+    bills = {"2027-02": 16, "2027-03": 31, "2027-04": 30, "2027-05": 31}
+    rows = [row for month, days in bills.items() for row in shared_as_budgeted(month, days * STAGED_DAY, ". Late")]
+    rows = [row | {"month": f"{row['month']}-01", "line": JOURNAL_LINES[row["line"]]} for row in rows]
+    rows.append({"month": "2027-06-01", "line": "Not split", "amount": 30 * STAGED_DAY})
+    path = saved(plan(**STAGED, approve=True), tmp_path / "plan.xlsx")
+    (values,) = shown(path, [typed(Values(path), rows)])
+    assert values["launch_date"].date().isoformat() == "2027-08-02"
+    assert values["forecast_cost"] == cents(170 * STAGED_DAY)
