@@ -16,6 +16,7 @@ from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.calendar import FOREVER, INSTANT, overlap
 from chinchilla_xl.core.finance.drivers import ON_PACE, Project
+from chinchilla_xl.core.finance.lines import BUILDING
 from chinchilla_xl.core.tracing.cases import HALF_CENT, largest, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT, count_between
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
@@ -88,6 +89,15 @@ def _may_be_compute_alone(months: ClosedMonths) -> Any:
     return (months.entered["not_split"] > 0) & (others > months.budget_cost * LARGE_ACCRUAL) & is_near
 
 
+def _has_lost_its_line(months: ClosedMonths) -> Any:
+    """Not split goes only to lines with no entry. So one small entry sends a line's whole bill to the others."""
+    surplus = months.entered["not_split"] - sum(months.unentered.values())
+    surplus = step("Not split, over its lines' budget", surplus, Unit.MONEY)
+    short = sum(largest(months.budget[line] - months.closed.figures[line], 0) for line in BUILDING)
+    short = step("Lines of building that are under budget", short, Unit.MONEY)
+    return (short > months.budget_cost * LARGE_ACCRUAL) & (surplus > short / 2)
+
+
 def _is_unreconciled(standing: Standing, is_unexplained: Any) -> Any:
     """With the contracts. Only an entry says what was idle, so no note answers this without one."""
     months, idle, costs = standing.months, standing.months.idle, standing.months.closed.figures
@@ -151,6 +161,13 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
             standing,
         ),
         _doubt(
+            "Not split, beside a short line",
+            _has_lost_its_line(months),
+            "Not split in {} goes only to the lines with no entry. It is over their budget, while experiments or"
+            " training are under theirs. Enter it under the lines that it was for.",
+            standing,
+        ),
+        _doubt(
             "Contracts not reconciled",
             _is_unreconciled(standing, is_unexplained),
             "Compute in {} does not reconcile with the signed contracts, which are owed whatever is used."
@@ -182,12 +199,15 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
     is_inferred = step("The run's end is inferred", is_inferred, Unit.NONE)
     is_running: Any = step("The run is under way", (run.progress.run_done > 0) & np.isnan(ended), Unit.NONE)
     is_early = is_unexplained & is_inferred & (run.tokens_so_far == 0) & (run.budget_hours == 0)
+    has_begun = tokens + months.entered["gpu_hours"] > 0
+    approved_on, run_start = (otherwise(standing.approval.figures[name], 0.0) for name in ("today", "run_start"))
+    is_before_run = (calendar.end > approved_on) & (calendar.end <= run_start)
     is_latest = calendar.end == months.today
     is_still = is_latest & negated(has_cost) & (tokens == 0)
     is_due = step("The run was due to end", standing.approval.figures["run_end"] <= months.today + INSTANT, Unit.NONE)
     # A run that is late would have spent all of its last month's budget.
     is_short = is_latest & has_cost & (months.closed.figures["train_cost"] < months.budget["train_cost"] - 1)
-    price_share, own_post_training = run.price_share, run.bills.own["post_training_cost"]
+    price_share = run.price_share
     is_cheaper = is_short & (months.closed.figures["train_cost"] > months.budget["train_cost"] * price_share * ON_PACE)
     return [
         _doubt(
@@ -210,6 +230,13 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
             standing,
         ),
         _doubt(
+            "Experiments cut short",
+            is_unexplained & has_begun & is_before_run,
+            "The final run has begun in {}, before it was due to, so the experiments that were left count as saved."
+            " Enter a trial run under Experiments, or give the month a note.",
+            standing,
+        ),
+        _doubt(
             "Cost after the run",
             is_inferred & has_cost & (calendar.start >= otherwise(ended, months.today)),
             "The final run has a cost in {}, after it had spent its budget. Enter its tokens, or the day it ended.",
@@ -223,9 +250,9 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
         ),
         _doubt(
             "Post-training before the run's end",
-            is_unexplained & is_running & (own_post_training > 1) & (months.entered["post_training_cost"] > 1),
+            is_unexplained & is_running & (run.bills.named["post_training_cost"] > 1),
             "Post-training has a cost in {}, but the final run is unfinished, so both are still forecast."
-            " Enter the day that the run ended, or its tokens.",
+            " Enter the day that the run ended, or a note if they overlap.",
             standing,
         ),
         _doubt(
@@ -287,7 +314,7 @@ def _of_early_serving(project: Project, standing: Standing) -> Doubt:
         "{} has most of its serving cost, but the forecast has not launched by then. Enter the day that the final run"
         " ended, or correct post-training, the days to launch or the start of demand."
     )
-    is_served = (budget > 1) & (months.entered["serve_cost"] > budget / FAR_FROM_BUDGET)
+    is_served = (budget > 1) & (standing.run.bills.named["serve_cost"] > budget / FAR_FROM_BUDGET)
     return _doubt("Serving before launch", is_before & is_served, template, standing)
 
 

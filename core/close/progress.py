@@ -83,10 +83,10 @@ def _share_spent(spent: Any, budgeted: Any) -> Any:
 
 def _run_cost_so_far(months: ClosedMonths, bills: SharedBills) -> Any:
     """Its own, and what experiments leave of the shared bills."""
-    offered = bills.offered[_RUN]
-    first = where((offered != 0) & (bills.offered[_EXPERIMENTS] != 0), months.budget[_EXPERIMENTS], 0.0)
-    left = step("Shared bills, less the budget for experiments", offered - first, Unit.MONEY)
-    return running_total(bills.own[_RUN]) + largest(running_total(left), 0)
+    unpaid = months.budget[_EXPERIMENTS] - bills.own[_EXPERIMENTS]
+    unpaid = step("Budget for experiments, less their own cost", unpaid, Unit.MONEY)
+    left = running_total(bills.amount) - largest(running_total(unpaid), 0)
+    return running_total(bills.own[_RUN]) + largest(left, 0)
 
 
 def _tokens_so_far(months: ClosedMonths, cost: Any, reports: Reports, scheduled: Any, budget_hours: Any) -> Any:
@@ -138,20 +138,23 @@ def _experiments_done(months: ClosedMonths, bills: SharedBills, scheduled: Any) 
     """What is unspent remains to do, until the run's own hours or tokens show that it has begun."""
     has_begun = months.to_date(months.entered["tokens"] + months.entered["gpu_hours"]) > 0
     has_begun = step("The run has begun", has_begun, Unit.NONE)
-    spent = step(
-        "Spent on experiments", added_up(bills.own[_EXPERIMENTS]) + added_up(bills.offered[_EXPERIMENTS]), Unit.MONEY
-    )
+    spent = step("Spent on experiments", added_up(bills.own[_EXPERIMENTS]) + added_up(bills.amount), Unit.MONEY)
     budgeted = step("Their budget to date", months.to_date(months.budget[_EXPERIMENTS]), Unit.MONEY)
     to_date = peak(step("Experiments scheduled, if it is closed", scheduled * months.is_closed, Unit.TIMES))
     done = where(has_begun, peak(scheduled), to_date * _share_spent(spent, budgeted))
     return step("Experiments done", done, Unit.TIMES)
 
 
-def _post_training_charges(months: ClosedMonths, bills: SharedBills, run_ended: Value, daily_cost: Value) -> Any:
+def _run_hourly(budget: Any, hours: Any) -> Any:
+    """The month's own rate, which contracts and prices move. A month with no budget for the run takes its average."""
+    average = step("An hour of the run, on average", added_up(budget) / largest(added_up(hours), 1), Unit.PRICE)
+    return where(hours > 1, budget / largest(hours, 1), average)
+
+
+def _post_training_charges(months: ClosedMonths, bills: SharedBills, run_ended: Value, daily_cost: Any) -> Any:
     """Its own cost, and what the run's days leave of a shared bill. A later month's credit undoes no work."""
     calendar, ended = months.calendar, otherwise(run_ended, FOREVER)
-    run = where(bills.offered[_RUN] != 0, overlap(calendar.start, calendar.end, 0.0, ended) * daily_cost, 0.0)
-    left = bills.offered[_POST_TRAINING] - run
+    left = bills.amount - largest(overlap(calendar.start, calendar.end, 0.0, ended) * daily_cost - bills.own[_RUN], 0)
     left = step("Shared bills, less the run's days", where(ended < calendar.end, largest(left, 0), 0.0), Unit.MONEY)
     return step("Charges for post-training", largest(bills.own[_POST_TRAINING], 0) + left, Unit.MONEY)
 
@@ -216,7 +219,7 @@ def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, train
     experiments = step("Experiments scheduled so far", approval.row("experiments_so_far", months.calendar), Unit.TIMES)
     done = step("Share of the run that is done", where(np.isfinite(ended), 1.0, largest(share, 0)), Unit.SHARE)
     price_share = step("The price, over the approved one", otherwise(a.price / figures["price"], 1.0), Unit.SHARE)
-    hourly = added_up(months.budget[_RUN]) / largest(added_up(budget_hours), 1) * smallest(price_share, 1)
+    hourly = _run_hourly(months.budget[_RUN], budget_hours) * smallest(price_share, 1)
     daily_cost = step("A day of the run, as approved", hourly * a.gpus * HOURS_A_DAY, Unit.DAILY_MONEY)
     charges = _post_training_charges(months, bills, ended, daily_cost)
     post_training = _post_training(months, charges, approval, ended, price_share)

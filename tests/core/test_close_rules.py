@@ -128,7 +128,7 @@ def test_a_run_that_starts_early_needs_its_tokens():
     rows = [{"month": "2027-02", "experiments_cost": 20 * DAILY, "train_cost": 8 * DAILY}]
     inputs = RUN | {"experiments": 0.3, "budget": 2e7}
     assert only_problem(closed(rows, inputs)).startswith("The final run has a cost in Feb 2027 but no tokens")
-    made = closed([rows[0] | {"tokens": 8 * DAY_OF_TOKENS}], inputs)
+    made = closed([rows[0] | {"tokens": 8 * DAY_OF_TOKENS, "note": "Experiments ended early"}], inputs)
     assert made.problems == [] and made.results["train_cost"] == near(100 * DAILY)
 
 

@@ -33,4 +33,71 @@ def test_days_that_are_lost_delay_the_launch_and_are_paid_for_once(seed):
             # Tokens put a run's days at the start of its last month, so they do not show a pause in that month.
             if not (tokens and month == months[139]):
                 assert made.results["launch_date"] == str(START + timedelta(170 + late))
-                assert made.approved().results["launch_date"] == made.results["launch_date"]
+                again = made.approved()
+                assert again.results["launch_date"] == made.results["launch_date"]
+                assert set(again.problems) <= set(made.problems)
+
+
+def entry(month, line, days, note=""):
+    return {"month": f"2027-{month:02}", "line": line, "amount": days * STAGED_DAY, "note": note}
+
+
+def tokens_of(month, days):
+    return entry(month, "tokens", 0) | {"amount": days / 100 * STAGED["approved_tokens"]}
+
+
+def imported(days, first=2, inputs=STAGED):
+    bills = [(f"2027-{month:02}", count * STAGED_DAY) for month, count in enumerate(days, first)]
+    return [row for month, amount in bills for row in shared_as_budgeted(month, amount, inputs=inputs)]
+
+
+def outcome(rows, inputs=STAGED):
+    made = plan(**inputs, approve=True, actuals=rows)
+    return round(made.results["total_cost"] / STAGED_DAY, 5), made.results["launch_date"], made.problems
+
+
+@pytest.mark.parametrize("days", [0, 0.7])
+@pytest.mark.parametrize(
+    ("month", "line"), [(2, "Experiments"), (3, "Experiments"), (4, "Final run"), (6, "Post-training")]
+)
+def test_a_further_invoice_adds_only_itself(month, line, days):
+    rows = [*imported([28, 31, 30, 31, 30][: month - 1]), entry(month, line, days)]
+    assert outcome(rows) == (170 + days, "2027-07-21", [])
+
+
+@pytest.mark.parametrize("later", [imported([31, 30], 3), [entry(3, "Not split", 31), entry(4, "Not split", 30)]])
+def test_shared_bills_first_pay_for_experiments_that_were_entered_short(later):
+    assert outcome([entry(2, "Experiments", 16), *later]) == (170, "2027-08-02", [])
+
+
+def test_experiments_under_not_split_are_not_paid_for_again_by_the_next_bill():
+    rows = [entry(month, "Not split", days) for month, days in ((2, 28), (3, 12), (4, 30))]
+    assert outcome([*rows, entry(3, "Final run", 19)]) == (170, "2027-07-21", [])
+
+
+@pytest.mark.parametrize("last", [6, 7])
+def test_bills_on_budget_keep_the_launch_when_the_hourly_rate_changes(last):
+    """Until June the cluster costs 4 an hour and not 3, which is 40 days' money more."""
+    contract = {"gpus": 1000, "price": 4, "start": "2027-02-01", "end": "2027-05-31"}
+    inputs = STAGED | {"contracts": {"Main": contract}, "budget": 60e6}
+    days = [28 * 4 / 3, 31 * 4 / 3, 40, 31 * 4 / 3, 30, 20][: last - 1]
+    assert outcome(imported(days, inputs=inputs), inputs) == (210, "2027-07-21", [])
+
+
+def test_a_share_for_serving_is_no_sign_of_a_launch():
+    inputs = STAGED | {"input_tokens": 4e13, "output_tokens": 1e13, "budget": 90e6}
+    assert outcome(imported([16, 31, 30, 31, 30, 31], inputs=inputs), inputs)[1:] == ("2027-08-02", [])
+
+
+@pytest.mark.parametrize(("month", "name", "days"), [(4, "Apr", -0.1), (4, "Apr", 0.7), (3, "Mar", 0.7)])
+def test_a_small_entry_that_takes_a_line_out_of_not_split_is_a_problem(month, name, days):
+    rows = [entry(each, "Not split", count) for each, count in ((2, 28), (3, 31), (4, 30))]
+    (problem,) = outcome([*rows, entry(month, "Final run", days, "Checked")])[2]
+    assert problem.startswith(f"Not split in {name} 2027 goes only to the lines with no entry")
+
+
+def test_a_trial_run_does_not_quietly_write_off_the_experiments():
+    rows = [entry(2, "Experiments", 27), entry(2, "Final run", 1), tokens_of(2, 1)]
+    (problem,) = outcome(rows)[2]
+    assert problem.startswith("The final run has begun in Feb 2027, before it was due to")
+    assert outcome([*rows, entry(2, "Final run", 0, "Experiments are over")]) == (28 + 99 + 30, "2027-07-08", [])

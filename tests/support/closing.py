@@ -41,10 +41,10 @@ STAGED = {
 }
 
 
-def shared_as_budgeted(month, amount, note=""):
-    """The entries that the importer makes of a bill with no map, for the STAGED plan."""
-    if not (budget := next((each for each in plan(**STAGED).months if each["start"].startswith(month)), None)):
+def shared_as_budgeted(month, amount, note="", inputs=STAGED):
+    """The entries that the importer makes of a bill with no map, for a plan whose only cost is compute."""
+    if not (budget := next((each for each in plan(**inputs).months if each["start"].startswith(month)), None)):
         return [{"month": month, "line": "Not split", "amount": amount}]
-    lines = [line for line in ("experiments_cost", "train_cost", "post_training_cost") if budget[line]]
+    lines = [line for line in LINES if line != "revenue" and budget[line]]
     entry = {"month": month, "note": f"Shared as budgeted{note}"}
     return [entry | {"line": line, "amount": amount * budget[line] / budget["total_cost"]} for line in lines]
