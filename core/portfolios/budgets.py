@@ -192,13 +192,8 @@ def budgets(
 
     def not_split(until: Value, amount: Any, tokens: Any, is_over: Any) -> NotSplit:
         since = partial(entered, books, names, until=until)
-        least, most = later_work(since, trained_until, held, tokens, is_over)
-        return NotSplit(
-            step("It has Not split", since("not_split", first, counts=True) > 0, Unit.NONE),
-            amount,
-            step("The least of that which is for later work", least, Unit.MONEY),
-            step("The most", where(tokens > 0, most, amount), Unit.MONEY),
-        )
+        is_entered = step("It has Not split", since("not_split", first, counts=True) > 0, Unit.NONE)
+        return NotSplit(is_entered, amount, later_work(amount, since, trained_until, held, tokens, is_over))
 
     def to_date(until: Value) -> ToDate:
         budget = approved_until(until)

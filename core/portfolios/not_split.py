@@ -14,11 +14,19 @@ from chinchilla_xl.core.portfolios.approval import POST_TRAINING, RUN, STAGES
 from chinchilla_xl.core.portfolios.journal import NOT_HOURS
 from chinchilla_xl.core.tracing.cases import clipped, largest, smallest
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY, month_start
-from chinchilla_xl.core.tracing.formula import where
+from chinchilla_xl.core.tracing.formula import Constant, where
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
+NEAR_ITS_END = Constant(0.9, "near_its_end", "Not split may be for later work once a run has this share of its tokens")
 _SERVING, _API = "serve_cost", "api_cost"
+
+
+class LaterWork(NamedTuple):
+    """How much of Not split can be for work after the run, by the months of its tokens."""
+
+    least: Any
+    most: Any
 
 
 class NotSplit(NamedTuple):
@@ -26,9 +34,7 @@ class NotSplit(NamedTuple):
 
     is_entered: Any
     amount: Any
-    # The least and the most that can be for work after the run, by the months of its tokens.
-    least_later: Any
-    most_later: Any
+    later: LaterWork
 
 
 class Unnamed(NamedTuple):
@@ -51,16 +57,21 @@ def _money(label: str, amount: Any) -> Any:
 
 
 def later_work(
-    since: Callable[..., Any], trained_until: Any, held: Mapping[str, Any], tokens: Any, is_over: Any
-) -> tuple[Any, Any]:
-    """NotSplit's `least_later` and `most_later`, for a run that has tokens. `since` adds up a line from a day."""
+    amount: Any, since: Callable[..., Any], trained_until: Any, held: Mapping[str, Any], tokens: Any, is_over: Any
+) -> LaterWork:
+    """`amount` is all of Not split, and `since` adds up a line from a day."""
     last = step("The last month with tokens", month_start(trained_until, -1), Unit.DATE)
     after = _money("Not split, after that month", since("not_split", trained_until))
     # One entry of all the tokens says only when the run ended.
     share = step("That month's share of the tokens", since("tokens", last) / largest(tokens, 1), Unit.SHARE)
     run = held["gpus"] * HOURS_A_DAY * held["price"] * (held["run_end"] - held["experiments_end"])
     unbilled = largest(where(share < 1, share * run, 0.0) - since("train_cost", last), 0)
-    return where(is_over, after, 0.0), where(is_over, since("not_split", last) - unbilled, after)
+    # A run that stops just short is followed by its later work. One that stalls sooner is not.
+    if_unfinished = where(tokens > 0, where(tokens >= held["run_tokens"] * NEAR_ITS_END, after, 0.0), amount)
+    return LaterWork(
+        _money("The least of Not split for later work", where(is_over, after, 0.0)),
+        _money("The most", where(is_over, since("not_split", last) - unbilled, if_unfinished)),
+    )
 
 
 def unnamed_costs(bills: NotSplit, open_budget: Mapping[str, Any], missing: Mapping[str, Any], builds: Any) -> Unnamed:
@@ -77,7 +88,7 @@ def unnamed_costs(bills: NotSplit, open_budget: Mapping[str, Any], missing: Mapp
     unbilled, others_unbilled = serving_and_others("With no entry", missing)
     spare = _money("Not split, over its budget", bills.amount - serving - sum(open_budget[stage] for stage in STAGES))
     for_others = _money("Not split: other lines", clipped(spare, 0, others))
-    past_run = clipped(bills.amount - for_others - open_budget[RUN], bills.least_later - for_others, bills.most_later)
+    past_run = clipped(bills.amount - for_others - open_budget[RUN], bills.later.least - for_others, bills.later.most)
     past_run = _money("Not split, past its run", largest(past_run, 0))
     for_serving = _money("Serving or API", clipped(past_run - open_budget[POST_TRAINING], 0, serving))
     shares = {RUN: bills.amount - for_others - past_run, POST_TRAINING: past_run - for_serving}

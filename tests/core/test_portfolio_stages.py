@@ -159,6 +159,22 @@ def test_a_run_that_stops_just_short_is_followed_by_its_post_training():
     assert days(made, "to_come") == [1]
 
 
+def test_a_stalled_runs_bills_are_no_post_training():
+    made = closed(bills("Not split", [31, 28, 31, 30, 31]) + tokens_of([20, 20, 20, 0, 0]))
+    assert days(made, "spent", "to_come") == [151, 30 + 91]
+
+
+@pytest.mark.parametrize("line", [RUN, "Not split"])
+@pytest.mark.parametrize("approve", [False, True])
+@pytest.mark.parametrize("paid", [0.8, 1])
+def test_tokens_on_plan_at_a_lower_price_leave_only_the_planned_days(line, approve, paid):
+    """The price fell by a fifth, before the closed months or after them."""
+    cheaper = YEAR | {"price": 1.6}
+    records = closed(bills(line, [31 * paid, 28 * paid]) + tokens_of([31, 28])).records
+    records = on_one_chip([TEAM], **cheaper, records=records, approve=approve).records
+    assert days(on_one_chip([TEAM], **cheaper, records=records), "to_come") == [(31 + 91) * 8 / 10]
+
+
 def test_a_slow_runs_last_month_is_not_all_post_training():
     made = closed(bills("Not split", [31, 28, 31, 30, 31]) + tokens_of([15, 15, 15, 20, 25]))
     assert days(made, "to_come") == [91 - (31 - 25)]
