@@ -22,7 +22,7 @@ from chinchilla_xl.core.tracing.columns import ANY_TEXT, count_between
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
 from chinchilla_xl.core.tracing.display import fixed
 from chinchilla_xl.core.tracing.formula import Constant, negated, otherwise, where
-from chinchilla_xl.core.tracing.periods import peak
+from chinchilla_xl.core.tracing.periods import added_up, peak
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
@@ -162,9 +162,9 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
         ),
         _doubt(
             "Not split, beside a short line",
-            _has_lost_its_line(months),
-            "Not split in {} goes only to the lines with no entry. It is over their budget, while experiments or"
-            " training are under theirs. Enter it under the lines that it was for.",
+            is_unexplained & _has_lost_its_line(months),
+            "Not split in {} goes only to the lines with no entry. It is over their budget, while experiments, the run"
+            " or post-training is short. Enter it under the lines that it was for, or give it a note.",
             standing,
         ),
         _doubt(
@@ -199,9 +199,6 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
     is_inferred = step("The run's end is inferred", is_inferred, Unit.NONE)
     is_running: Any = step("The run is under way", (run.progress.run_done > 0) & np.isnan(ended), Unit.NONE)
     is_early = is_unexplained & is_inferred & (run.tokens_so_far == 0) & (run.budget_hours == 0)
-    has_begun = tokens + months.entered["gpu_hours"] > 0
-    approved_on, run_start = (otherwise(standing.approval.figures[name], 0.0) for name in ("today", "run_start"))
-    is_before_run = (calendar.end > approved_on) & (calendar.end <= run_start)
     is_latest = calendar.end == months.today
     is_still = is_latest & negated(has_cost) & (tokens == 0)
     is_due = step("The run was due to end", standing.approval.figures["run_end"] <= months.today + INSTANT, Unit.NONE)
@@ -227,13 +224,6 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
             is_unexplained & is_odd,
             "The tokens of {} are far from what the cluster trains in a month."
             " Enter the month's own in full, not a running total, or give them a note.",
-            standing,
-        ),
-        _doubt(
-            "Experiments cut short",
-            is_unexplained & has_begun & is_before_run,
-            "The final run has begun in {}, before it was due to, so the experiments that were left count as saved."
-            " Enter a trial run under Experiments, or give the month a note.",
             standing,
         ),
         _doubt(
@@ -275,6 +265,20 @@ def _of_progress(planned: Project, standing: Standing, is_unexplained: Any) -> l
             standing,
         ),
     ]
+
+
+def _of_experiments(standing: Standing, is_unexplained: Any) -> Doubt:
+    """The run's first tokens or hours end them, and a trial of the run looks the same."""
+    months, costs = standing.months, standing.months.closed.figures
+    is_short = standing.run.experiments_spent < added_up(months.budget["experiments_cost"]) * ON_PACE - 1
+    is_short = step("Experiments are under their whole budget", is_short, Unit.NONE)
+    has_begun = (months.calendar.end == months.today) & (months.entered["tokens"] + months.entered["gpu_hours"] > 0)
+    template = (
+        "{} was mostly experiments, but the final run has begun, so the rest of them count as saved."
+        " If it was a trial, clear its tokens and hours, and enter it under Experiments. If not, give the month a note."
+    )
+    is_doubted = is_unexplained & is_short & has_begun & (costs["experiments_cost"] > costs["train_cost"])
+    return _doubt("Experiments cut short", is_doubted, template, standing)
 
 
 def _of_post_training(project: Project, standing: Standing, is_unexplained: Any) -> Doubt:
@@ -323,6 +327,7 @@ def doubts(planned: Project, project: Project, standing: Standing) -> list[Doubt
     return [
         *_of_amounts(standing, is_unexplained),
         *_of_progress(planned, standing, is_unexplained),
+        _of_experiments(standing, is_unexplained),
         _of_post_training(project, standing, is_unexplained),
         _of_launch(project, standing, is_unexplained),
         _of_early_serving(project, standing),

@@ -55,6 +55,8 @@ class Run(NamedTuple):
     # The on-demand price, over the approved one.
     price_share: Value
     bills: SharedBills
+    # Their own cost, and all of the shared bills that could be for them.
+    experiments_spent: Value
 
 
 def _reports(months: ClosedMonths, journal: Journal, at_peak: Value) -> Reports:
@@ -85,7 +87,9 @@ def _run_cost_so_far(months: ClosedMonths, bills: SharedBills) -> Any:
     """Its own, and what experiments leave of the shared bills."""
     unpaid = months.budget[_EXPERIMENTS] - bills.own[_EXPERIMENTS]
     unpaid = step("Budget for experiments, less their own cost", unpaid, Unit.MONEY)
-    left = running_total(bills.amount) - largest(running_total(unpaid), 0)
+    left = running_total(bills.amount) - largest(
+        smallest(running_total(unpaid), running_total(bills.for_experiments)), 0
+    )
     return running_total(bills.own[_RUN]) + largest(left, 0)
 
 
@@ -134,11 +138,10 @@ def _typed_end(trained_on: Value, start_date: Value, today: Value, approved_end:
     return step("The typed end", where(day == np.floor(approved_end), approved_end, day), Unit.DAYS)
 
 
-def _experiments_done(months: ClosedMonths, bills: SharedBills, scheduled: Any) -> Value:
+def _experiments_done(months: ClosedMonths, spent: Value, scheduled: Any) -> Value:
     """What is unspent remains to do, until the run's own hours or tokens show that it has begun."""
     has_begun = months.to_date(months.entered["tokens"] + months.entered["gpu_hours"]) > 0
     has_begun = step("The run has begun", has_begun, Unit.NONE)
-    spent = step("Spent on experiments", added_up(bills.own[_EXPERIMENTS]) + added_up(bills.amount), Unit.MONEY)
     budgeted = step("Their budget to date", months.to_date(months.budget[_EXPERIMENTS]), Unit.MONEY)
     to_date = peak(step("Experiments scheduled, if it is closed", scheduled * months.is_closed, Unit.TIMES))
     done = where(has_begun, peak(scheduled), to_date * _share_spent(spent, budgeted))
@@ -175,7 +178,7 @@ def _post_training(
     spent = step("Spent on post-training so far", running_total(charges), Unit.BALANCE)
     budgeted = step("Its budget so far", running_total(months.budget[_POST_TRAINING]), Unit.BALANCE)
     whole = step("Its whole budget", peak(budgeted), Unit.MONEY)
-    is_early = otherwise(run_ended, FOREVER) < otherwise(approval.figures["run_end"], 0.0) - 1
+    is_early = otherwise(run_ended, FOREVER) < otherwise(approval.figures["run_end"], 0.0) - 1 - INSTANT
     due = where(step("The run ended early", is_early, Unit.NONE), whole, budgeted)
     is_behind = spent < (due - _saved_on_price(_POST_TRAINING, months, approval, price_share)) * ON_PACE - 1
     is_behind = step("Post-training is behind", where(is_behind, months.is_closed, 0.0), Unit.FLAG)
@@ -223,5 +226,8 @@ def run_so_far(months: ClosedMonths, journal: Journal, approval: Approval, train
     daily_cost = step("A day of the run, as approved", hourly * a.gpus * HOURS_A_DAY, Unit.DAILY_MONEY)
     charges = _post_training_charges(months, bills, ended, daily_cost)
     post_training = _post_training(months, charges, approval, ended, price_share)
-    progress = Progress(today, _experiments_done(months, bills, experiments), done, ended, *post_training)
-    return Run(reports, mfu, budget_hours, experiments, so_far, progress, price_share, bills)
+    spent = step(
+        "Spent on experiments", added_up(bills.own[_EXPERIMENTS]) + added_up(bills.for_experiments), Unit.MONEY
+    )
+    progress = Progress(today, _experiments_done(months, spent, experiments), done, ended, *post_training)
+    return Run(reports, mfu, budget_hours, experiments, so_far, progress, price_share, bills, spent)

@@ -1,7 +1,7 @@
 """Bills for compute that were shared among the lines as budgeted, by the importer or as Not split.
 
 Those shares do not say what work was done. So for progress, such a bill pays for the work in its order: experiments,
-the final run, and post-training. Not split beside an entry for any of those is for the other lines, and stays there.
+the final run, and post-training.
 """
 
 from __future__ import annotations
@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.entries import COMPUTE_LINES, JOURNAL_LINES, SHARED, Journal
-from chinchilla_xl.core.close.months import ClosedMonths, count_of
+from chinchilla_xl.core.close.months import ClosedMonths
 from chinchilla_xl.core.finance.lines import BUILDING
-from chinchilla_xl.core.tracing.cases import HALF_CENT
+from chinchilla_xl.core.tracing.cases import HALF_CENT, largest
 from chinchilla_xl.core.tracing.columns import total_between
 from chinchilla_xl.core.tracing.formula import otherwise, where
+from chinchilla_xl.core.tracing.periods import running_total
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
 
@@ -28,23 +29,39 @@ class SharedBills(NamedTuple):
     # closed are their own budget, so their shares stand.
     amount: Any
     own: dict[str, Any]
+    # Those bills, until the month after the run first has an entry of its own.
+    for_experiments: Any
+
+
+def _imported(line: str, months: ClosedMonths, journal: Journal) -> Any:
+    calendar, tests = months.calendar, ((journal.line, JOURNAL_LINES[line]), (journal.note, f"{SHARED}*"))
+    imported = total_between(journal.month, calendar.month, calendar.next_month, journal.amount, *tests)
+    return step(f"Shared by the importer: {JOURNAL_LINES[line]}", imported, Unit.MONEY)
+
+
+def _unbudgeted(months: ClosedMonths) -> Any:
+    """Late work can fall in a month in which no line of compute has a budget to share Not split."""
+    spare = largest(months.entered["not_split"] - sum(months.unentered.values()), 0)
+    has_takers = sum(months.unentered[line] for line in COMPUTE_LINES) > HALF_CENT
+    return step("Not split that no line has a budget for", where(has_takers, 0.0, spare), Unit.MONEY)
 
 
 def shared_bills(months: ClosedMonths, journal: Journal, approval: Approval) -> SharedBills:
     calendar, costs, entered = months.calendar, months.closed.figures, months.entered
-    counts = where(calendar.end > otherwise(approval.figures["today"], 0.0), months.is_closed, 0.0)
-    counts = step("It has closed since the approval", counts, Unit.FLAG)
-    entries = step("Entries for building", sum(count_of(line, journal, calendar) for line in BUILDING), Unit.COUNT)
-    is_whole = step("Not split holds all of the building", where(entries > 0, 0.0, 1 - months.accrues), Unit.FLAG)
+    approved_on, run_end = (otherwise(approval.figures[name], 0.0) for name in ("today", "run_end"))
+    counts = step(
+        "It has closed since the approval", where(calendar.end > approved_on, months.is_closed, 0.0), Unit.FLAG
+    )
     named, shares = {}, {}
     for line in COMPUTE_LINES:
-        tests = (journal.line, JOURNAL_LINES[line]), (journal.note, f"{SHARED}*")
-        imported = total_between(journal.month, calendar.month, calendar.next_month, journal.amount, *tests)
-        imported = step(f"Shared by the importer: {JOURNAL_LINES[line]}", imported, Unit.MONEY)
+        imported = _imported(line, months, journal)
         named[line] = entered[line] - imported
-        shares[line] = counts * (imported + is_whole * (costs[line] - entered[line]))
-    # Late work can fall in a month that has no budget to share its bill.
-    unbudgeted = where(sum(months.unentered.values()) > HALF_CENT, 0.0, counts * is_whole * entered["not_split"])
-    amount = step("Bills that are shared", sum(shares.values()) + unbudgeted, Unit.MONEY)
+        shares[line] = counts * (imported + (1 - months.accrues) * (costs[line] - entered[line]))
+        if line not in BUILDING:
+            # Its share may be for late work once the run is due to end, or for other work if it has its own entry.
+            shares[line] = where((calendar.end > run_end) | (named[line] > HALF_CENT), shares[line], 0.0)
+    amount = step("Bills that are shared", sum(shares.values()) + counts * _unbudgeted(months), Unit.MONEY)
     own = {line: step(f"Own cost: {JOURNAL_LINES[line]}", costs[line] - shares[line], Unit.MONEY) for line in BUILDING}
-    return SharedBills(named, amount, own)
+    run = step("Entered for the run itself", named["train_cost"], Unit.MONEY)
+    for_experiments = where(running_total(run) - run > 1, 0.0, amount)
+    return SharedBills(named, amount, own, step("Shared bills, before the run", for_experiments, Unit.MONEY))

@@ -89,15 +89,41 @@ def test_a_share_for_serving_is_no_sign_of_a_launch():
     assert outcome(imported([16, 31, 30, 31, 30, 31], inputs=inputs), inputs)[1:] == ("2027-08-02", [])
 
 
-@pytest.mark.parametrize(("month", "name", "days"), [(4, "Apr", -0.1), (4, "Apr", 0.7), (3, "Mar", 0.7)])
-def test_a_small_entry_that_takes_a_line_out_of_not_split_is_a_problem(month, name, days):
-    rows = [entry(each, "Not split", count) for each, count in ((2, 28), (3, 31), (4, 30))]
-    (problem,) = outcome([*rows, entry(month, "Final run", days, "Checked")])[2]
-    assert problem.startswith(f"Not split in {name} 2027 goes only to the lines with no entry")
+@pytest.mark.parametrize(("month", "staff"), [(3, 0), (4, 0), (4, 0.1)])
+def test_a_small_entry_that_takes_a_line_out_of_not_split_needs_a_note_and_loses_no_work(month, staff):
+    inputs = STAGED | {"fixed_costs": 170 * staff * STAGED_DAY}
+    rows = [entry(each, "Not split", count * (1 + staff)) for each, count in ((2, 28), (3, 31), (4, 30))]
+    (problem,) = outcome([*rows, entry(month, "Final run", 0.7)], inputs)[2]
+    assert "goes only to the lines with no entry" in problem
+    noted = outcome([*rows, entry(month, "Final run", 0.7, "Checked")], inputs)
+    assert noted == (round(170 * (1 + staff) + 0.7, 5), "2027-07-21", [])
 
 
-def test_a_trial_run_does_not_quietly_write_off_the_experiments():
-    rows = [entry(2, "Experiments", 27), entry(2, "Final run", 1), tokens_of(2, 1)]
+def test_a_zero_beside_not_split_changes_no_work():
+    rows = [entry(month, "Not split", days) for month, days in enumerate([16, 31, 30, 31, 30], 2)]
+    assert outcome([*rows, entry(6, "Experiments", 0)]) == outcome(rows) == (170, "2027-08-02", [])
+
+
+@pytest.mark.parametrize("later", [[30, 31, 30], [30, 31, 30, 20]])
+def test_experiments_that_ended_cheaply_take_nothing_from_later_bills(later):
+    rows = [entry(2, "Experiments", 18), entry(3, "Experiments", 12), entry(3, "Final run", 19)]
+    assert outcome(rows + imported(later, 4)) == (160, "2027-07-21", [])
+
+
+def test_idle_capacity_in_earlier_bills_does_not_hide_an_outage():
+    """The contract has a fifth more GPUs than the cluster, and the run loses 12 days in May."""
+    contract = {"gpus": 1200, "price": 3, "start": "2027-02-01", "end": "2028-01-31"}
+    inputs = STAGED | {"contracts": {"Main": contract}, "budget": 90e6}
+    may = [entry(5, "Final run", 19), entry(5, "Idle capacity", 31 * 1.2 - 19)]
+    rows = imported([28 * 1.2, 31 * 1.2, 30 * 1.2], inputs=inputs)
+    assert outcome(rows + may, inputs)[1:] == ("2027-08-02", [])
+
+
+@pytest.mark.parametrize(("month", "days"), [(2, [27]), (3, [16, 15])])
+def test_a_trial_run_does_not_quietly_write_off_the_experiments(month, days):
+    rows = [entry(each, "Experiments", count) for each, count in enumerate(days, 2)]
+    rows += [entry(month, "Final run", 1), tokens_of(month, 1)]
     (problem,) = outcome(rows)[2]
-    assert problem.startswith("The final run has begun in Feb 2027, before it was due to")
-    assert outcome([*rows, entry(2, "Final run", 0, "Experiments are over")]) == (28 + 99 + 30, "2027-07-08", [])
+    assert "was mostly experiments, but the final run has begun" in problem
+    cost, _, problems = outcome([*rows, entry(month, "Final run", 0, "Experiments are over")])
+    assert (cost, problems) == (sum(days) + 100 + 30, [])

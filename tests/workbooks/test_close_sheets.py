@@ -245,6 +245,10 @@ def test_shared_bills_pay_for_the_work_in_order_in_cells(tmp_path):
     rows = [row for month, days in bills.items() for row in shared_as_budgeted(month, days * STAGED_DAY, ". Late")]
     rows = [row | {"month": f"{row['month']}-01", "line": JOURNAL_LINES[row["line"]]} for row in rows]
     rows.append({"month": "2027-06-01", "line": "Not split", "amount": 30 * STAGED_DAY})
+    rows += [
+        {"month": f"2027-0{month}-01", "line": line, "amount": 0}
+        for month, line in ((4, "Final run"), (6, "Experiments"))
+    ]
     path = saved(plan(**STAGED, approve=True), tmp_path / "plan.xlsx")
     (values,) = shown(path, [typed(Values(path), rows)])
     assert values["launch_date"].date().isoformat() == "2027-08-02"
