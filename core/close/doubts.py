@@ -89,10 +89,8 @@ def _may_be_compute_alone(months: ClosedMonths) -> Any:
     return (months.entered["not_split"] > 0) & (others > months.budget_cost * LARGE_ACCRUAL) & is_near
 
 
-def _has_lost_its_line(months: ClosedMonths) -> Any:
+def _has_lost_its_line(months: ClosedMonths, surplus: Any) -> Any:
     """Not split goes only to lines with no entry. So one small entry sends a line's whole bill to the others."""
-    surplus = months.entered["not_split"] - sum(months.unentered.values())
-    surplus = step("Not split, over its lines' budget", surplus, Unit.MONEY)
     short = sum(largest(months.budget[line] - months.closed.figures[line], 0) for line in BUILDING)
     short = step("Lines of building that are under budget", short, Unit.MONEY)
     return (short > months.budget_cost * LARGE_ACCRUAL) & (surplus > short / 2)
@@ -162,7 +160,7 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
         ),
         _doubt(
             "Not split, beside a short line",
-            is_unexplained & _has_lost_its_line(months),
+            is_unexplained & _has_lost_its_line(months, standing.run.bills.surplus),
             "Not split in {} goes only to the lines with no entry. It is over their budget, while experiments, the run"
             " or post-training is short. Enter it under the lines that it was for, or give it a note.",
             standing,
@@ -272,12 +270,15 @@ def _of_experiments(standing: Standing, is_unexplained: Any) -> Doubt:
     months, costs = standing.months, standing.months.closed.figures
     is_short = standing.run.experiments_spent < added_up(months.budget["experiments_cost"]) * ON_PACE - 1
     is_short = step("Experiments are under their whole budget", is_short, Unit.NONE)
-    has_begun = (months.calendar.end == months.today) & (months.entered["tokens"] + months.entered["gpu_hours"] > 0)
+    has_begun = months.entered["tokens"] + months.entered["gpu_hours"] > 0
+    approved_on, run_start = (otherwise(standing.approval.figures[name], 0.0) for name in ("today", "run_start"))
+    is_early = (months.calendar.end > approved_on) & (months.calendar.end <= run_start)
+    is_slight = (months.calendar.end == months.today) & (costs["experiments_cost"] > costs["train_cost"])
     template = (
-        "{} was mostly experiments, but the final run has begun, so the rest of them count as saved."
+        "The final run has begun in {}, so the unspent budget for experiments counts as saved."
         " If it was a trial, clear its tokens and hours, and enter it under Experiments. If not, give the month a note."
     )
-    is_doubted = is_unexplained & is_short & has_begun & (costs["experiments_cost"] > costs["train_cost"])
+    is_doubted = is_unexplained & is_short & has_begun & (is_early | is_slight)
     return _doubt("Experiments cut short", is_doubted, template, standing)
 
 

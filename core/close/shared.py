@@ -12,7 +12,7 @@ from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.entries import COMPUTE_LINES, JOURNAL_LINES, SHARED, Journal
 from chinchilla_xl.core.close.months import ClosedMonths
 from chinchilla_xl.core.finance.lines import BUILDING
-from chinchilla_xl.core.tracing.cases import HALF_CENT, largest
+from chinchilla_xl.core.tracing.cases import HALF_CENT, largest, smallest
 from chinchilla_xl.core.tracing.columns import total_between
 from chinchilla_xl.core.tracing.formula import otherwise, where
 from chinchilla_xl.core.tracing.periods import running_total
@@ -25,11 +25,13 @@ class SharedBills(NamedTuple):
 
     # Each of COMPUTE_LINES: what is entered for it, without the importer's shares.
     named: dict[str, Any]
+    # Not split, less the budget of the lines that share it.
+    surplus: Any
     # The shared bills, and the closed cost of each of BUILDING without its share of them. Months that the approval had
     # closed are their own budget, so their shares stand.
     amount: Any
     own: dict[str, Any]
-    # Those bills, until the month after the run first has an entry of its own.
+    # Those bills, up to the first month in which the run is due and has an entry of its own.
     for_experiments: Any
 
 
@@ -39,29 +41,32 @@ def _imported(line: str, months: ClosedMonths, journal: Journal) -> Any:
     return step(f"Shared by the importer: {JOURNAL_LINES[line]}", imported, Unit.MONEY)
 
 
-def _unbudgeted(months: ClosedMonths) -> Any:
-    """Late work can fall in a month in which no line of compute has a budget to share Not split."""
-    spare = largest(months.entered["not_split"] - sum(months.unentered.values()), 0)
-    has_takers = sum(months.unentered[line] for line in COMPUTE_LINES) > HALF_CENT
-    return step("Not split that no line has a budget for", where(has_takers, 0.0, spare), Unit.MONEY)
+def _unbudgeted(surplus: Any, months: ClosedMonths) -> Any:
+    """Not split that no line of compute shares. It is for work if it is most of that budget, as late work always is."""
+    is_unshared = sum(months.unentered[line] for line in COMPUTE_LINES) <= HALF_CENT
+    is_work = is_unshared & (surplus > sum(months.budget[line] for line in BUILDING) / 2)
+    return step("Of that, taken for work", where(is_work, surplus, 0.0), Unit.MONEY)
 
 
 def shared_bills(months: ClosedMonths, journal: Journal, approval: Approval) -> SharedBills:
     calendar, costs, entered = months.calendar, months.closed.figures, months.entered
-    approved_on, run_end = (otherwise(approval.figures[name], 0.0) for name in ("today", "run_end"))
-    counts = step(
-        "It has closed since the approval", where(calendar.end > approved_on, months.is_closed, 0.0), Unit.FLAG
-    )
+    # For each period: whether it ends after that day of the approval.
+    is_after = {day: calendar.end > otherwise(approval.figures[day], 0.0) for day in ("today", "run_start", "run_end")}
+    counts = step("It has closed since the approval", where(is_after["today"], months.is_closed, 0.0), Unit.FLAG)
     named, shares = {}, {}
     for line in COMPUTE_LINES:
         imported = _imported(line, months, journal)
         named[line] = entered[line] - imported
         shares[line] = counts * (imported + (1 - months.accrues) * (costs[line] - entered[line]))
         if line not in BUILDING:
-            # Its share may be for late work once the run is due to end, or for other work if it has its own entry.
-            shares[line] = where((calendar.end > run_end) | (named[line] > HALF_CENT), shares[line], 0.0)
-    amount = step("Bills that are shared", sum(shares.values()) + counts * _unbudgeted(months), Unit.MONEY)
+            # Its share may be for late work once the run is due to end. Until then, only its own entry frees any.
+            shares[line] = where(is_after["run_end"], shares[line], smallest(shares[line], largest(named[line], 0)))
+    surplus = entered["not_split"] - sum(months.unentered.values())
+    surplus = step("Not split, over its lines' budget", surplus, Unit.MONEY)
+    amount = step("Bills that are shared", sum(shares.values()) + counts * _unbudgeted(surplus, months), Unit.MONEY)
     own = {line: step(f"Own cost: {JOURNAL_LINES[line]}", costs[line] - shares[line], Unit.MONEY) for line in BUILDING}
-    run = step("Entered for the run itself", named["train_cost"], Unit.MONEY)
+    run = step(
+        "Entered for the run, once it is due", where(is_after["run_start"], named["train_cost"], 0.0), Unit.MONEY
+    )
     for_experiments = where(running_total(run) - run > 1, 0.0, amount)
-    return SharedBills(named, amount, own, step("Shared bills, before the run", for_experiments, Unit.MONEY))
+    return SharedBills(named, surplus, amount, own, step("Shared bills, before the run", for_experiments, Unit.MONEY))

@@ -110,13 +110,17 @@ def test_experiments_that_ended_cheaply_take_nothing_from_later_bills(later):
     assert outcome(rows + imported(later, 4)) == (160, "2027-07-21", [])
 
 
-def test_idle_capacity_in_earlier_bills_does_not_hide_an_outage():
-    """The contract has a fifth more GPUs than the cluster, and the run loses 12 days in May."""
+@pytest.mark.parametrize(("true_up", "launch"), [(0, "2027-08-02"), (0.1, "2027-08-01")])
+def test_idle_capacity_in_earlier_bills_does_not_hide_an_outage(true_up, launch):
+    """The contract has a fifth more GPUs than the cluster, and the run loses 12 days in May.
+
+    An entry for idle capacity frees only its own amount of a bill, which here moves the launch back over midnight.
+    """
     contract = {"gpus": 1200, "price": 3, "start": "2027-02-01", "end": "2028-01-31"}
     inputs = STAGED | {"contracts": {"Main": contract}, "budget": 90e6}
     may = [entry(5, "Final run", 19), entry(5, "Idle capacity", 31 * 1.2 - 19)]
     rows = imported([28 * 1.2, 31 * 1.2, 30 * 1.2], inputs=inputs)
-    assert outcome(rows + may, inputs)[1:] == ("2027-08-02", [])
+    assert outcome([*rows, *may, entry(2, "Idle capacity", true_up)], inputs)[1:] == (launch, [])
 
 
 @pytest.mark.parametrize(("month", "days"), [(2, [27]), (3, [16, 15])])
@@ -124,6 +128,21 @@ def test_a_trial_run_does_not_quietly_write_off_the_experiments(month, days):
     rows = [entry(each, "Experiments", count) for each, count in enumerate(days, 2)]
     rows += [entry(month, "Final run", 1), tokens_of(month, 1)]
     (problem,) = outcome(rows)[2]
-    assert "was mostly experiments, but the final run has begun" in problem
+    assert "the unspent budget for experiments counts as saved" in problem
     cost, _, problems = outcome([*rows, entry(month, "Final run", 0, "Experiments are over")])
     assert (cost, problems) == (sum(days) + 100 + 30, [])
+
+
+def test_a_trial_run_stays_a_problem_when_the_next_month_closes():
+    rows = [entry(2, "Experiments", 27), entry(2, "Final run", 1), tokens_of(2, 1), entry(3, "Experiments", 31, "Paid")]
+    (problem,) = outcome(rows, STAGED | {"experiments": 1, "budget": 90e6})[2]
+    assert problem.startswith("The final run has begun in Feb 2027")
+
+
+def test_a_small_early_charge_to_the_run_does_not_end_the_experiments():
+    assert outcome([*imported([28, 31, 30]), entry(2, "Final run", 0.1, "Storage")]) == (170.1, "2027-07-21", [])
+
+
+@pytest.mark.parametrize("line", ["Not split", "Other costs"])
+def test_an_extra_cost_beside_a_late_start_is_no_progress(line):
+    assert outcome([entry(2, "Experiments", 20), entry(2, line, 3)]) == (173, "2027-07-29", [])
