@@ -16,6 +16,7 @@ from chinchilla_xl.core.inputs.assumptions import BY_MONTH_COLUMNS, CONTRACT_FIE
 from chinchilla_xl.core.inputs.defaults import months_of_demand
 from chinchilla_xl.core.inputs.tables import MOST_CONTRACTS
 from chinchilla_xl.core.model.repeats import NO_LIMIT
+from chinchilla_xl.core.tracing.cases import HALF_CENT
 from chinchilla_xl.core.tracing.columns import total_between
 from chinchilla_xl.core.tracing.formula import Value, otherwise, where
 from chinchilla_xl.core.tracing.periods import MONTHS
@@ -130,7 +131,7 @@ class Approval(NamedTuple):
         then, budget = self.figures, otherwise(a.budget, NO_LIMIT)
         stands = (budget <= otherwise(then["budget"], NO_LIMIT)) & (then["contingency"] > 0)
         holds: Any = step("The approved ask stands", stands, Unit.NONE)
-        binds = holds & (otherwise(then["ask"], NO_LIMIT) < budget)
+        binds = holds & (otherwise(then["ask"], NO_LIMIT) < budget - HALF_CENT)
         return step("The budget in force", where(binds, then["ask"], otherwise(a.budget, np.nan)), Unit.MONEY)
 
     def budget(self) -> dict[float, dict[str, float]]:

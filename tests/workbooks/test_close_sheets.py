@@ -201,6 +201,12 @@ def test_an_ask_with_no_budget_is_the_limit_in_python_and_in_cells(tmp_path):
     assert "$1.80M over the approved ask of $3.00M." in values.text("Summary")
 
 
+def test_an_ask_for_the_whole_budget_is_called_the_budget(tmp_path):
+    demand = {"input_tokens": 8e12, "output_tokens": 2e12, "start_date": "2027-02-01"}
+    made = plan(budget=20e6, contingency=0.1, fixed_costs=1e6, price=2.95, **demand, approve=True)
+    assert "under the budget of $20.0M" in Values(saved(made, tmp_path / "plan.xlsx")).text("Summary")
+
+
 def test_a_scenario_within_the_contingency_is_not_over_budget(tmp_path):
     scenarios = {"Dearer": {"price": 3.2}, "Far dearer": {"price": 4}}
     made = plan(budget=1e7, contingency=0.1, price=3, scenarios=scenarios, approve=True)
