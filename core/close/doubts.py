@@ -22,7 +22,7 @@ from chinchilla_xl.core.tracing.columns import ANY_TEXT, count_between
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
 from chinchilla_xl.core.tracing.display import fixed
 from chinchilla_xl.core.tracing.formula import Constant, negated, otherwise, where
-from chinchilla_xl.core.tracing.periods import added_up, peak
+from chinchilla_xl.core.tracing.periods import added_up, peak, running_total
 from chinchilla_xl.core.tracing.sentences import Figure
 from chinchilla_xl.core.tracing.steps import step
 from chinchilla_xl.core.tracing.units import Unit
@@ -270,15 +270,19 @@ def _of_experiments(standing: Standing, is_unexplained: Any) -> Doubt:
     months, costs = standing.months, standing.months.closed.figures
     is_short = standing.run.experiments_spent < added_up(months.budget["experiments_cost"]) * ON_PACE - 1
     is_short = step("Experiments are under their whole budget", is_short, Unit.NONE)
-    has_begun = months.entered["tokens"] + months.entered["gpu_hours"] > 0
-    approved_on, run_start = (otherwise(standing.approval.figures[name], 0.0) for name in ("today", "run_start"))
-    is_early = (months.calendar.end > approved_on) & (months.calendar.end <= run_start)
-    is_slight = (months.calendar.end == months.today) & (costs["experiments_cost"] > costs["train_cost"])
+    has_run = where(months.entered["tokens"] + months.entered["gpu_hours"] > 0, months.is_closed, 0.0)
+    has_run = step("It has tokens or hours", has_run, Unit.FLAG)
+    is_first = (has_run == 1) & (running_total(has_run) == 1)
+    is_latest = months.calendar.end == months.today
+    is_early = is_latest & (months.today <= otherwise(standing.approval.figures["run_start"], 0.0))
+    lead = where(is_latest, costs["experiments_cost"] - costs["train_cost"], 0.0)
+    lead = step("Experiments over the run, in the last closed month", lead, Unit.MONEY)
+    go_on = step("Experiments go on", added_up(lead) > 0, Unit.NONE)
     template = (
         "The final run has begun in {}, so the unspent budget for experiments counts as saved."
         " If it was a trial, clear its tokens and hours, and enter it under Experiments. If not, give the month a note."
     )
-    is_doubted = is_unexplained & is_short & has_begun & (is_early | is_slight)
+    is_doubted = is_unexplained & is_short & is_first & (is_early | go_on)
     return _doubt("Experiments cut short", is_doubted, template, standing)
 
 

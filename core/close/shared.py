@@ -57,10 +57,12 @@ def shared_bills(months: ClosedMonths, journal: Journal, approval: Approval) -> 
     for line in COMPUTE_LINES:
         imported = _imported(line, months, journal)
         named[line] = entered[line] - imported
-        shares[line] = counts * (imported + (1 - months.accrues) * (costs[line] - entered[line]))
+        share = counts * (imported + (1 - months.accrues) * (costs[line] - entered[line]))
+        shares[line] = share = step("With its share of Not split", share, Unit.MONEY)
         if line not in BUILDING:
             # Its share may be for late work once the run is due to end. Until then, only its own entry frees any.
-            shares[line] = where(is_after["run_end"], shares[line], smallest(shares[line], largest(named[line], 0)))
+            for_work = where(is_after["run_end"], share, smallest(share, largest(named[line], 0)))
+            shares[line] = step("Of that, what may be for work", for_work, Unit.MONEY)
     surplus = entered["not_split"] - sum(months.unentered.values())
     surplus = step("Not split, over its lines' budget", surplus, Unit.MONEY)
     amount = step("Bills that are shared", sum(shares.values()) + counts * _unbudgeted(surplus, months), Unit.MONEY)

@@ -146,3 +146,11 @@ def test_a_small_early_charge_to_the_run_does_not_end_the_experiments():
 @pytest.mark.parametrize("line", ["Not split", "Other costs"])
 def test_an_extra_cost_beside_a_late_start_is_no_progress(line):
     assert outcome([entry(2, "Experiments", 20), entry(2, line, 3)]) == (173, "2027-07-29", [])
+
+
+def test_an_early_run_is_doubted_only_until_a_month_shows_that_it_goes_on():
+    inputs = STAGED | {"experiments": 1, "budget": 90e6}
+    rows = [entry(2, "Experiments", 13), entry(2, "Final run", 15), tokens_of(2, 15)]
+    assert len(outcome(rows, inputs)[2]) == 1
+    march = [entry(3, "Experiments", 0), entry(3, "Final run", 31), tokens_of(3, 31)]
+    assert outcome(rows + march, inputs) == (13 + 100 + 30, "2027-06-24", [])
