@@ -17,7 +17,7 @@ from chinchilla_xl.core.portfolios.across import for_each, in_all, whole
 from chinchilla_xl.core.portfolios.alerts import about_requests
 from chinchilla_xl.core.portfolios.allocation import WHOLE_UNIT
 from chinchilla_xl.core.portfolios.amounts import month_number, reached
-from chinchilla_xl.core.portfolios.approval import PARTS, POST_TRAINING, RUN, Frozen
+from chinchilla_xl.core.portfolios.approval import PARTS, POST_TRAINING, RUN, STAGES, Frozen
 from chinchilla_xl.core.portfolios.budgets import Budgets, ToDate, is_done, lines_that_show
 from chinchilla_xl.core.portfolios.forecast import Idle
 from chinchilla_xl.core.portfolios.journal import (
@@ -56,6 +56,10 @@ _SPANS = {
     "fixed_cost": (None, "fixed_end"),
     "service_cost": ("demand_from", "demand_until"),
 }
+
+
+def _noise(so_far: ToDate) -> Any:
+    return WHOLE_UNIT + abs(so_far.spent) * _ROUNDED_BILLS
 
 
 def _skipped_bills(books: Books, names: Any, close: Review) -> Alert:
@@ -101,6 +105,29 @@ def _skipped_tokens(books: Books, names: Any, close: Review) -> Alert:
     return _problem("Skipped tokens", gaps > 0, said, Figure(gaps, Unit.COUNT))
 
 
+def _cheaper_or_late(found: Split, close: Review, notes: Any) -> Alert:
+    """Cost alone cannot tell work at a lower price from less work. Tokens settle it for the run."""
+    so_far, held, ledger = close.budgets.life, close.budgets.held, close.ledger
+    with section("Building that may be cheaper, and not late"):
+        is_latest = step("It is the last closed month", where(ledger.next_month == ledger.until, 1.0, 0.0), Unit.FLAG)
+        noted = step("Notes in that month", in_all(notes, is_latest), Unit.COUNT)
+    with section("Each request's building, at a lower price", found.requests.in_use):
+        cut = where(held["price"] > 0, largest(1 - found.funded.terms["price"] / held["price"], 0), 0.0)
+        cut = step("Its price is lower by", cut, Unit.SHARE)
+        run, post_training = (
+            clipped(so_far.budget[stage] - close.forecast.paid[stage], 0, so_far.budget[stage] * cut)
+            for stage in STAGES
+        )
+        amount = step("Unspent, that this explains", where(so_far.tokens > 0, 0.0, run) + post_training, Unit.MONEY)
+    return _problem(
+        "Cheaper or late",
+        (noted == 0) & (amount > _noise(so_far)),
+        "{} that it has not spent on building counts as late, but its lower price would explain it. Enter its run's"
+        " tokens. Or check what it has still to come, and give the last closed month a note.",
+        Figure(amount, Unit.MONEY),
+    )
+
+
 def _by_the_month(budgets: Budgets) -> tuple[Any, Any]:
     """How far even monthly bills would be over a budget that goes by days, and how much of that the entries show."""
     held, entered, until = budgets.held, budgets.life.entered, budgets.billed_until
@@ -114,7 +141,7 @@ def _by_the_month(budgets: Budgets) -> tuple[Any, Any]:
 def _not_split(so_far: ToDate, drift: Any) -> list[Alert]:
     """An overspend on compute looks like a bill for the other lines, unless that is just their budget."""
     unnamed = so_far.unnamed
-    noise = WHOLE_UNIT + abs(so_far.spent) * _ROUNDED_BILLS + abs(drift)
+    noise = _noise(so_far) + abs(drift)
     return [
         _problem(
             "Too little under Not split",
@@ -294,6 +321,7 @@ def close_alerts(
     of_requests = [
         _problem("Repeated name", is_followed & (twins > 1), "Another request has this name, so its spend is unknown."),
         *skipped,
+        _cheaper_or_late(found, close, notes),
         *_not_split(close.budgets.life, drift),
         _problem("Changed since the approval", is_closed & (close.is_changed == 1), _CHANGED),
         _problem("Overspend", is_over, "Its forecast is {} over its approval.", Figure(over, Unit.MONEY)),

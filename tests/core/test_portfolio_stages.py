@@ -35,6 +35,8 @@ def days(made, *names):
 
 
 ON_PLAN = bills(RUN, [31, 28, 31])
+CHEAPER = YEAR | {"price": 1.6}
+CHEAP_RUN = bills(RUN, [31 * 0.8, 28 * 0.8])
 
 
 @pytest.mark.parametrize(
@@ -169,10 +171,36 @@ def test_a_stalled_runs_bills_are_no_post_training():
 @pytest.mark.parametrize("paid", [0.8, 1])
 def test_tokens_on_plan_at_a_lower_price_leave_only_the_planned_days(line, approve, paid):
     """The price fell by a fifth, before the closed months or after them."""
-    cheaper = YEAR | {"price": 1.6}
     records = closed(bills(line, [31 * paid, 28 * paid]) + tokens_of([31, 28])).records
-    records = on_one_chip([TEAM], **cheaper, records=records, approve=approve).records
-    assert days(on_one_chip([TEAM], **cheaper, records=records), "to_come") == [(31 + 91) * 8 / 10]
+    records = on_one_chip([TEAM], **CHEAPER, records=records, approve=approve).records
+    assert days(on_one_chip([TEAM], **CHEAPER, records=records), "to_come") == [(31 + 91) * 8 / 10]
+
+
+@pytest.mark.parametrize(
+    ("actuals", "unspent"),
+    [
+        (CHEAP_RUN, "$56.6K"),
+        (bills("Not split", [31 * 0.8, 28 * 0.8]), "$56.6K"),
+        (bills(RUN, [31, 28 * 0.8]), "$26.9K"),
+        (bills(RUN, [31, 15]), "$56.6K"),
+        (ON_PLAN + trained(3) + bills(POST, [30 * 0.8], 4), "$28.8K"),
+    ],
+)
+def test_building_that_may_be_cheaper_or_late_needs_a_note_in_the_last_month(actuals, unspent):
+    """A fifth of 59 days is $56.6K, of 28 days $26.9K, and of 30 days $28.8K."""
+
+    def problems(rows, inputs=CHEAPER):
+        return on_one_chip([TEAM], **inputs, records=closed(rows).records).problems
+
+    (problem,) = problems(actuals)
+    assert problem.startswith(f"A: {unspent} that it has not spent on building counts as late")
+    assert problems([actuals[0] | {"note": "Late"}, *actuals[1:]]) == [problem]
+    assert problems([*actuals[:-1], actuals[-1] | {"note": "Late"}]) == problems(actuals, YEAR) == []
+
+
+@pytest.mark.parametrize("actuals", [bills(RUN, [31, 28]), CHEAP_RUN + tokens_of([31, 28])])
+def test_a_lower_price_is_no_doubt_with_full_bills_or_with_tokens(actuals):
+    assert on_one_chip([TEAM], **CHEAPER, records=closed(actuals).records).problems == []
 
 
 def test_a_slow_runs_last_month_is_not_all_post_training():

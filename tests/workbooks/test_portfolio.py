@@ -71,6 +71,17 @@ def test_the_workbook_closes_each_stage_and_bills_that_are_not_split(tmp_path):
     assert book.row("Spend", "Chat")[1:3] == nearly([4_800 * 40, 24e4 * 120 / 365])
 
 
+def test_the_workbook_doubts_a_run_that_may_be_cheaper_or_late(tmp_path):
+    """A lower price is typed after January was billed a fifth under its 31 days of 4,800."""
+    bill = {"month": "2027-01", "request": "A", "line": "Final run", "amount": 4_800 * 31 * 0.8}
+    team = run("A", 100, 90, "2027-01-01", budget=4_800 * 90)
+    made = on_one_chip([team], price=2, start_date="2027-01-01", approve=True, actuals=[bill])
+    portfolio_workbook(made).save(tmp_path / "p.xlsx")
+    same, cheaper = recalculate([(tmp_path / "p.xlsx", {"price": price}) for price in (2, 1.6)], tmp_path)
+    assert (same["problem_count"], cheaper["problem_count"]) == (0, 1)
+    assert "A: $29.8K that it has not spent on building counts as late" in cheaper["alerts"]
+
+
 def assert_shows(book, made):
     found = made.as_dict()
     assert book["alerts"].strip() == " ".join(found["alerts"]) and book["problem_count"] == len(found["problems"])
