@@ -186,19 +186,20 @@ def _building_done(found: Split, budgets: Budgets, shortfall: Any, daily: Any) -
         done = largest(smallest(paid[stage], allowed), 0)
         done_today[stage] = step("Work done, at today's prices", (done - held[f"{stage}_repriced"]) * scale, Unit.MONEY)
         allowed = allowed - done
-    return paid, done_today | {RUN: _run_done(found, so_far, paid[RUN], done_today[RUN], daily, scale)}
+    return paid, done_today | {RUN: _run_done(found, budgets, paid[RUN], done_today[RUN], daily, scale)}
 
 
-def _run_done(found: Split, so_far: ToDate, paid: Any, by_cost: Any, daily: Any, scale: Any) -> Any:
-    """It is no further on than its tokens say, nor than its cost buys at today's price or the approved one.
+def _run_done(found: Split, budgets: Budgets, paid: Any, by_cost: Any, daily: Any, scale: Any) -> Any:
+    """It is no further on than its tokens say, nor than its cost buys at the lowest price that it has had.
 
     The months that are accrued count as planned.
     """
-    live = found.funded.terms
+    live, so_far = found.funded.terms, budgets.life
     share = step("Share of its tokens that is trained", so_far.tokens / largest(live["run_tokens"], 1), Unit.SHARE)
     days = live["experiments_end"] + share * (live["run_end"] - live["experiments_end"])
     by_tokens = days * daily + by_cost * so_far.run_since / largest(paid, HALF_CENT)
-    bought = step("The most that its cost buys", where((scale > 0) & (scale < 1), by_cost / scale, by_cost), Unit.MONEY)
+    bought = where((scale > 0) & (scale < 1), by_cost / scale, by_cost) + largest(budgets.held[f"{RUN}_repriced"], 0)
+    bought = step("The most that its cost buys", bought, Unit.MONEY)
     done = where(so_far.tokens > 0, smallest(by_tokens, bought), by_cost)
     return step("Its run, as far as it is done", done, Unit.MONEY)
 

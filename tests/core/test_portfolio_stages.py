@@ -203,6 +203,15 @@ def test_a_lower_price_is_no_doubt_with_full_bills_or_with_tokens(actuals):
     assert on_one_chip([TEAM], **CHEAPER, records=closed(actuals).records).problems == []
 
 
+@pytest.mark.parametrize("paid", [0.8, 1])
+@pytest.mark.parametrize("pace", [0.7, 1])
+def test_tokens_that_come_after_a_lower_price_is_approved_set_the_progress(paid, pace):
+    records = closed(bills(RUN, [31 * paid, 28 * paid])).records
+    records = on_one_chip([TEAM], **CHEAPER, records=records, approve=True).records
+    made = on_one_chip([TEAM], **CHEAPER, records=records, actuals=tokens_of([31 * pace, 28 * pace]))
+    assert days(made, "to_come") == pytest.approx([(181 - 59 * pace) * 0.8])
+
+
 def test_a_slow_runs_last_month_is_not_all_post_training():
     made = closed(bills("Not split", [31, 28, 31, 30, 31]) + tokens_of([15, 15, 15, 20, 25]))
     assert days(made, "to_come") == [91 - (31 - 25)]
