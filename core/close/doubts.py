@@ -16,7 +16,6 @@ from chinchilla_xl.core.close.standing import Standing
 from chinchilla_xl.core.costs.training import run_days
 from chinchilla_xl.core.finance.calendar import FOREVER, INSTANT, overlap
 from chinchilla_xl.core.finance.drivers import ON_PACE, Project
-from chinchilla_xl.core.finance.lines import BUILDING
 from chinchilla_xl.core.tracing.cases import HALF_CENT, largest, smallest
 from chinchilla_xl.core.tracing.columns import ANY_TEXT, count_between
 from chinchilla_xl.core.tracing.dates import HOURS_A_DAY
@@ -89,13 +88,6 @@ def _may_be_compute_alone(months: ClosedMonths) -> Any:
     return (months.entered["not_split"] > 0) & (others > months.budget_cost * LARGE_ACCRUAL) & is_near
 
 
-def _has_lost_its_line(months: ClosedMonths, surplus: Any) -> Any:
-    """Not split goes only to lines with no entry. So one small entry sends a line's whole bill to the others."""
-    short = sum(largest(months.budget[line] - months.closed.figures[line], 0) for line in BUILDING)
-    short = step("Lines of building that are under budget", short, Unit.MONEY)
-    return (short > months.budget_cost * LARGE_ACCRUAL) & (surplus > short / 2)
-
-
 def _is_unreconciled(standing: Standing, is_unexplained: Any) -> Any:
     """With the contracts. Only an entry says what was idle, so no note answers this without one."""
     months, idle, costs = standing.months, standing.months.idle, standing.months.closed.figures
@@ -160,7 +152,7 @@ def _of_amounts(standing: Standing, is_unexplained: Any) -> list[Doubt]:
         ),
         _doubt(
             "Not split, beside a short line",
-            is_unexplained & _has_lost_its_line(months, standing.run.bills.surplus),
+            is_unexplained & (standing.run.bills.shortfall_covered > budget * LARGE_ACCRUAL),
             "Not split in {} goes only to the lines with no entry. It is over their budget, while experiments, the run"
             " or post-training is short. Enter it under the lines that it was for, or give it a note.",
             standing,

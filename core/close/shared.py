@@ -12,7 +12,7 @@ from chinchilla_xl.core.close.approval import Approval
 from chinchilla_xl.core.close.entries import COMPUTE_LINES, JOURNAL_LINES, SHARED, Journal
 from chinchilla_xl.core.close.months import ClosedMonths
 from chinchilla_xl.core.finance.lines import BUILDING
-from chinchilla_xl.core.tracing.cases import HALF_CENT, largest, smallest
+from chinchilla_xl.core.tracing.cases import HALF_CENT, clipped, largest, smallest
 from chinchilla_xl.core.tracing.columns import total_between
 from chinchilla_xl.core.tracing.formula import otherwise, where
 from chinchilla_xl.core.tracing.periods import running_total
@@ -25,8 +25,8 @@ class SharedBills(NamedTuple):
 
     # Each of COMPUTE_LINES: what is entered for it, without the importer's shares.
     named: dict[str, Any]
-    # Not split, less the budget of the lines that share it.
-    surplus: Any
+    # Not split beyond the budget of the lines that share it, up to what BUILDING is under its own.
+    shortfall_covered: Any
     # The shared bills, and the closed cost of each of BUILDING without its share of them. Months that the approval had
     # closed are their own budget, so their shares stand.
     amount: Any
@@ -41,11 +41,11 @@ def _imported(line: str, months: ClosedMonths, journal: Journal) -> Any:
     return step(f"Shared by the importer: {JOURNAL_LINES[line]}", imported, Unit.MONEY)
 
 
-def _unbudgeted(surplus: Any, months: ClosedMonths) -> Any:
-    """Not split that no line of compute shares. It is for work if it is most of that budget, as late work always is."""
+def _unbudgeted(surplus: Any, covered: Any, months: ClosedMonths) -> Any:
+    """Not split that no line of compute shares. All of it is for work if it is most of that budget, as late work is."""
     is_unshared = sum(months.unentered[line] for line in COMPUTE_LINES) <= HALF_CENT
-    is_work = is_unshared & (surplus > sum(months.budget[line] for line in BUILDING) / 2)
-    return step("Of that, taken for work", where(is_work, surplus, 0.0), Unit.MONEY)
+    work = where(surplus > sum(months.budget[line] for line in BUILDING) / 2, surplus, covered)
+    return step("Of that, taken for work", where(is_unshared, work, 0.0), Unit.MONEY)
 
 
 def shared_bills(months: ClosedMonths, journal: Journal, approval: Approval) -> SharedBills:
@@ -65,10 +65,14 @@ def shared_bills(months: ClosedMonths, journal: Journal, approval: Approval) -> 
             shares[line] = step("Of that, what may be for work", for_work, Unit.MONEY)
     surplus = entered["not_split"] - sum(months.unentered.values())
     surplus = step("Not split, over its lines' budget", surplus, Unit.MONEY)
-    amount = step("Bills that are shared", sum(shares.values()) + counts * _unbudgeted(surplus, months), Unit.MONEY)
+    short = sum(largest(months.budget[line] - costs[line], 0) for line in BUILDING)
+    short = step("Lines of building that are under budget", short, Unit.MONEY)
+    covered = step("That, as far as Not split covers it", clipped(surplus, 0, short), Unit.MONEY)
+    amount = sum(shares.values()) + counts * _unbudgeted(surplus, covered, months)
+    amount = step("Bills that are shared", amount, Unit.MONEY)
     own = {line: step(f"Own cost: {JOURNAL_LINES[line]}", costs[line] - shares[line], Unit.MONEY) for line in BUILDING}
     run = step(
         "Entered for the run, once it is due", where(is_after["run_start"], named["train_cost"], 0.0), Unit.MONEY
     )
     for_experiments = where(running_total(run) - run > 1, 0.0, amount)
-    return SharedBills(named, surplus, amount, own, step("Shared bills, before the run", for_experiments, Unit.MONEY))
+    return SharedBills(named, covered, amount, own, step("Shared bills, before the run", for_experiments, Unit.MONEY))

@@ -143,9 +143,31 @@ def test_a_small_early_charge_to_the_run_does_not_end_the_experiments():
     assert outcome([*imported([28, 31, 30]), entry(2, "Final run", 0.1, "Storage")]) == (170.1, "2027-07-21", [])
 
 
-@pytest.mark.parametrize("line", ["Not split", "Other costs"])
-def test_an_extra_cost_beside_a_late_start_is_no_progress(line):
-    assert outcome([entry(2, "Experiments", 20), entry(2, line, 3)]) == (173, "2027-07-29", [])
+def test_an_extra_cost_beside_a_late_start_is_no_progress():
+    assert outcome([entry(2, "Experiments", 20), entry(2, "Other costs", 3)]) == (173, "2027-07-29", [])
+
+
+def test_not_split_beside_a_line_that_is_on_budget_is_no_progress():
+    rows = [entry(2, "Experiments", 20), entry(3, "Experiments", 12), entry(3, "Final run", 19)]
+    assert outcome([*rows, entry(3, "Not split", 3)])[0] == outcome(rows)[0] + 3
+
+
+@pytest.mark.parametrize(
+    ("named", "rest", "launch", "is_doubted"),
+    [
+        (27, 1, "2027-07-21", False),
+        (15, 13, "2027-07-21", True),
+        (13, 15, "2027-07-21", True),
+        (20, 3, "2027-07-26", True),
+        (2, 12, "2027-08-04", True),
+    ],
+)
+def test_the_rest_of_a_bill_under_not_split_is_paid_for_once(named, rest, launch, is_doubted):
+    """February was to have 28 days of experiments."""
+    cost, day, problems = outcome([entry(2, "Experiments", named), entry(2, "Not split", rest)])
+    assert (cost, day) == (170, launch)
+    assert any(problem.startswith("Not split in Feb 2027 goes only") for problem in problems) == is_doubted
+    assert outcome([entry(2, "Experiments", named), entry(2, "Not split", rest, "Untagged")]) == (170, launch, [])
 
 
 def test_an_early_run_is_doubted_only_until_a_month_shows_that_it_goes_on():
