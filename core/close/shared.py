@@ -53,15 +53,15 @@ def shared_bills(months: ClosedMonths, journal: Journal, approval: Approval) -> 
     # For each period: whether it ends after that day of the approval.
     is_after = {day: calendar.end > otherwise(approval.figures[day], 0.0) for day in ("today", "run_start", "run_end")}
     counts = step("It has closed since the approval", where(is_after["today"], months.is_closed, 0.0), Unit.FLAG)
-    named, shares = {}, {}
+    imported = {line: _imported(line, months, journal) for line in COMPUTE_LINES}
+    named, shares = {line: entered[line] - imported[line] for line in COMPUTE_LINES}, {}
+    moved = step("Moved out of building", sum(largest(-named[line], 0) for line in BUILDING), Unit.MONEY)
     for line in COMPUTE_LINES:
-        imported = _imported(line, months, journal)
-        named[line] = entered[line] - imported
-        share = counts * (imported + (1 - months.accrues) * (costs[line] - entered[line]))
+        share = counts * (imported[line] + (1 - months.accrues) * (costs[line] - entered[line]))
         shares[line] = share = step("With its share of Not split", share, Unit.MONEY)
         if line not in BUILDING:
-            # Its share may be for late work once the run is due to end. Until then, only its own entry frees any.
-            for_work = where(is_after["run_end"], share, smallest(share, largest(named[line], 0)))
+            # Its share may be for late work once the run is due to end. Until then, only a new cost on it frees any.
+            for_work = where(is_after["run_end"], share, smallest(share, largest(named[line] - moved, 0)))
             shares[line] = step("Of that, what may be for work", for_work, Unit.MONEY)
     surplus = entered["not_split"] - sum(months.unentered.values())
     surplus = step("Not split, over its lines' budget", surplus, Unit.MONEY)

@@ -123,6 +123,15 @@ def test_idle_capacity_in_earlier_bills_does_not_hide_an_outage(true_up, launch)
     assert outcome([*rows, *may, entry(2, "Idle capacity", true_up)], inputs)[1:] == (launch, [])
 
 
+@pytest.mark.parametrize(("lost", "launch"), [(7, "2027-07-28"), (12, "2027-08-02")])
+def test_an_outage_that_is_moved_from_the_run_to_idle_capacity_delays_the_launch(lost, launch):
+    contract = {"gpus": 1200, "price": 3, "start": "2027-02-01", "end": "2028-01-31"}
+    inputs = STAGED | {"contracts": {"Main": contract}, "budget": 90e6}
+    rows = imported([days * 1.2 for days in (28, 31, 30, 31)], inputs=inputs)
+    rows += [entry(5, "Final run", -lost), entry(5, "Idle capacity", lost)]
+    assert outcome(rows, inputs)[1:] == (launch, [])
+
+
 @pytest.mark.parametrize(("month", "days"), [(2, [27]), (3, [16, 15])])
 def test_a_trial_run_does_not_quietly_write_off_the_experiments(month, days):
     rows = [entry(each, "Experiments", count) for each, count in enumerate(days, 2)]
