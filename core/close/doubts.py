@@ -267,7 +267,11 @@ def _of_experiments(standing: Standing, is_unexplained: Any) -> Doubt:
     is_first = (has_run == 1) & (running_total(has_run) == 1)
     is_latest = months.calendar.end == months.today
     is_early = is_latest & (months.today <= otherwise(standing.approval.figures["run_start"], 0.0))
-    lead = where(is_latest, costs["experiments_cost"] - costs["train_cost"], 0.0)
+    bills = standing.run.bills
+    # While an unfinished run reports nothing, a shared bill is not for it.
+    is_waiting = (has_run == 0) & np.isnan(standing.run.progress.run_ended)
+    if_waiting = bills.amount + bills.own["experiments_cost"] - bills.own["train_cost"]
+    lead = where(is_latest, where(is_waiting, if_waiting, costs["experiments_cost"] - costs["train_cost"]), 0.0)
     lead = step("Experiments over the run, in the last closed month", lead, Unit.MONEY)
     go_on = step("Experiments go on", added_up(lead) > 0, Unit.NONE)
     template = (

@@ -148,6 +148,14 @@ def test_a_trial_run_stays_a_problem_when_the_next_month_closes():
     assert problem.startswith("The final run has begun in Feb 2027")
 
 
+@pytest.mark.parametrize("april", [imported([30], 4), [entry(4, "Not split", 30)]])
+def test_a_trial_run_stays_a_problem_under_a_shared_bill(april):
+    """Experiments start late, so April is theirs though its budget is the run's."""
+    rows = [entry(2, "Experiments", 0, "Late"), entry(3, "Experiments", 2), entry(3, "Final run", 1), tokens_of(3, 1)]
+    problems = outcome([*rows, *april, tokens_of(4, 0)])[2]
+    assert any(problem.startswith("The final run has begun in Mar 2027") for problem in problems)
+
+
 def test_a_small_early_charge_to_the_run_does_not_end_the_experiments():
     assert outcome([*imported([28, 31, 30]), entry(2, "Final run", 0.1, "Storage")]) == (170.1, "2027-07-21", [])
 
