@@ -55,7 +55,8 @@ def shared_bills(months: ClosedMonths, journal: Journal, approval: Approval) -> 
     counts = step("It has closed since the approval", where(is_after["today"], months.is_closed, 0.0), Unit.FLAG)
     imported = {line: _imported(line, months, journal) for line in COMPUTE_LINES}
     named, shares = {line: entered[line] - imported[line] for line in COMPUTE_LINES}, {}
-    moved = step("Moved out of building", sum(largest(-named[line], 0) for line in BUILDING), Unit.MONEY)
+    moved = sum(largest(-named[line], 0) for line in BUILDING) - largest(entered["other_cost"], 0)
+    moved = step("Moved from building to other compute", largest(moved, 0), Unit.MONEY)
     for line in COMPUTE_LINES:
         share = counts * (imported[line] + (1 - months.accrues) * (costs[line] - entered[line]))
         shares[line] = share = step("With its share of Not split", share, Unit.MONEY)

@@ -10,6 +10,8 @@ from chinchilla_xl.core import plan
 from support.closing import STAGED, STAGED_DAY, shared_as_budgeted
 
 START = date(2027, 2, 1)
+CONTRACT = {"gpus": 1200, "price": 3, "start": "2027-02-01", "end": "2028-01-31"}
+WITH_IDLE = STAGED | {"contracts": {"Main": CONTRACT}, "budget": 90e6}
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -116,20 +118,22 @@ def test_idle_capacity_in_earlier_bills_does_not_hide_an_outage(true_up, launch)
 
     An entry for idle capacity frees only its own amount of a bill, which here moves the launch back over midnight.
     """
-    contract = {"gpus": 1200, "price": 3, "start": "2027-02-01", "end": "2028-01-31"}
-    inputs = STAGED | {"contracts": {"Main": contract}, "budget": 90e6}
     may = [entry(5, "Final run", 19), entry(5, "Idle capacity", 31 * 1.2 - 19)]
-    rows = imported([28 * 1.2, 31 * 1.2, 30 * 1.2], inputs=inputs)
-    assert outcome([*rows, *may, entry(2, "Idle capacity", true_up)], inputs)[1:] == (launch, [])
+    rows = imported([28 * 1.2, 31 * 1.2, 30 * 1.2], inputs=WITH_IDLE)
+    assert outcome([*rows, *may, entry(2, "Idle capacity", true_up)], WITH_IDLE)[1:] == (launch, [])
 
 
 @pytest.mark.parametrize(("lost", "launch"), [(7, "2027-07-28"), (12, "2027-08-02")])
 def test_an_outage_that_is_moved_from_the_run_to_idle_capacity_delays_the_launch(lost, launch):
-    contract = {"gpus": 1200, "price": 3, "start": "2027-02-01", "end": "2028-01-31"}
-    inputs = STAGED | {"contracts": {"Main": contract}, "budget": 90e6}
-    rows = imported([days * 1.2 for days in (28, 31, 30, 31)], inputs=inputs)
+    rows = imported([days * 1.2 for days in (28, 31, 30, 31)], inputs=WITH_IDLE)
     rows += [entry(5, "Final run", -lost), entry(5, "Idle capacity", lost)]
-    assert outcome(rows, inputs)[1:] == (launch, [])
+    assert outcome(rows, WITH_IDLE)[1:] == (launch, [])
+
+
+def test_storage_that_is_moved_from_the_run_to_other_costs_is_no_outage():
+    rows = imported([28 * 1.2, 31 * 1.2, 30 * 1.2, 31 + 5], inputs=WITH_IDLE)
+    rows += [entry(5, "Idle capacity", 31 * 0.2), entry(5, "Final run", -5), entry(5, "Other costs", 5)]
+    assert outcome(rows, WITH_IDLE)[1:] == ("2027-07-21", [])
 
 
 @pytest.mark.parametrize(("month", "days"), [(2, [27]), (3, [16, 15])])
