@@ -84,6 +84,7 @@ CARRIED = {
     **{f"{name}_before": Heading(f"{TERMS[name].label}, until then", Unit.SHARE) for name in ("premium", "discount")},
     **{f"{stage}_catch_up": Heading(f"Due, over its budget: {PARTS[stage]}", Unit.MONEY) for stage in STAGES},
     **{f"{stage}_repriced": Heading(f"Paid, over today's cost: {PARTS[stage]}", Unit.MONEY) for stage in STAGES},
+    "run_headroom": Heading("More work that a lower price would explain", Unit.MONEY),
     "monthly_amount": Heading("A plain amount, for each open month", Unit.MONEY),
 }
 APPROVAL_COLUMNS = {"name": Heading("Project", Unit.TEXT)} | HELD | TERMS | CARRIED

@@ -74,6 +74,16 @@ class _Closed(NamedTuple):
     idle: Idle
 
 
+class Building(NamedTuple):
+    """Each of STAGES, as far as each request has done it. All but `paid` are at today's prices."""
+
+    paid: dict[str, Any]
+    by_cost: dict[str, Any]
+    # The run's tokens may differ from its cost, up to what that cost buys at the lowest price that it has had.
+    done: dict[str, Any]
+    run_bought: Any
+
+
 class Forecast(NamedTuple):
     period: Outlook
     life: Outlook
@@ -85,9 +95,7 @@ class Forecast(NamedTuple):
     # What is entered with no request, and taken to be bills that the requests have accrued.
     unnamed: Any
     idle: Idle
-    # Each of STAGES, as far as each request has done it: what it has cost, and the work at today's prices.
-    paid: dict[str, Any]
-    done_today: dict[str, Any]
+    building: Building
     # What a plain amount has for each open month.
     monthly_amount: Any
     # Each request's approved hours, and its share by those of the company's idle hours and of their cost.
@@ -168,13 +176,13 @@ def _closed(found: Split, so_far: ToDate, ledger: Ledger, when: str) -> _Closed:
     return _Closed(each, unassigned, inferred, hours + others, difference - variance, doubts)
 
 
-def _building_done(found: Split, budgets: Budgets, shortfall: Any, daily: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Each of STAGES: its cost, and the work at today's prices. `shortfall` is that on all of the request's lines."""
+def _building_done(found: Split, budgets: Budgets, shortfall: Any, daily: Any) -> Building:
+    """`shortfall` is that on all of the request's lines."""
     held, live, so_far = budgets.held, found.funded.terms, budgets.life
     now, then = (terms["gpus"] * (terms["run_end"] - terms["experiments_end"]) for terms in (live, held))
     scale = where(then * held["price"] > 0, live["price"] / held["price"] * smallest(now / then, 1), 1.0)
     scale = step("Cost of the same work, today over approved", scale, Unit.SHARE)
-    paid, done_today = {}, {}
+    paid, by_cost = {}, {}
     allowed: Any = 0.0
     for stage in STAGES:
         budget, unspent = so_far.budget[stage], step(f"Not spent: {PARTS[stage]}", so_far.unspent[stage], Unit.MONEY)
@@ -184,24 +192,21 @@ def _building_done(found: Split, budgets: Budgets, shortfall: Any, daily: Any) -
         # Money beyond what was due is an overspend, and not progress. A short run leaves its days to post-training.
         allowed = step("The most that can be progress", allowed + budget + held[f"{stage}_catch_up"], Unit.MONEY)
         done = largest(smallest(paid[stage], allowed), 0)
-        done_today[stage] = step("Work done, at today's prices", (done - held[f"{stage}_repriced"]) * scale, Unit.MONEY)
+        by_cost[stage] = step("Work done, at today's prices", (done - held[f"{stage}_repriced"]) * scale, Unit.MONEY)
         allowed = allowed - done
-    return paid, done_today | {RUN: _run_done(found, budgets, paid[RUN], done_today[RUN], daily, scale)}
+    bought = by_cost[RUN] + held["run_headroom"] * scale
+    bought = step("The most that its cost buys", where((scale > 0) & (scale < 1), bought / scale, bought), Unit.MONEY)
+    by_tokens = _run_by_tokens(found, so_far, paid[RUN], by_cost[RUN], daily)
+    run = where(so_far.tokens > 0, smallest(by_tokens, bought), by_cost[RUN])
+    return Building(paid, by_cost, by_cost | {RUN: step("Its run, as far as it is done", run, Unit.MONEY)}, bought)
 
 
-def _run_done(found: Split, budgets: Budgets, paid: Any, by_cost: Any, daily: Any, scale: Any) -> Any:
-    """It is no further on than its tokens say, nor than its cost buys at the lowest price that it has had.
-
-    The months that are accrued count as planned.
-    """
-    live, so_far = found.funded.terms, budgets.life
+def _run_by_tokens(found: Split, so_far: ToDate, paid: Any, by_cost: Any, daily: Any) -> Any:
+    """The months that are accrued count as planned."""
+    live = found.funded.terms
     share = step("Share of its tokens that is trained", so_far.tokens / largest(live["run_tokens"], 1), Unit.SHARE)
     days = live["experiments_end"] + share * (live["run_end"] - live["experiments_end"])
-    by_tokens = days * daily + by_cost * so_far.run_since / largest(paid, HALF_CENT)
-    bought = where((scale > 0) & (scale < 1), by_cost / scale, by_cost) + largest(budgets.held[f"{RUN}_repriced"], 0)
-    bought = step("The most that its cost buys", bought, Unit.MONEY)
-    done = where(so_far.tokens > 0, smallest(by_tokens, bought), by_cost)
-    return step("Its run, as far as it is done", done, Unit.MONEY)
+    return days * daily + by_cost * so_far.run_since / largest(paid, HALF_CENT)
 
 
 def _behind(found: Split, budgets: Budgets, done_today: dict[str, Any], daily: Any) -> Any:
@@ -253,8 +258,8 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
     within, so_far = _closed(found, budgets.period, period, _PERIOD), _closed(found, budgets.life, life, _LIFE)
     with section("What each request has still to do", in_use):
         daily = step("A day of building", live["gpus"] * HOURS_A_DAY * live["price"], Unit.DAILY_MONEY)
-        paid, done_today = _building_done(found, budgets, so_far.shortfall, daily)
-        behind = _behind(found, budgets, done_today, daily)
+        building = _building_done(found, budgets, so_far.shortfall, daily)
+        behind = _behind(found, budgets, building.done, daily)
     period_delay, life_delay = delays(found, behind, daily, life.until)
     with section("What each request has still to spend", in_use):
         money = _plain_to_come(found, budgets, frozen, sum(so_far.each), life.until)
@@ -276,5 +281,5 @@ def forecast(found: Split, budgets: Budgets, frozen: Frozen, life: Ledger, perio
         share = step("Share of approved hours", where(all_hours > 0, hours / all_hours, 0.0), Unit.SHARE)
         idle_hours = step("Its idle hours", share * plan.idle_hours, Unit.HOURS)
         idle_cost = step("Their cost", share * plan.idle_cost, Unit.MONEY)
-    closed = so_far.inferred, so_far.unnamed, so_far.idle, paid, done_today, monthly
+    closed = so_far.inferred, so_far.unnamed, so_far.idle, building, monthly
     return Forecast(in_period, in_life, later, company_later, *closed, hours, idle_hours, idle_cost)

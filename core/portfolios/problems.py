@@ -115,7 +115,7 @@ def _cheaper_or_late(found: Split, close: Review, notes: Any) -> Alert:
         cut = where(held["price"] > 0, largest(1 - found.funded.terms["price"] / held["price"], 0), 0.0)
         cut = step("Its price is lower by", cut, Unit.SHARE)
         run, post_training = (
-            clipped(so_far.budget[stage] - close.forecast.paid[stage], 0, so_far.budget[stage] * cut)
+            clipped(so_far.budget[stage] - close.forecast.building.paid[stage], 0, so_far.budget[stage] * cut)
             for stage in STAGES
         )
         amount = step("Unspent, that this explains", where(so_far.tokens > 0, 0.0, run) + post_training, Unit.MONEY)

@@ -16,6 +16,7 @@ from chinchilla_xl.core.portfolios.approval import (
     COMPANY_MONTHS,
     MARKS,
     PARTS,
+    RUN,
     STAGES,
     Frozen,
     is_as_approved,
@@ -87,7 +88,7 @@ def _carried(close: Review) -> dict[str, Any]:
     def marks(billed: Any, in_period: Any, closed: Any) -> Any:
         return zip(MARKS, (smallest(billed, in_period), largest(billed, in_period), closed), strict=True)
 
-    paid, done = outlook.paid, outlook.done_today
+    paid, by_cost, done, run_bought = outlook.building
     due = {stage: paid[stage] + largest(so_far.planned[stage] - done[stage], 0) for stage in STAGES}
     return {
         **{f"mark_{mark}": day for mark, day in marks(so_far.billed_until, until, close.ledger.until)},
@@ -99,7 +100,8 @@ def _carried(close: Review) -> dict[str, Any]:
         "premium_before": life.premium,
         "discount_before": life.discount,
         **{f"{stage}_catch_up": due[stage] - life.budget[stage] for stage in STAGES},
-        **{f"{stage}_repriced": paid[stage] - done[stage] for stage in STAGES},
+        **{f"{stage}_repriced": paid[stage] - by_cost[stage] for stage in STAGES},
+        "run_headroom": run_bought - by_cost[RUN],
         "monthly_amount": outlook.monthly_amount,
     }
 

@@ -212,6 +212,30 @@ def test_tokens_that_come_after_a_lower_price_is_approved_set_the_progress(paid,
     assert days(made, "to_come") == pytest.approx([(181 - 59 * pace) * 0.8])
 
 
+@pytest.mark.parametrize(("paid", "pace", "inputs"), [(0.8, 1, CHEAPER), (1, 0.75, YEAR)])
+def test_approving_again_leaves_an_accrued_month_as_planned(paid, pace, inputs):
+    """March is accrued, and counts as its 31 days."""
+    rows = bills(RUN, [31 * paid, 28 * paid]) + tokens_of([31 * pace, 28 * pace])
+    records = closed(rows, closed_through="2027-03").records
+    for _ in range(3):
+        made = on_one_chip([TEAM], **inputs, records=records)
+        assert days(made, "to_come") == pytest.approx([(181 - 31 - 59 * pace) * inputs["price"] / 2])
+        records = on_one_chip([TEAM], **inputs, records=records, approve=True).records
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_approving_again_never_moves_the_forecast(seed):
+    pick = random.Random(seed)
+    team, inputs = TEAM | {"experiments": pick.choice([0, 0.5])}, YEAR | {"price": pick.choice([1.6, 2, 2.4])}
+    paid, pace = pick.choice([0.8, 1, 1.2]), pick.choice([0.02, 0.7, 1, 1.2])
+    rows = bills(RUN, [31 * paid, 28 * paid]) + pick.choice([[], *[tokens_of([31 * pace, 28 * pace])] * 3])
+    records, forecasts = closed(rows, team, closed_through=pick.choice(["2027-02", "2027-03"])).records, []
+    for _ in range(3):
+        forecasts += days(on_one_chip([team], **inputs, records=records), "forecast")
+        records = on_one_chip([team], **inputs, records=records, approve=True).records
+    assert forecasts == pytest.approx([forecasts[0]] * 3)
+
+
 def test_a_slow_runs_last_month_is_not_all_post_training():
     made = closed(bills("Not split", [31, 28, 31, 30, 31]) + tokens_of([15, 15, 15, 20, 25]))
     assert days(made, "to_come") == [91 - (31 - 25)]
